@@ -1,0 +1,87 @@
+//! What can be seen of a running machine.
+
+use std::fmt;
+
+/// The place of an instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// The CPU's address.
+    pub address: u16,
+    /// NES: the offset in PRG ROM (the `.nes` file's offset less its header), which tells banks
+    /// apart. `None` in RAM and on the Spectrum; in a location to look for, `None` is any bank.
+    pub rom_offset: Option<u32>,
+}
+
+impl Location {
+    /// Whether the CPU being at `actual` counts as being here.
+    pub fn matches(self, actual: Self) -> bool {
+        self.address == actual.address
+            && (self.rom_offset.is_none() || self.rom_offset == actual.rom_offset)
+    }
+}
+
+impl From<u16> for Location {
+    fn from(address: u16) -> Self {
+        Self { address, rom_offset: None }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "${:04X}", self.address)
+    }
+}
+
+/// A picture as colour numbers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Picture {
+    pub width: u32,
+    pub height: u32,
+    /// An index into `palette` for each pixel, row by row. On the NES, the colour number `& $3F`.
+    pub pixels: Vec<u8>,
+    /// Red, green and blue for each colour number.
+    pub palette: &'static [[u8; 3]],
+}
+
+/// The memory of the NES's picture unit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NesVideo {
+    /// 64 sprites: Y, tile, attributes, X.
+    pub oam: [u8; 256],
+    /// `$3F00` to `$3F1F`.
+    pub palette: [u8; 32],
+    /// `$2000` to `$2FFF`, mirrors included.
+    pub nametables: Vec<u8>,
+}
+
+/// The value of a Sinclair BASIC variable.
+#[derive(Debug, Clone, PartialEq)]
+pub enum BasicValue {
+    Number(f64),
+    /// A string, or a character array row by row, in the Spectrum's character set.
+    Text(Vec<u8>),
+    /// A numeric array, row by row.
+    Numbers(Vec<f64>),
+}
+
+/// What Sinclair BASIC prints when it stops, such as `9 STOP statement, 40:1`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BasicReport {
+    pub code: char,
+    pub message: String,
+    pub line: u16,
+    pub statement: u8,
+}
+
+impl BasicReport {
+    /// Whether this is anything but `0 OK` or `9 STOP statement`.
+    pub fn is_error(&self) -> bool {
+        !matches!(self.code, '0' | '9')
+    }
+}
+
+impl fmt::Display for BasicReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}, {}:{}", self.code, self.message, self.line, self.statement)
+    }
+}
