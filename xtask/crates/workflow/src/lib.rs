@@ -1,1 +1,5 @@
 //! The workflow crate.
+
+pub mod costs;
+pub mod event;
+mod wording;

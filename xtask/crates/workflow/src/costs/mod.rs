@@ -1,0 +1,38 @@
+//! What programs cost, the baselines that record it, and the gate between the two.
+
+mod metric;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::metric::{Amount, Metric};
+
+/// Metrics in the order of the tables. `None` is one that applies, but that the build cannot give.
+pub type Metrics = BTreeMap<Metric, Option<Amount>>;
+
+/// What one program costs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Costs {
+    pub metrics: Metrics,
+    /// The routines that the manifest has a contract for.
+    pub routines: Vec<RoutineCosts>,
+    /// The bytes of every routine and table, for saying which grew.
+    pub routine_bytes: BTreeMap<String, u32>,
+}
+
+/// What one routine costs, apart from its caller.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RoutineCosts {
+    pub entry: String,
+    pub metrics: Metrics,
+    /// Where the cycle figures come from, such as `exact` or `measured over 184 calls`.
+    pub method: String,
+}
+
+impl Costs {
+    /// The value of a metric, if the program has it and the build can give it.
+    pub fn get(&self, metric: Metric) -> Option<Amount> {
+        self.metrics.get(&metric).copied().flatten()
+    }
+}

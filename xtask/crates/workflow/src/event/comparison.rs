@@ -1,0 +1,87 @@
+//! Costs beside a baseline.
+
+use camino::Utf8PathBuf;
+use serde::Serialize;
+
+use super::Verdict;
+use crate::costs::{Amount, Metric};
+
+/// One program's costs beside those in one baseline.
+#[derive(Debug, Clone, Serialize)]
+pub struct Comparison {
+    pub baseline: String,
+    /// The baseline does not have this program, so there are no changes.
+    pub is_new: bool,
+    /// One row for each metric that the baseline holds.
+    pub changes: Vec<Change>,
+    /// The routines that are larger than in the baseline, the greatest growth first.
+    pub grown: Vec<Growth>,
+}
+
+/// One metric, then and now.
+#[derive(Debug, Clone, Serialize)]
+pub struct Change {
+    /// The routine, if the metric is a routine's and not the whole program's.
+    pub routine: Option<String>,
+    pub metric: Metric,
+    pub old: Amount,
+    /// `None` if this program's build cannot give the metric.
+    pub new: Option<Amount>,
+    /// `new - old`.
+    pub change: Option<Amount>,
+    /// The change as a percentage of `old`, to one decimal. `None` if `old` is 0.
+    pub percent: Option<f64>,
+    pub gate: Gate,
+}
+
+/// What the gate makes of a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    Same,
+    Better,
+    /// It grew, within the manifest's tolerance or budget.
+    Tolerated,
+    /// It differs, but the metric only informs.
+    Informs,
+    /// It grew, is unavailable, or differs under `--exact`.
+    Failed,
+}
+
+/// A routine that takes more bytes than it did.
+#[derive(Debug, Clone, Serialize)]
+pub struct Growth {
+    pub routine: String,
+    /// 0 for a routine that is new.
+    pub old: u32,
+    pub new: u32,
+}
+
+/// What concerns a baseline as a whole.
+#[derive(Debug, Clone, Serialize)]
+pub struct BaselineReport {
+    pub name: String,
+    /// Relative to the project.
+    pub path: Utf8PathBuf,
+    /// The tool that made the baseline.
+    pub recorded_with: Option<String>,
+    /// How many programs were compared with it, or recorded in it.
+    pub programs: usize,
+    /// Selected programs that it does not have.
+    pub new_programs: Vec<String>,
+    pub means: Vec<Mean>,
+    /// That it is unreadable, has a program that no target has, or was recorded.
+    pub verdicts: Vec<Verdict>,
+}
+
+/// The geometric mean of old ÷ new for one metric, over one target's programs.
+#[derive(Debug, Clone, Serialize)]
+pub struct Mean {
+    pub target: String,
+    pub metric: Metric,
+    /// To two decimals. Above 1 is a gain: 2.0 is half the cost.
+    pub ratio: f64,
+    pub programs: usize,
+    /// Programs that do no work, and so have no meaningful ratio.
+    pub left_out: Vec<String>,
+}

@@ -1,0 +1,128 @@
+//! The one stream of events that every command sends and every reporter reads.
+//!
+//! A command sends [`Event::Started`], one [`Event::Program`] for each selected program in the
+//! order of the manifests, an [`Event::Baseline`] for each baseline that it compared or recorded,
+//! and [`Event::Finished`].
+
+mod comparison;
+mod verdict;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+pub use self::comparison::{BaselineReport, Change, Comparison, Gate, Growth, Mean};
+pub use self::verdict::{Check, Place, Status, Verdict};
+use crate::costs::Costs;
+
+/// Something that a command has to tell.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// Work begins on this many programs.
+    Started { command: Command, programs: usize },
+    /// Everything about one program.
+    Program(Box<ProgramReport>),
+    /// What concerns a baseline as a whole.
+    Baseline(BaselineReport),
+    /// The last event.
+    Finished(Summary),
+}
+
+/// The commands that send events.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Command {
+    Build,
+    Verify,
+    Bench,
+    BenchDiff,
+    ReleaseCheck,
+    Run,
+}
+
+/// What a command found out about one program. Parts that it did not look at are empty.
+#[derive(Debug, Clone, Serialize)]
+pub struct ProgramReport {
+    pub target: String,
+    pub name: String,
+    /// Whether no verdict failed. Every reason to fail, a cost gate included, is a verdict.
+    pub passed: bool,
+    /// Whether nothing had to be built or run, because no input had changed.
+    pub cached: bool,
+    /// The packaged program, unless the build failed.
+    pub output: Option<Output>,
+    pub verdicts: Vec<Verdict>,
+    pub runs: Vec<RunReport>,
+    pub costs: Option<Costs>,
+    /// The costs beside each baseline that applies.
+    pub comparisons: Vec<Comparison>,
+    /// How the program stands to its recorded evidence, if that was looked at.
+    pub evidence: Option<EvidenceState>,
+}
+
+impl ProgramReport {
+    /// The verdicts that fail the program.
+    pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().filter(|verdict| verdict.status == Status::Failed)
+    }
+}
+
+/// A built program.
+#[derive(Debug, Clone, Serialize)]
+pub struct Output {
+    /// The `.tap` or `.nes` file, relative to the project.
+    pub path: Utf8PathBuf,
+    pub payload_bytes: usize,
+}
+
+/// One run of a program.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunReport {
+    pub name: String,
+    /// The frame at which the run ended.
+    pub frames: u32,
+    /// Busy CPU cycles in each frame from frame 2 on. Empty where the machine has no such measure.
+    pub frame_cycles: Vec<u32>,
+    pub captures: Vec<Image>,
+}
+
+/// A PNG or GIF file that the command left under `build/`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    pub name: String,
+    /// Relative to the project.
+    pub path: Utf8PathBuf,
+}
+
+/// How a program stands to the record under `verification/`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceState {
+    /// There is no record, so the program stands on its expectations alone.
+    Absent,
+    Agrees,
+    /// A failed verdict says how.
+    Differs,
+    /// `--record` wrote it.
+    Recorded,
+    /// `--record` left it alone, because the program failed.
+    NotRecorded,
+}
+
+/// The outcome of a whole command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    pub command: Command,
+    /// Programs that passed.
+    pub passed: usize,
+    /// Programs that failed.
+    pub failed: usize,
+    /// Programs that were answered from the cache.
+    pub cached: usize,
+    /// Programs that were verified and have no recorded evidence.
+    pub without_evidence: usize,
+    /// Failed verdicts about baselines as a whole.
+    pub baseline_failures: usize,
+    /// 0 if all passed, 1 if a build, check or cost gate failed, 2 if a manifest or baseline is bad.
+    pub exit_status: u8,
+}
