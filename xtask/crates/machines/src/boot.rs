@@ -1,5 +1,6 @@
 //! Choosing a machine and switching it on.
 
+use crate::spectrum::Spectrum;
 use crate::{Buttons, Input, InputError, Keys, Location, Machine, PowerOnRam, nes};
 
 /// The machines that can be emulated.
@@ -12,12 +13,12 @@ pub enum Model {
 }
 
 impl Model {
-    /// Switches the machine on with the cartridge in, or with `LOAD ""` typed and the tape playing.
-    /// None of the program has run when this returns.
+    /// Switches the machine on with the cartridge in, or types `LOAD ""` and plays the tape. When
+    /// this returns the program is in memory, and none of it has run.
     pub fn boot(self, boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {
         match self {
             Self::Nes => nes::boot(boot),
-            Self::Spectrum => todo!("spectrum::boot(boot)"),
+            Self::Spectrum => Ok(Box::new(Spectrum::boot(boot)?)),
         }
     }
 

@@ -10,6 +10,7 @@ mod measure;
 pub mod nes;
 mod observe;
 mod power_on;
+pub mod spectrum;
 
 pub use boot::{Boot, BootError, Emulation, Model, Probes};
 pub use fault::{Fault, FaultKind};
@@ -76,6 +77,17 @@ pub trait Machine: Send {
 
     /// Spectrum only: a BASIC variable, such as `result` or `a$`, if it exists.
     fn basic_variable(&self, _name: &str) -> Option<BasicValue> {
+        None
+    }
+
+    /// Spectrum only: changes a numeric BASIC variable. Returns `false` if it does not exist.
+    #[must_use]
+    fn set_basic_variable(&mut self, _name: &str, _value: i32) -> bool {
+        false
+    }
+
+    /// Spectrum only: the memory that BASIC's variables take.
+    fn basic_variable_bytes(&self) -> Option<usize> {
         None
     }
 }

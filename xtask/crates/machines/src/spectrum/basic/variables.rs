@@ -1,0 +1,126 @@
+//! Reading the variables area, which a program may have left in any state.
+
+use crate::BasicValue;
+use crate::spectrum::board::Board;
+use crate::spectrum::rom::system;
+
+const NUMBER_BYTES: usize = 5;
+/// A FOR variable's value, limit and step, and the line and statement to loop to.
+const LOOP_BYTES: usize = 3 * NUMBER_BYTES + 3;
+
+/// The variables in memory, in the order that they are stored.
+pub(in crate::spectrum) struct Variables<'a> {
+    address: u16,
+    pub bytes: &'a [u8],
+}
+
+pub(in crate::spectrum) struct Variable {
+    /// In lower case, without spaces: `score`, `a$`, and `r()` for an array of numbers.
+    name: String,
+    pub value: BasicValue,
+    /// Where the first number or character is.
+    address: u16,
+}
+
+impl<'a> Variables<'a> {
+    pub fn of(board: &'a Board) -> Variables<'a> {
+        let address = board.peek_word(system::VARS);
+        let end_marker = board.peek_word(system::E_LINE).saturating_sub(1);
+        let bytes = board.memory().get(address.into()..end_marker.into()).unwrap_or_default();
+        Variables { address, bytes }
+    }
+
+    /// Finds a variable as BASIC does, whatever its case and spaces. `r` means the array `r()`
+    /// where there is no number of that name.
+    pub fn named(self, name: &str) -> Option<Variable> {
+        let name = name.replace(' ', "").to_ascii_lowercase();
+        let array = format!("{name}()");
+        self.filter(|variable| variable.name == name || variable.name == array)
+            .min_by_key(|variable| variable.name.len())
+    }
+
+    fn take_bytes(&mut self, count: usize) -> Option<&'a [u8]> {
+        let taken = self.bytes.split_off(..count)?;
+        self.address += count as u16;
+        Some(taken)
+    }
+
+    fn take_word(&mut self) -> Option<u16> {
+        Some(u16::from_le_bytes(self.take_bytes(2)?.try_into().ok()?))
+    }
+
+    fn take_array(&mut self) -> Option<&'a [u8]> {
+        let length = self.take_word()?;
+        let (&dimensions, rest) = self.take_bytes(length.into())?.split_first()?;
+        rest.get(2 * usize::from(dimensions)..)
+    }
+}
+
+impl Iterator for Variables<'_> {
+    type Item = Variable;
+
+    /// The top three bits of a variable's first byte give its kind, and the rest its first letter.
+    fn next(&mut self) -> Option<Variable> {
+        let first = self.take_bytes(1)?[0];
+        let mut name = char::from(first & 0x1F | 0x60).to_string();
+        let (value, data) = match first >> 5 {
+            kind @ (0b011 | 0b101 | 0b111) => {
+                if kind == 0b101 {
+                    let letters = self.bytes.iter().position(|byte| byte & 0x80 != 0)? + 1;
+                    name.extend(self.take_bytes(letters)?.iter().map(|b| char::from(b & 0x7F)));
+                }
+                let data =
+                    self.take_bytes(if kind == 0b111 { LOOP_BYTES } else { NUMBER_BYTES })?;
+                (BasicValue::Number(number(data.first_chunk()?)), data)
+            }
+            0b010 => {
+                name.push('$');
+                let length = self.take_word()?;
+                let data = self.take_bytes(length.into())?;
+                (BasicValue::Text(data.to_vec()), data)
+            }
+            0b100 => {
+                name.push_str("()");
+                let data = self.take_array()?;
+                let values = data.as_chunks().0.iter().map(number).collect();
+                (BasicValue::Numbers(values), data)
+            }
+            0b110 => {
+                name.push('$');
+                let data = self.take_array()?;
+                (BasicValue::Text(data.to_vec()), data)
+            }
+            _ => return None,
+        };
+        Some(Variable { name, value, address: self.address - data.len() as u16 })
+    }
+}
+
+/// Changes a numeric variable, and says whether there is one of that name.
+pub(in crate::spectrum) fn set_number(board: &mut Board, name: &str, value: i32) -> bool {
+    let Some(Variable { value: BasicValue::Number(_), address, .. }) =
+        Variables::of(board).named(name)
+    else {
+        return false;
+    };
+    let size = value.unsigned_abs();
+    let bytes = if size <= 0xFFFF {
+        let [low, high, ..] = value.to_le_bytes();
+        [0, if value < 0 { 0xFF } else { 0 }, low, high, 0]
+    } else {
+        let [a, b, c, d] = (size << size.leading_zeros()).to_be_bytes();
+        [128 + 32 - size.leading_zeros() as u8, if value < 0 { a } else { a & 0x7F }, b, c, d]
+    };
+    board.poke(address, &bytes);
+    true
+}
+
+/// Either a small whole number, or an exponent and a mantissa whose top bit holds the sign.
+fn number(&[exponent, a, b, c, d]: &[u8; NUMBER_BYTES]) -> f64 {
+    if exponent == 0 {
+        return f64::from(u16::from_le_bytes([b, c])) - if a == 0 { 0.0 } else { 65_536.0 };
+    }
+    let mantissa = f64::from(u32::from_be_bytes([a | 0x80, b, c, d]));
+    let size = mantissa * 2f64.powi(i32::from(exponent) - 128 - 32);
+    if a & 0x80 == 0 { size } else { -size }
+}

@@ -1,0 +1,313 @@
+//! Loading a tape and running what was on it.
+
+use spectrusty::z80emu::Cpu;
+
+use super::basic::{self, Variables};
+use super::board::{Board, FRAME_LINES, LINE_T_STATES};
+use super::deck::Deck;
+use super::meter::Meter;
+use super::rom::{RAM_START, Rom, routine};
+use super::tape::Tape;
+use super::{faults, keyboard, screen, shortcuts};
+use crate::{
+    BasicReport, BasicValue, Boot, BootError, Emulation, Fault, FaultKind, Input, Location,
+    Machine, Measurements, Picture, Stop, Until,
+};
+
+/// A program that has not asked for the next block after ten seconds has finished loading.
+const MAX_FRAMES_BETWEEN_BLOCKS: u32 = 500;
+
+/// The places in the ROM at which something is noted.
+const WATCHED: [u16; 5] = [
+    routine::START,
+    routine::LD_BYTES,
+    routine::CHECK_LINE,
+    routine::MAIN_4,
+    routine::REPORT_PRINTED,
+];
+
+/// A 48K Spectrum with a tape in its recorder.
+#[derive(Clone)]
+pub struct Spectrum {
+    board: Board,
+    emulation: Emulation,
+    stock_rom: bool,
+    /// For each address, whether [`Spectrum::arrive`] may have something to do there.
+    marks: Box<[bool; 1 << 16]>,
+    /// When the last arrival was dealt with, so that running again goes on from it.
+    arrived_at: u64,
+    meter: Option<Meter>,
+    frame: u32,
+    elapsed: u32,
+    faults: Vec<Fault>,
+    crash: Option<Fault>,
+    /// The report on the screen, until a run has stopped for it.
+    report: Option<BasicReport>,
+}
+
+impl Spectrum {
+    /// Switches on, types `LOAD ""` and plays the tape. Returns during the parity byte of the last
+    /// block that the program asks for: all of it is in memory, and none of it has run.
+    pub fn boot(boot: &Boot<'_>) -> Result<Spectrum, BootError> {
+        let tape = Tape::parse(boot.image).map_err(|error| BootError::Image(error.to_string()))?;
+        let rom = boot.rom.map_or_else(|| Ok(Rom::stock()), Rom::from_bytes);
+        let rom = rom.map_err(|error| BootError::Rom(error.to_string()))?;
+        let unfit = |what| BootError::Rom(format!("this ROM {what}, as the 48K Spectrum's does"));
+
+        let mut board = Board::booted(&rom).ok_or_else(|| unfit("does not wait for a key"))?;
+        keyboard::type_load(&mut board);
+        board.bus.deck = Deck::holding(&tape);
+        let spectrum = Spectrum {
+            board,
+            emulation: boot.emulation,
+            stock_rom: rom.is_stock(),
+            marks: Box::new([false; 1 << 16]),
+            arrived_at: 0,
+            meter: None,
+            frame: 0,
+            elapsed: 0,
+            faults: Vec::new(),
+            crash: None,
+            report: None,
+        };
+        let loaded = spectrum.load().ok_or_else(|| unfit("does not load on `J`, `\"\"`, ENTER"))?;
+        Ok(Spectrum { meter: Meter::new(&boot.probes), ..loaded })
+    }
+
+    /// T-states since power-on.
+    pub fn t_states(&self) -> u64 {
+        self.board.now()
+    }
+
+    /// The CPU's whole state.
+    pub fn cpu(&self) -> &spectrusty::z80emu::Z80NMOS {
+        &self.board.cpu
+    }
+
+    /// Whether the program wants another block shows only later, so this keeps a copy of the
+    /// machine from the end of each.
+    fn load(mut self) -> Option<Spectrum> {
+        self.set_marks(&[], true);
+        let mut loaded = None;
+        let mut idle_frames = 0;
+        while idle_frames < MAX_FRAMES_BETWEEN_BLOCKS {
+            self.board.begin_frame_if_due();
+            let now = self.board.now();
+            let end_of_block = self.board.bus.deck.end_of_block(now);
+            // Two lines early, so as not to overrun the last edge.
+            let line = end_of_block.map(|end| {
+                i64::from(self.board.beam.vc) + ((end - now) / LINE_T_STATES) as i64 - 2
+            });
+            let last_line = line.filter(|&line| line < FRAME_LINES.into());
+            idle_frames = if line.is_some() { 0 } else { idle_frames + 1 };
+            if let Some(line) = last_line {
+                self.run_lines(line as i16, &Until::deadline(0));
+                if self.board.bus.deck.blocks_left() == 0 {
+                    return Some(self);
+                }
+                loaded = Some(self.clone());
+            }
+            while self.run_lines(FRAME_LINES, &Until::deadline(0)).is_some() {
+                if self.crash.is_some() {
+                    return if line.is_some() { Some(self) } else { loaded };
+                }
+            }
+        }
+        loaded
+    }
+
+    fn set_marks(&mut self, locations: &[Location], marked: bool) {
+        for location in locations {
+            self.marks[usize::from(location.address)] = marked;
+        }
+        for address in WATCHED.into_iter().chain(shortcuts::ROM_LOOPS) {
+            self.marks[usize::from(address)] = true;
+        }
+    }
+
+    fn run_frames(&mut self, until: &Until<'_>) -> Stop {
+        loop {
+            if let Some(fault) = &self.crash {
+                return Stop::Crashed(fault.clone());
+            }
+            if let Some(report) = self.report.take_if(|_| until.basic_stop) {
+                return Stop::Basic(report);
+            }
+            if until.frame.is_some_and(|frame| self.frame >= frame) {
+                return Stop::Frame;
+            }
+            if self.elapsed >= until.deadline {
+                return Stop::OutOfTime;
+            }
+            self.board.begin_frame_if_due();
+            if let Some(stop) = self.run_lines(FRAME_LINES, until) {
+                return stop;
+            }
+            self.frame += 1;
+            self.elapsed += u32::from(self.board.bus.deck.end_of_block(self.board.now()).is_none());
+            if let Some(meter) = &mut self.meter {
+                meter.end_frame(self.frame);
+            }
+        }
+    }
+
+    /// Runs until the beam reaches the scan line `limit`, unless something stops it first.
+    fn run_lines(&mut self, limit: i16, until: &Until<'_>) -> Option<Stop> {
+        let fast = self.emulation == Emulation::Fast;
+        let skip_rom_loops = fast
+            && self.stock_rom
+            && until.locations.iter().all(|location| location.address >= RAM_START)
+            && !self.meter.as_ref().is_some_and(Meter::watches_rom);
+        while self.board.beam.vc < limit {
+            let pc = self.board.cpu.get_pc();
+            if self.board.cpu.is_halt() {
+                if fast && shortcuts::skip_halt(&mut self.board, limit) {
+                    continue;
+                }
+            } else if self.marks[usize::from(pc)] && !self.board.cpu.is_after_prefix() {
+                if skip_rom_loops && shortcuts::skip_rom_loop(&mut self.board, limit) {
+                    continue;
+                }
+                if let Some(stop) = self.arrive(pc, until) {
+                    return Some(stop);
+                }
+            }
+            match &mut self.meter {
+                Some(meter) => meter.step(&mut self.board),
+                None => self.board.step(),
+            }
+        }
+        None
+    }
+
+    /// The instruction at `pc` is next, unless an interrupt comes first and returns to it.
+    #[cold]
+    fn arrive(&mut self, pc: u16, until: &Until<'_>) -> Option<Stop> {
+        if self.arrived_at == self.board.now() || self.board.interrupt_due() {
+            return None;
+        }
+        self.arrived_at = self.board.now();
+        let stop = self.observe_rom(pc, until);
+        stop.or_else(|| until.locations.iter().position(|at| at.address == pc).map(Stop::Location))
+    }
+
+    fn observe_rom(&mut self, pc: u16, until: &Until<'_>) -> Option<Stop> {
+        match pc {
+            routine::START => {
+                let message = "the program jumped to address 0, which resets the machine".into();
+                self.crash = Some(self.fault(FaultKind::Crash, None, None, message));
+                self.crash.clone().map(Stop::Crashed)
+            }
+            routine::LD_BYTES => {
+                let (address, message) = faults::load_over_system(&self.board)?;
+                self.fault(FaultKind::LoadOverSystem, Some(address.into()), None, message);
+                None
+            }
+            routine::CHECK_LINE => {
+                self.report = None;
+                None
+            }
+            // The ROM waits for an interrupt before it prints, and one may never come.
+            routine::MAIN_4 => {
+                self.basic_error();
+                None
+            }
+            routine::REPORT_PRINTED => {
+                let report = basic::report(&self.board);
+                if until.basic_stop {
+                    return Some(Stop::Basic(report));
+                }
+                self.report = Some(report);
+                // Frames go on passing after an error, but a label will not be reached.
+                self.basic_error().filter(|_| until.frame.is_none()).map(Stop::Crashed)
+            }
+            _ => None,
+        }
+    }
+
+    fn basic_error(&mut self) -> Option<Fault> {
+        let report = Some(basic::report(&self.board)).filter(BasicReport::is_error)?;
+        let line = Some((report.line, report.statement)).filter(|&(line, _)| line != 0);
+        let message = format!("BASIC stopped with the report `{report}`");
+        Some(self.fault(FaultKind::BasicError, None, line, message))
+    }
+
+    fn fault(
+        &mut self,
+        kind: FaultKind,
+        location: Option<Location>,
+        basic_line: Option<(u16, u8)>,
+        message: String,
+    ) -> Fault {
+        let fault = Fault { kind, location, basic_line, frame: self.frame, message };
+        let place = |fault: &Fault| (fault.kind, fault.location, fault.basic_line);
+        if !self.faults.iter().any(|old| place(old) == place(&fault)) {
+            self.faults.push(fault.clone());
+        }
+        fault
+    }
+}
+
+impl Machine for Spectrum {
+    fn run(&mut self, until: &Until<'_>) -> Stop {
+        self.set_marks(until.locations, true);
+        let stop = self.run_frames(until);
+        self.set_marks(until.locations, false);
+        stop
+    }
+
+    fn hold(&mut self, input: Input) {
+        if let Input::Keys(keys) = input {
+            keyboard::hold(&mut self.board, keys);
+        }
+    }
+
+    fn frame(&self) -> u32 {
+        self.frame
+    }
+
+    fn elapsed(&self) -> u32 {
+        self.elapsed
+    }
+
+    fn location(&self) -> Location {
+        self.board.cpu.get_pc().into()
+    }
+
+    fn peek(&self, address: u16) -> u8 {
+        self.board.peek(address)
+    }
+
+    fn poke(&mut self, address: u16, value: u8) -> bool {
+        self.board.poke(address, &[value]);
+        address >= RAM_START
+    }
+
+    fn picture(&mut self) -> Picture {
+        screen::picture(&self.board)
+    }
+
+    fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    fn measurements(&self) -> Measurements {
+        self.meter.as_ref().map(|meter| meter.measurements(self.frame)).unwrap_or_default()
+    }
+
+    fn screen_text(&mut self) -> Option<String> {
+        Some(screen::text(&self.board))
+    }
+
+    fn basic_variable(&self, name: &str) -> Option<BasicValue> {
+        Variables::of(&self.board).named(name).map(|variable| variable.value)
+    }
+
+    fn set_basic_variable(&mut self, name: &str, value: i32) -> bool {
+        basic::set_number(&mut self.board, name, value)
+    }
+
+    fn basic_variable_bytes(&self) -> Option<usize> {
+        Some(Variables::of(&self.board).bytes.len())
+    }
+}

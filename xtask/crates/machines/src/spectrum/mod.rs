@@ -1,0 +1,17 @@
+//! The 48K PAL ZX Spectrum, its tapes and its BASIC.
+
+pub mod basic;
+mod board;
+mod deck;
+mod faults;
+mod keyboard;
+mod machine;
+mod meter;
+mod rom;
+mod screen;
+mod shortcuts;
+mod tape;
+
+pub use machine::Spectrum;
+pub use rom::{Rom, RomError};
+pub use tape::{Load, LoadKind, MAX_TAPE_BLOCKS, MAX_TAPE_BYTES, Tape, TapeError};

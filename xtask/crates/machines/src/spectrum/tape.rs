@@ -1,0 +1,176 @@
+//! `.tap` files: packaging a program, and reading a ready one.
+
+use format198x_sinclair_zx_spectrum_tap::{self as tap, Header, HeaderKind, TapBlock};
+
+use super::basic::{self, Listing, PROGRAM_START};
+use super::rom::RAM_START;
+
+/// The longest `.tap` that is played: over an hour and a half of tape.
+pub const MAX_TAPE_BYTES: usize = 1 << 20;
+/// The most blocks that one tape may hold. Each has seconds of lead-in, however short it is.
+pub const MAX_TAPE_BLOCKS: usize = 256;
+
+/// Under this address there is no room for the loader, its stack and the 80 bytes that the ROM
+/// keeps between them, so the stack stays at the top of memory.
+const LOWEST_CLEARED_ORIGIN: u16 = 23_960;
+/// What `SAVE "name" CODE` leaves in the header's unused field.
+const CODE_PARAMETER: u16 = 0x8000;
+
+/// A tape whose blocks are whole and have the right checksums.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tape {
+    blocks: Vec<TapBlock>,
+}
+
+/// A block that a header announces, and where a plain `LOAD` puts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Load<'a> {
+    pub kind: LoadKind,
+    pub address: u16,
+    pub bytes: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadKind {
+    Basic,
+    Code,
+}
+
+/// Why a program cannot go on a tape, or a file is not one. Blocks count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TapeError {
+    #[error("the program has no bytes")]
+    NoCode,
+    #[error("the code starts at ${origin:04X}, in the ROM; give it an `org`, such as 32768")]
+    InRom { origin: u16 },
+    #[error("{length} bytes of code from ${origin:04X} run past the end of memory")]
+    PastEnd { origin: u16, length: usize },
+    #[error("the tape has no blocks")]
+    Empty,
+    #[error("this is a .tzx file; convert it to .tap")]
+    Tzx,
+    #[error("the tape is over the limit of {MAX_TAPE_BYTES} bytes or {MAX_TAPE_BLOCKS} blocks")]
+    TooLong,
+    #[error("the tape is truncated: {0}")]
+    Truncated(#[from] tap::DecodeError),
+    #[error("the tape is truncated: it ends with a header, block {block}, and no data")]
+    MissingData { block: usize },
+    #[error("block {block} of the tape, at offset {offset}, has a bad checksum")]
+    Checksum { block: usize, offset: usize },
+    #[error("the tape has no BASIC program, so `LOAD \"\"` would never finish")]
+    NoProgram,
+}
+
+impl Tape {
+    /// Machine code behind a line-10 loader, which calls `entry` if there is one.
+    pub fn for_code(
+        name: &str,
+        origin: u16,
+        bytes: &[u8],
+        entry: Option<u16>,
+    ) -> Result<Tape, TapeError> {
+        if bytes.is_empty() {
+            return Err(TapeError::NoCode);
+        }
+        if origin < RAM_START {
+            return Err(TapeError::InRom { origin });
+        }
+        if usize::from(origin) + bytes.len() > 0x1_0000 {
+            return Err(TapeError::PastEnd { origin, length: bytes.len() });
+        }
+        let mut tape = Tape::for_basic(name, &loader(origin, entry));
+        tape.blocks.extend(file(HeaderKind::Code, name, bytes, [origin, CODE_PARAMETER]));
+        Ok(tape)
+    }
+
+    /// A BASIC program that runs from its first line once it has loaded.
+    pub fn for_basic(name: &str, listing: &Listing) -> Tape {
+        let first_line = listing.lines.first().map_or(0, |line| line.number);
+        let parameters = [first_line, listing.bytes.len() as u16];
+        Tape { blocks: file(HeaderKind::Program, name, &listing.bytes, parameters).into() }
+    }
+
+    /// Reads a `.tap` file.
+    pub fn parse(file: &[u8]) -> Result<Tape, TapeError> {
+        if file.starts_with(b"ZXTape!") {
+            return Err(TapeError::Tzx);
+        }
+        if file.len() > MAX_TAPE_BYTES {
+            return Err(TapeError::TooLong);
+        }
+        let tape = Tape { blocks: tap::decode(file)? };
+        let count = tape.blocks.len();
+        if count > MAX_TAPE_BLOCKS {
+            return Err(TapeError::TooLong);
+        }
+        let last = tape.blocks.last().ok_or(TapeError::Empty)?;
+        tape.check_parity(file)?;
+        if header(last).is_some() {
+            return Err(TapeError::MissingData { block: count });
+        }
+        if !tape.loads().iter().any(|load| load.kind == LoadKind::Basic) {
+            return Err(TapeError::NoProgram);
+        }
+        Ok(tape)
+    }
+
+    /// The `.tap` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        tap::encode(&self.blocks)
+    }
+
+    /// The programs and code on the tape, in order. On a tape that we packaged, the last is the
+    /// payload. Arrays and headerless blocks have no address of their own, and are left out.
+    pub fn loads(&self) -> Vec<Load<'_>> {
+        let files = self.blocks.windows(2).filter_map(|pair| {
+            let header = header(&pair[0])?;
+            let (kind, address) = match header.kind {
+                HeaderKind::Program => (LoadKind::Basic, PROGRAM_START),
+                HeaderKind::Code => (LoadKind::Code, header.param1),
+                HeaderKind::NumberArray | HeaderKind::CharacterArray => return None,
+            };
+            Some(Load { kind, address, bytes: &pair[1].data })
+        });
+        files.collect()
+    }
+
+    /// Each block as it sounds: flag, data and parity.
+    pub(super) fn recordings(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.blocks.iter().map(|block| [&[block.flag], &*block.data, &[block.parity()]].concat())
+    }
+
+    /// The decoder drops the parity bytes unread, so compare the file with what it should be.
+    fn check_parity(&self, file: &[u8]) -> Result<(), TapeError> {
+        let mut offset = 0;
+        for (index, recording) in self.recordings().enumerate() {
+            while file[offset..].starts_with(&[0, 0]) {
+                offset += 2;
+            }
+            let length = (recording.len() as u16).to_le_bytes();
+            if !file[offset..].starts_with(&[&length, &*recording].concat()) {
+                return Err(TapeError::Checksum { block: index + 1, offset });
+            }
+            offset += length.len() + recording.len();
+        }
+        Ok(())
+    }
+}
+
+fn loader(origin: u16, entry: Option<u16>) -> Listing {
+    let clear = (origin >= LOWEST_CLEARED_ORIGIN).then(|| format!("CLEAR {}", origin - 1));
+    let load = Some("LOAD \"\"CODE".to_owned());
+    let call = entry.map(|entry| format!("RANDOMIZE USR {entry}"));
+    let statements: Vec<String> = [clear, load, call].into_iter().flatten().collect();
+    basic::tokenise(&format!("10 {}", statements.join(":"))).expect("the loader is valid BASIC")
+}
+
+fn file(kind: HeaderKind, name: &str, bytes: &[u8], parameters: [u16; 2]) -> [TapBlock; 2] {
+    // The ROM prints the name, and would take other bytes for keywords and colour codes.
+    let name = name.replace(|letter| !(' '..='~').contains(&letter), "?");
+    let header = Header::new(kind, &name, bytes.len() as u16, parameters[0], parameters[1]);
+    [header.block(), TapBlock::data(bytes.to_vec())]
+}
+
+fn header(block: &TapBlock) -> Option<Header> {
+    Header::from_payload(&block.data).ok().filter(|_| block.flag == tap::HEADER_FLAG)
+}
