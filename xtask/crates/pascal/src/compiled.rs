@@ -1,0 +1,72 @@
+//! What the compiler hands back.
+
+use crate::hir;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Routines, by name in any case, that stay whole and callable so that a contract can name
+    /// them. Any other may be inlined or dropped. Names that match no routine are ignored.
+    pub entry_points: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Compiled {
+    /// ca65 source for the header, PRG and vectors. Its RAM is in the segments `ZEROPAGE`, `OAM`
+    /// and `BSS`, and its PRG in `CODE` and `VECTORS`.
+    pub assembly: String,
+    /// The 8 KiB of pattern tables, apart so that they need not go through an assembler.
+    pub chr: Vec<u8>,
+    /// The ld65 configuration. Its `CHARS` segment is filled with zeros where nothing is put.
+    pub linker_config: String,
+    /// A readable map of RAM.
+    pub ram_map: String,
+    /// The checked program, for the types of its variables.
+    pub program: hir::Program,
+    /// The routines that `Options::entry_points` named.
+    pub entry_points: Vec<EntryPoint>,
+    /// Every byte of `CODE`, in address order.
+    pub spans: Vec<CodeSpan>,
+    pub max_live_temporaries: usize,
+    /// Bytes of packed collision map in the ROM.
+    pub collision_map_bytes: usize,
+}
+
+impl Compiled {
+    /// The whole program as one ca65 source file, pattern tables included.
+    pub fn assembly_with_chr(&self) -> String {
+        format!("{}{}", self.assembly, crate::output::chr_segment(&self.chr))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct EntryPoint {
+    /// As declared.
+    pub name: String,
+    pub address: u16,
+    /// By declared name. A parameter that the routine never reads is passed nowhere.
+    pub parameters: Vec<(String, Option<Passed>)>,
+    pub result: Option<Passed>,
+    /// The addresses of locals and runtime variables that a call may change.
+    pub scratch: Vec<u16>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Passed {
+    A,
+    X,
+    Y,
+    Carry,
+    Memory(u16),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CodeSpan {
+    pub address: u16,
+    pub size: u16,
+    /// The Pascal routine as declared (the program's name for the main block), wherever it was
+    /// inlined; or the label of a runtime routine or a table.
+    pub owner: String,
+    /// The line in the Pascal source.
+    pub line: Option<u32>,
+    pub is_data: bool,
+}

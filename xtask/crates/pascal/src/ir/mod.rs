@@ -1,0 +1,169 @@
+//! The intermediate form: basic blocks of three-address code on bytes.
+//!
+//! An operand can be any place in memory, as on the 6502. Temporaries are symbols like any other,
+//! and the code generator decides which of them live in registers. Booleans are 0 or 1.
+
+mod builder;
+mod operands;
+
+pub use builder::Builder;
+
+use crate::builtins::BuiltinId;
+use crate::m6502::Location;
+use crate::symbols::{Immediate, Origin, SymbolId, Symbols};
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub symbols: Symbols,
+    /// Callees come before their callers.
+    pub functions: Vec<Function>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Function {
+    pub label: SymbolId,
+    pub parameters: Vec<SymbolId>,
+    pub returns: Returns,
+    pub role: Role,
+    /// It runs inside the NMI, so it shares no locals with the main program.
+    pub in_vblank: bool,
+    /// In the order that they are laid out in ROM. The first is the entry.
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Returns {
+    Nothing,
+    Byte,
+    Boolean,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The main block, which the runtime calls once.
+    Main,
+    /// The runtime calls it once a frame.
+    Callback,
+    /// A contract calls it from outside, so it stays whole and callable.
+    Kept,
+    /// Only other functions call it.
+    Inner,
+}
+
+pub type BlockId = usize;
+
+#[derive(Debug, Clone)]
+pub struct Block {
+    pub instructions: Vec<Instruction>,
+    pub exit: Exit,
+    pub exit_origin: Origin,
+    /// How often it is expected to run for each call of the function.
+    pub weight: f32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Instruction {
+    pub op: Op,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Op {
+    /// `x = x + 1` and `x = x - 1` on a place with no index are one indivisible instruction.
+    Assign(Place, Expression),
+    Call(Box<Call>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Vec<Value>,
+    /// A private symbol.
+    pub result: Option<SymbolId>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Callee {
+    Function(SymbolId),
+    /// Not yet expanded. A `nes_rect` argument is `Immediate::Low(variable, 0)`.
+    Builtin {
+        id: BuiltinId,
+        /// The call is written in the main block before `nes.run`.
+        before_run: bool,
+    },
+    Runtime(RuntimeRoutine),
+}
+
+/// A hand-written routine. It may use any runtime variable, and of the program's variables only
+/// those whose address is an argument and those in `touches`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RuntimeRoutine {
+    pub label: SymbolId,
+    /// Where each argument goes.
+    pub parameters: Vec<Location>,
+    pub result: Option<Location>,
+    pub touches: Vec<SymbolId>,
+    /// It waits for a frame, when anything may read or change any global.
+    pub waits: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Jump(BlockId),
+    Branch { condition: Condition, then: BlockId, otherwise: BlockId },
+    Return(Option<Value>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Expression {
+    Copy(Value),
+    Binary(Operator, Value, Value),
+    /// 1 if the condition holds, else 0.
+    Test(Condition),
+}
+
+/// All wrap at 256. A shift of 8 or more gives 0, `a / 0` gives 255 and `a % 0` gives `a`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Condition {
+    pub comparison: Comparison,
+    pub left: Value,
+    pub right: Value,
+}
+
+/// Unsigned. The other two are these with their operands swapped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Below,
+    AtLeast,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Value {
+    Immediate(Immediate),
+    Place(Place),
+}
+
+/// The byte at `symbol + offset + index`, which must lie inside the symbol.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub symbol: SymbolId,
+    pub offset: i16,
+    /// A one-byte symbol that is not volatile.
+    pub index: Option<SymbolId>,
+}

@@ -1,0 +1,1 @@
+pub fn chr_segment(_chr: &[u8]) -> String { todo!() }
