@@ -81,7 +81,7 @@ pub struct Profile {
     pub total: CyclesByLocation,
     /// The first of the dearest frames, and its work.
     pub worst_frame: Option<(u32, CyclesByLocation)>,
-    /// NES: the work before frame 1 was sampled, which is not in `total`.
+    /// NES: the work up to frame 1 and while rendering is off, which is not in `total`.
     pub start_up: CyclesByLocation,
 }
 

@@ -1,7 +1,192 @@
-//! The NTSC NES.
+//! The NTSC NES, emulated by `tetanes-core`.
+//!
+//! A [`Console`] executes one instruction at a time and takes the short cuts. Everything else here
+//! watches its steps from outside, and none of it changes what the program does.
 
-use crate::{Boot, BootError, Machine};
+mod calls;
+mod cartridge;
+mod checks;
+mod console;
+mod fast_forward;
+mod idle;
+mod instruction;
+mod lazy_ppu;
+mod meter;
+mod pictures;
+mod ram;
+mod raster;
 
-pub(crate) fn boot(_boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {
-    todo!()
+use calls::CallTimer;
+use checks::Checks;
+use console::{Change, Console};
+use meter::FrameMeter;
+use pictures::Pictures;
+use ram::WrittenRam;
+
+use crate::{
+    Boot, BootError, Fault, Input, Location, Machine, Measurements, NesVideo, Picture, Stop, Until,
+    UnwrittenRead,
+};
+
+pub(crate) fn boot(boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {
+    if boot.rom.is_some() {
+        return Err(BootError::Rom("the NES has no system ROM to replace".to_owned()));
+    }
+    let console = Console::new(cartridge::power_on(boot.image, &boot.ram)?, boot.emulation);
+    Ok(Box::new(Nes {
+        pictures: Pictures::new(&console),
+        console,
+        ram: WrittenRam::new(),
+        checks: Checks::new(),
+        meter: FrameMeter::new(boot.probes.profile),
+        calls: CallTimer::new(&boot.probes.calls),
+        visits: boot.probes.visits.iter().map(|&location| (location, 0)).collect(),
+        stopped_at_cycle: None,
+    }))
+}
+
+struct Nes {
+    console: Console,
+    pictures: Pictures,
+    ram: WrittenRam,
+    checks: Checks,
+    meter: FrameMeter,
+    calls: CallTimer,
+    visits: Vec<(Location, u64)>,
+    /// When a run last stopped at a location, so that the next run does not stop there at once.
+    stopped_at_cycle: Option<u64>,
+}
+
+impl Nes {
+    /// Executes one instruction, or returns the crash that prevents it.
+    #[inline(always)]
+    fn step(&mut self) -> Result<(), Fault> {
+        let frame = self.console.frame();
+        let instruction = self.console.next_instruction();
+        self.checks.before(&instruction, self.console.bus(), &self.ram, frame)?;
+        self.ram.note(&instruction, frame);
+
+        let mut probed = self.calls.before(&instruction, self.console.cycle());
+        for (location, count) in &mut self.visits {
+            if location.matches(instruction.location) {
+                *count += 1;
+                probed = true;
+            }
+        }
+        if probed {
+            self.console.execute_this_lap();
+        }
+
+        let step = self.console.step(&instruction, u64::MAX);
+        if step.interrupted {
+            self.ram.push(step.stack_pointer, 3);
+        }
+        self.checks.after(&instruction, &step, self.console.bus(), frame);
+        self.calls.after(&instruction, &step);
+        self.meter.note(&instruction, &step, self.console.frame());
+        if step.picture_ended.is_some() {
+            self.pictures.picture_ended(&self.console);
+        }
+        Ok(())
+    }
+
+    fn reason_to_stop(&mut self, until: &Until<'_>) -> Option<Stop> {
+        if until.frame.is_some_and(|frame| self.console.frame() >= frame) {
+            return Some(Stop::Frame);
+        }
+        if let Some(index) = until.locations.iter().position(|at| at.matches(self.location())) {
+            let now = Some(self.console.cycle());
+            self.console.execute_this_lap();
+            if std::mem::replace(&mut self.stopped_at_cycle, now) != now {
+                return Some(Stop::Location(index));
+            }
+        }
+        (self.console.pictures() >= until.deadline).then_some(Stop::OutOfTime)
+    }
+
+    fn change(&mut self, change: Change) {
+        self.console.apply(change);
+        self.pictures.changed(self.console.cycle(), change);
+    }
+}
+
+impl Machine for Nes {
+    fn run(&mut self, until: &Until<'_>) -> Stop {
+        // The lap under way may already have passed one of the new places to stop.
+        self.console.execute_this_lap();
+        let stop = loop {
+            if let Some(stop) = self.reason_to_stop(until) {
+                break stop;
+            }
+            if let Err(crash) = self.step() {
+                break Stop::Crashed(crash);
+            }
+        };
+        self.console.settle();
+        stop
+    }
+
+    fn hold(&mut self, input: Input) {
+        match input {
+            Input::Pad1(buttons) => self.change(Change::Pad(0, buttons)),
+            Input::Pad2(buttons) => self.change(Change::Pad(1, buttons)),
+            Input::Keys(_) => {}
+        }
+    }
+
+    fn frame(&self) -> u32 {
+        self.console.frame()
+    }
+
+    fn elapsed(&self) -> u32 {
+        self.console.pictures()
+    }
+
+    fn location(&self) -> Location {
+        cartridge::locate(self.console.bus(), self.console.bus().cpu.pc)
+    }
+
+    fn peek(&self, address: u16) -> u8 {
+        self.ram.read(address, None, self.frame());
+        self.console.bus().peek(address)
+    }
+
+    fn poke(&mut self, address: u16, value: u8) -> bool {
+        let is_ram = address < 0x2000 || self.console.bus().memory.prg_writable(address);
+        if is_ram {
+            self.ram.write(address);
+            self.change(Change::Poke(address, value));
+        }
+        is_ram
+    }
+
+    fn picture(&mut self) -> Picture {
+        self.pictures.draw(self.console.pictures())
+    }
+
+    fn faults(&self) -> &[Fault] {
+        self.checks.faults()
+    }
+
+    fn measurements(&self) -> Measurements {
+        Measurements {
+            frames: self.meter.costs().to_vec(),
+            visits: self.visits.iter().map(|&(_, count)| count).collect(),
+            calls: self.calls.finished(),
+            profile: self.meter.profile(),
+        }
+    }
+
+    fn nes_video(&self) -> Option<NesVideo> {
+        let bus = self.console.bus();
+        Some(NesVideo {
+            oam: *bus.ppu.oamdata,
+            palette: std::array::from_fn(|index| bus.ppu_bus_peek(0x3F00 + index as u16)),
+            nametables: (0x2000..0x3000).map(|address| bus.ppu_bus_peek(address)).collect(),
+        })
+    }
+
+    fn unwritten_reads(&self) -> Vec<UnwrittenRead> {
+        self.ram.unwritten_reads()
+    }
 }

@@ -1,0 +1,86 @@
+//! Checking a `.nes` file, and the state of a console that has just been switched on with it.
+
+use tetanes_core::{
+    bus::Bus,
+    cart::{self, Cart, NesHeader},
+    common::{NesRegion, ResetKind},
+    memory::{PAGE_SIZE, RamState, Src},
+};
+
+use crate::{BootError, Location, PowerOnRam};
+
+const HEADER_BYTES: usize = 16;
+const PRG_BANK_BYTES: usize = 16 * 1024;
+const CHR_BANK_BYTES: usize = 8 * 1024;
+const CARTRIDGE_RAM: std::ops::Range<u16> = 0x6000..0x8000;
+
+pub fn power_on(image: &[u8], ram: &PowerOnRam) -> Result<Bus, BootError> {
+    let cart = load(image).map_err(BootError::Image)?;
+    let mut bus = Bus::new(NesRegion::Ntsc, RamState::AllZeros);
+    bus.set_region(NesRegion::Ntsc);
+    bus.apu.skip_mixing = true;
+    bus.load_cart(cart);
+    bus.reset(ResetKind::Hard);
+
+    // The PPU ignores most writes until the end of its first VBlank.
+    bus.ppu.reset_signal = true;
+    bus.ppu.oamdata.fill(0xFF);
+    let contents = |address| match ram.changes.iter().find(|&&(at, _)| at == address) {
+        Some(&(_, value)) => value,
+        None => PowerOnRam::junk(address),
+    };
+    for (byte, address) in bus.wram_mut().iter_mut().zip(0..) {
+        *byte = contents(address);
+    }
+    for (byte, address) in bus.memory.region_mut(Src::PrgRam).iter_mut().zip(CARTRIDGE_RAM.cycle())
+    {
+        *byte = contents(address);
+    }
+    Ok(bus)
+}
+
+/// Tells which byte of PRG ROM, if any, is at `address` now.
+#[inline(always)]
+pub fn locate(bus: &Bus, address: u16) -> Location {
+    // The library keeps all of a cartridge in one block: a blank page, then PRG ROM.
+    let offset = bus.memory.prg_offset(address).map(|offset| offset - PAGE_SIZE);
+    let in_rom = offset.filter(|&offset| offset < bus.memory.region_ref(Src::PrgRom).len());
+    Location { address, rom_offset: in_rom.map(|offset| offset as u32) }
+}
+
+fn load(image: &[u8]) -> Result<Cart, String> {
+    if image.len() < HEADER_BYTES || !image.starts_with(b"NES\x1A") {
+        return Err("not a .nes file: it does not start with a 16-byte iNES header".to_owned());
+    }
+    let header = NesHeader::load(&mut &*image).map_err(describe)?;
+    if header.prg_rom_banks == 0 {
+        return Err("byte 4 of the header says that there is no PRG ROM".to_owned());
+    }
+    let prg = usize::from(header.prg_rom_banks) * PRG_BANK_BYTES;
+    let chr = usize::from(header.chr_rom_banks) * CHR_BANK_BYTES;
+    let size = HEADER_BYTES + prg + chr;
+    if image.len() < size {
+        return Err(format!(
+            "the file is truncated: its header promises {} KiB of PRG ROM and {} KiB of CHR ROM, \
+             {size} bytes in all, but it has {}",
+            prg / 1024,
+            chr / 1024,
+            image.len(),
+        ));
+    }
+    Cart::from_rom("", &mut &*image, RamState::AllZeros).map_err(|error| match error {
+        cart::Error::InvalidMapper(_) => {
+            format!("the header asks for mapper {}, which is not emulated", header.mapper_num)
+        }
+        other => describe(other),
+    })
+}
+
+fn describe(error: cart::Error) -> String {
+    match error {
+        cart::Error::InvalidHeader { byte, value, message } => {
+            format!("byte {byte} of the header is ${value:02X}: {}", message.trim_end_matches('.'))
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,198 @@
+//! The console, one instruction at a time, with the short cuts that cannot change a result.
+
+use tetanes_core::{bus::Bus, cpu::IrqFlags, input::JoypadBtnState};
+
+use super::{
+    fast_forward::{self, Lap},
+    idle::{Activity, IdleFinder},
+    instruction::Instruction,
+    lazy_ppu::LazyPpu,
+    raster,
+};
+use crate::{Buttons, Emulation};
+
+/// The cycles that the CPU takes to enter an interrupt handler.
+pub const INTERRUPT_CYCLES: u32 = 7;
+
+#[derive(Clone)]
+pub struct Console {
+    bus: Bus,
+    emulation: Emulation,
+    lazy_ppu: LazyPpu,
+    idle: IdleFinder,
+    lap: Lap,
+    cycle: u64,
+    frame: u32,
+    /// Whether rendering has been on at any point of the picture under way.
+    drawn: bool,
+    /// Whether the picture has ended and VBlank has not begun.
+    before_vblank: bool,
+}
+
+/// Something done to the console from outside.
+#[derive(Debug, Clone, Copy)]
+pub enum Change {
+    Pad(usize, Buttons),
+    Poke(u16, u8),
+}
+
+/// What happened during one instruction.
+#[derive(Debug, Clone, Copy)]
+pub struct Step {
+    pub start: u64,
+    /// The instruction's cycles and those of any DMA, without an interrupt's entry.
+    pub cycles: u32,
+    pub activity: Activity,
+    /// The stack pointer after the instruction, before any interrupt.
+    pub stack_pointer: u8,
+    /// Whether the CPU went on into an interrupt handler.
+    pub interrupted: bool,
+    /// Whether rendering was on beforehand.
+    pub rendering: bool,
+    pub picture_ended: Option<PictureEnd>,
+    /// The cycle at which VBlank began, if it did.
+    pub vblank_began: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct PictureEnd {
+    pub cycle: u64,
+    /// Whether the picture was drawn, which makes it a frame.
+    pub drawn: bool,
+}
+
+impl Console {
+    pub fn new(bus: Bus, emulation: Emulation) -> Self {
+        Self {
+            lazy_ppu: LazyPpu::new(&bus, emulation),
+            bus,
+            emulation,
+            idle: IdleFinder::default(),
+            lap: Lap::default(),
+            cycle: 0,
+            frame: 0,
+            drawn: false,
+            before_vblank: false,
+        }
+    }
+
+    /// The PPU in it is only up to date after [`Self::settle`] or an instruction that touched it.
+    pub fn bus(&self) -> &Bus {
+        &self.bus
+    }
+
+    pub fn cycle(&self) -> u64 {
+        self.cycle
+    }
+
+    pub fn frame(&self) -> u32 {
+        self.frame
+    }
+
+    /// The pictures that have ended, drawn or not.
+    pub fn pictures(&self) -> u32 {
+        self.bus.ppu.frame_number()
+    }
+
+    #[inline(always)]
+    pub fn next_instruction(&self) -> Instruction {
+        Instruction::decode(&self.bus)
+    }
+
+    /// Executes `instruction`. If that completes a lap of an idle loop, more laps may be stepped
+    /// over, though never past the cycle `limit` or the end of a picture.
+    #[inline(always)]
+    pub fn step(&mut self, instruction: &Instruction, limit: u64) -> Step {
+        let start = self.cycle;
+        let activity = self.idle.before(&self.bus.cpu, start);
+        let interrupt_due = self.bus.cpu.irq_flags.contains(IrqFlags::NMI);
+        let ppu_runs = self.lazy_ppu.before(&mut self.bus, instruction, start);
+        let rendering = self.bus.ppu.mask_rendering_enabled;
+        self.drawn |= ppu_runs && rendering && self.bus.ppu.is_visible_scanline;
+        if activity != Activity::Working {
+            self.lap.include(instruction, &self.bus);
+        }
+
+        let (cpu_cycle, pictures) = (self.bus.cpu.cycle, self.pictures());
+        self.bus.clock_instr();
+        let cycles = self.bus.cpu.cycle.wrapping_sub(cpu_cycle);
+        self.cycle += u64::from(cycles);
+        let interrupted = self.bus.interrupt_taken.take().is_some();
+
+        let mut step = Step {
+            start,
+            cycles: cycles - if interrupted { INTERRUPT_CYCLES } else { 0 },
+            activity,
+            stack_pointer: self.bus.cpu.sp.wrapping_add(if interrupted { 3 } else { 0 }),
+            interrupted,
+            rendering,
+            picture_ended: None,
+            vblank_began: None,
+        };
+        if ppu_runs {
+            self.note_raster_events(&mut step, pictures);
+        }
+        if instruction.stores() || interrupted || interrupt_due || step.vblank_began.is_some() {
+            self.idle.reset();
+        }
+        if activity == Activity::Working {
+            self.lap.spoil();
+        } else if self.emulation == Emulation::Fast && self.idle.lap_is_complete(&self.bus.cpu) {
+            // Whoever asked for this step must see the console as the picture ended.
+            let limit = if step.picture_ended.is_some() { self.cycle } else { limit };
+            self.cycle += self.lap.finish(&mut self.bus, &mut self.lazy_ppu, self.cycle, limit);
+        }
+        step
+    }
+
+    /// Keeps the lap under way from being taken as the pattern for laps to step over.
+    pub fn execute_this_lap(&mut self) {
+        self.lap.spoil();
+    }
+
+    /// Brings the PPU up to date.
+    pub fn settle(&mut self) {
+        self.lazy_ppu.catch_up(&mut self.bus);
+    }
+
+    /// Chooses whether every pixel is computed from now on.
+    pub fn draw_every_line(&mut self, draw: bool) {
+        self.settle();
+        self.lazy_ppu.draw_every_line = draw;
+    }
+
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Pad(port, buttons) => {
+                self.bus.input.joypads[port].buttons =
+                    JoypadBtnState::from_bits_truncate(buttons.0.into());
+            }
+            Change::Poke(address, value) => {
+                self.bus.poke(address, value);
+                self.idle.reset();
+            }
+        }
+        self.lap.spoil();
+    }
+
+    fn note_raster_events(&mut self, step: &mut Step, pictures_before: u32) {
+        let position = raster::position(&self.bus.ppu);
+        let cycle_at = |dot| self.cycle - u64::from((position - dot) / raster::DOTS_PER_CYCLE);
+        if self.pictures() != pictures_before {
+            let drawn = std::mem::take(&mut self.drawn);
+            self.frame += u32::from(drawn);
+            self.before_vblank = true;
+            step.picture_ended = Some(PictureEnd { cycle: cycle_at(raster::PICTURE_END), drawn });
+
+            // The library winds its 32-bit clocks back only at an NMI, which may never come.
+            self.bus.cpu.master_clock -= std::mem::take(&mut self.bus.ppu.master_clock);
+            if self.emulation == Emulation::Fast {
+                fast_forward::hold_tone_generators(&mut self.bus.apu);
+            }
+        }
+        if self.before_vblank && position >= raster::VBLANK_START {
+            self.before_vblank = false;
+            step.vblank_began = Some(cycle_at(raster::VBLANK_START));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What the next instruction is going to touch, worked out before it runs.
+
+use tetanes_core::{
+    bus::Bus,
+    cpu::{
+        Cpu,
+        instr::{AddrMode, Instr},
+    },
+};
+
+use super::cartridge;
+use crate::Location;
+
+pub const PPU_REGISTERS: std::ops::Range<u16> = 0x2000..0x4000;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Instruction {
+    pub location: Location,
+    pub kind: Instr,
+    pub base_cycles: u8,
+    pub stack_pointer: u8,
+    pub operand: Option<Operand>,
+    /// The page that OAM DMA will copy first, because the last instruction asked for it.
+    pub oam_dma: Option<u16>,
+}
+
+/// The memory that an instruction reads or writes, the stack aside.
+#[derive(Debug, Clone, Copy)]
+pub struct Operand {
+    pub address: u16,
+    /// The address before indexing. The 6502 may make a dummy read in its page.
+    pub base: u16,
+    /// Where the two bytes of an indirect address are.
+    pub pointer: Option<[u16; 2]>,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+impl Instruction {
+    #[inline(always)]
+    pub fn decode(bus: &Bus) -> Self {
+        let table = &Cpu::INSTR_REF;
+        let entry = table[usize::from(peek(bus, bus.cpu.pc))];
+        Self {
+            location: cartridge::locate(bus, bus.cpu.pc),
+            kind: entry.instr,
+            base_cycles: entry.cycles,
+            stack_pointer: bus.cpu.sp,
+            operand: operand(bus, entry.instr, entry.addr_mode),
+            oam_dma: bus.cpu.dma_oam_addr,
+        }
+    }
+
+    /// The address written, the stack aside.
+    #[inline(always)]
+    pub fn written(&self) -> Option<u16> {
+        self.operand.filter(|operand| operand.writes).map(|operand| operand.address)
+    }
+
+    /// Bytes pushed, or pulled if negative.
+    #[inline(always)]
+    pub fn pushes(&self) -> i8 {
+        match self.kind {
+            Instr::PHA | Instr::PHP => 1,
+            Instr::JSR => 2,
+            Instr::BRK => 3,
+            Instr::PLA | Instr::PLP => -1,
+            Instr::RTS => -2,
+            Instr::RTI => -3,
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn stores(&self) -> bool {
+        self.written().is_some() || self.pushes() > 0 || self.oam_dma.is_some()
+    }
+}
+
+impl Operand {
+    #[inline(always)]
+    pub fn may_touch(&self, addresses: std::ops::Range<u16>) -> bool {
+        addresses.contains(&self.address) || addresses.contains(&self.base)
+    }
+}
+
+#[inline(always)]
+fn operand(bus: &Bus, kind: Instr, mode: AddrMode) -> Option<Operand> {
+    use Instr::*;
+    let cpu = &bus.cpu;
+    let byte = || peek(bus, cpu.pc.wrapping_add(1));
+    let word = || u16::from_le_bytes([byte(), peek(bus, cpu.pc.wrapping_add(2))]);
+    // A pointer's second byte never leaves the page of its first.
+    let indirect = |at: u16, index| {
+        let pointer = [at, at & 0xFF00 | at.wrapping_add(1) & 0xFF];
+        (u16::from_le_bytes(pointer.map(|at| peek(bus, at))), index, Some(pointer))
+    };
+    let (base, index, pointer) = match mode {
+        AddrMode::ACC | AddrMode::IMP | AddrMode::IMM | AddrMode::REL => return None,
+        AddrMode::ABS | AddrMode::OTH if matches!(kind, JMP | JSR) => return None,
+        AddrMode::ZP0 => (byte().into(), 0, None),
+        AddrMode::ZPX => (byte().wrapping_add(cpu.x).into(), 0, None),
+        AddrMode::ZPY => (byte().wrapping_add(cpu.y).into(), 0, None),
+        AddrMode::ABS => (word(), 0, None),
+        AddrMode::ABX | AddrMode::ABXW => (word(), cpu.x, None),
+        AddrMode::OTH if kind == SYA => (word(), cpu.x, None),
+        AddrMode::ABY | AddrMode::ABYW | AddrMode::OTH => (word(), cpu.y, None),
+        AddrMode::IND => indirect(word(), 0),
+        AddrMode::IDX => indirect(byte().wrapping_add(cpu.x).into(), 0),
+        AddrMode::IDY | AddrMode::IDYW => indirect(byte().into(), cpu.y),
+    };
+    let (reads, writes) = match kind {
+        STA | STX | STY | SAX | AHX | SXA | SYA | TAS | SHAZ | SHAA => (false, true),
+        ASL | LSR | ROL | ROR | INC | DEC | SLO | RLA | SRE | RRA | DCP | ISB => (true, true),
+        JMP | NOP => (false, false),
+        _ => (true, false),
+    };
+    Some(Operand { address: base.wrapping_add(index.into()), base, pointer, reads, writes })
+}
+
+/// Reads code or a pointer. Cheaper than the library's `peek`, which also serves the registers.
+#[inline(always)]
+fn peek(bus: &Bus, address: u16) -> u8 {
+    match address {
+        0x8000.. => bus.memory.prg_peek(address),
+        ..0x2000 => bus.wram()[usize::from(address & 0x7FF)],
+        _ => bus.peek(address),
+    }
+}

@@ -1,0 +1,195 @@
+//! Leaving the PPU behind while the CPU cannot notice, and stepping over lines that nobody sees.
+//!
+//! The library runs the PPU whenever its clock is behind the CPU's, so setting that clock far ahead
+//! parks it. It catches up before the CPU touches it or the mapper, and before the picture ends or
+//! VBlank begins. In catching up, it emulates only the lines that leave a trace.
+
+use tetanes_core::{
+    bus::Bus,
+    cpu::IrqFlags,
+    mapper::MapperOps,
+    ppu::{Ppu, cycle, scanline},
+};
+
+use super::{
+    instruction::{Instruction, PPU_REGISTERS},
+    raster::{self, DOTS_PER_CYCLE, DOTS_PER_LINE},
+};
+use crate::Emulation;
+
+/// More cycles than an instruction, an interrupt's entry and sample fetches can take together.
+pub const LONGEST_STEP: u64 = 32;
+const CLOCKS_PER_DOT: u32 = cycle::DIVIDER_NTSC as u32;
+const PARKED_CLOCK: u32 = u32::MAX / 2;
+/// Every address at which a mapper can have a register.
+const CARTRIDGE_START: u16 = 0x4020;
+
+#[derive(Debug, Clone)]
+pub struct LazyPpu {
+    may_park: bool,
+    pub draw_every_line: bool,
+    /// The PPU's true clock, while it is parked.
+    parked_at: Option<u32>,
+    /// The cycle from which the parked PPU must run again.
+    wake_at: u64,
+}
+
+impl LazyPpu {
+    pub fn new(bus: &Bus, emulation: Emulation) -> Self {
+        // Any other ability lets a mapper follow the PPU's fetches or act on a read.
+        let harmless = MapperOps::CLOCKED | MapperOps::IRQ | MapperOps::AUDIO;
+        Self {
+            may_park: emulation == Emulation::Fast && harmless.contains(bus.mapper_ops),
+            draw_every_line: false,
+            parked_at: None,
+            wake_at: 0,
+        }
+    }
+
+    /// Parks or wakes the PPU for `instruction`, and tells whether it is running.
+    #[inline(always)]
+    pub fn before(&mut self, bus: &mut Bus, instruction: &Instruction, now: u64) -> bool {
+        let needed = !self.may_park
+            || instruction.oam_dma.is_some()
+            || bus.cpu.irq_flags.contains(IrqFlags::NMI)
+            || instruction.operand.is_some_and(|operand| {
+                operand.may_touch(PPU_REGISTERS)
+                    || operand.writes && operand.address >= CARTRIDGE_START
+            });
+        if !needed && self.parked_at.is_some() && now < self.wake_at {
+            return false;
+        }
+        self.catch_up(bus);
+        needed || self.park(bus, now).is_none()
+    }
+
+    /// Parks the PPU if it can be, and returns the cycle from which it must run again.
+    pub fn park(&mut self, bus: &mut Bus, now: u64) -> Option<u64> {
+        if self.parked_at.is_none() && self.may_park {
+            let position = raster::position(&bus.ppu);
+            let event = match position {
+                raster::PICTURE_END..raster::VBLANK_START => raster::VBLANK_START,
+                _ => raster::PICTURE_END,
+            };
+            let cycles = u64::from(raster::distance(position, event) / DOTS_PER_CYCLE);
+            if cycles > LONGEST_STEP {
+                self.wake_at = now + cycles - LONGEST_STEP;
+                self.parked_at = Some(std::mem::replace(&mut bus.ppu.master_clock, PARKED_CLOCK));
+            }
+        }
+        self.parked_at.map(|_| self.wake_at)
+    }
+
+    /// Runs a parked PPU up to the CPU's time.
+    #[inline(never)]
+    pub fn catch_up(&mut self, bus: &mut Bus) {
+        let Some(clock) = self.parked_at.take() else { return };
+        bus.ppu.master_clock = clock;
+        // The library keeps the PPU one master clock behind the CPU.
+        let target = bus.cpu.master_clock.saturating_sub(1);
+        let mut eventful = None;
+        loop {
+            let ppu = &mut bus.ppu;
+            let dots = target.saturating_sub(ppu.master_clock) / CLOCKS_PER_DOT;
+            if dots == 0 {
+                return;
+            }
+            let rest_of_line = u32::from(cycle::END - ppu.cycle);
+            let steady = !ppu.mask_pending_rendering_update && ppu.scroll.delay_v_cycles == 0;
+            let skippable = steady && !(self.draw_every_line && ppu.is_visible_scanline);
+            let fetching = ppu.mask_rendering_enabled && ppu.is_render_scanline;
+
+            let run = if !skippable {
+                rest_of_line + 1
+            } else if !fetching {
+                // Past dot 1, a blank line only empties the tile shifters.
+                if ppu.cycle > 0 && ppu.tile_shift_lo | ppu.tile_shift_hi == 0 {
+                    skip_dots(ppu, rest_of_line.min(dots));
+                }
+                1
+            } else if ppu.cycle == 0
+                && ppu.is_visible_scanline
+                // One whole line after the last skipped one refills everything that a line fetches.
+                && dots >= 2 * DOTS_PER_LINE
+                && !eventful.get_or_insert_with(|| EventfulLines::of(ppu)).has_current(ppu)
+            {
+                skip_drawn_line(ppu);
+                1
+            } else {
+                rest_of_line + 1
+            };
+            bus.ppu_clock_to(target.min(bus.ppu.master_clock + run * CLOCKS_PER_DOT));
+        }
+    }
+}
+
+/// The dots for which `$2002` is sure to read as it does now, given a PPU that is up to date.
+/// The start of VBlank is left to [`LazyPpu::park`].
+pub fn dots_of_steady_status(ppu: &Ppu) -> u32 {
+    let position = raster::position(ppu);
+    if ppu.mask_pending_rendering_update {
+        return 0;
+    }
+    if !ppu.mask_rendering_enabled || !ppu.is_render_scanline {
+        return raster::distance(position, raster::VBLANK_END + 1);
+    }
+    // Drawing clears the bus, whose low bits `$2002` shows. Until a line's search for sprites is
+    // over, what it has found so far is not to be seen.
+    let searching = (cycle::SPR_EVAL_START..=cycle::SPR_EVAL_END).contains(&ppu.cycle);
+    if ppu.is_prerender_scanline || ppu.open_bus & 0x1F != 0 || searching {
+        return 0;
+    }
+    let eventful = EventfulLines::of(ppu);
+    if eventful.has_current(ppu) {
+        return 0;
+    }
+    let next = (ppu.scanline..scanline::POSTRENDER).find(|&line| eventful.has(ppu, line));
+    u32::from(next.unwrap_or(scanline::POSTRENDER)) * DOTS_PER_LINE - position
+}
+
+/// The visible lines that can set the sprite 0 hit or sprite overflow flag.
+struct EventfulLines {
+    sprites_on_line: [u8; 256 + 16],
+}
+
+impl EventfulLines {
+    fn of(ppu: &Ppu) -> Self {
+        let mut sprites_on_line = [0; 256 + 16];
+        let height = usize::from(ppu.ctrl_spr_height);
+        for &top in ppu.oamdata.iter().step_by(4).filter(|&&top| top < 240) {
+            sprites_on_line[top.into()..][..height].iter_mut().for_each(|count| *count += 1);
+        }
+        Self { sprites_on_line }
+    }
+
+    fn has_current(&self, ppu: &Ppu) -> bool {
+        // A search for sprites that does not start at the first can find anything.
+        ppu.oamaddr != 0 || can_hit(ppu) && ppu.spr_zero_visible || self.has(ppu, ppu.scanline)
+    }
+
+    fn has(&self, ppu: &Ppu, line: u16) -> bool {
+        // A sprite is found on one line and drawn on the next. With eight found, the PPU's faulty
+        // search for a ninth can succeed although there is none.
+        let top = u16::from(ppu.oamdata[0]);
+        self.sprites_on_line[usize::from(line)] >= 8
+            || can_hit(ppu) && (top..=top + ppu.ctrl_spr_height).contains(&line)
+    }
+}
+
+fn can_hit(ppu: &Ppu) -> bool {
+    !ppu.status_spr_zero_hit && ppu.show_bg() && ppu.show_spr()
+}
+
+/// Moves from the first dot of a visible line to its last, with the line's effect on the scroll.
+fn skip_drawn_line(ppu: &mut Ppu) {
+    ppu.scroll.increment_y();
+    ppu.scroll.copy_x();
+    ppu.scroll.increment_x();
+    ppu.scroll.increment_x();
+    skip_dots(ppu, cycle::END.into());
+}
+
+fn skip_dots(ppu: &mut Ppu, dots: u32) {
+    ppu.cycle += dots as u16;
+    ppu.master_clock += dots * CLOCKS_PER_DOT;
+}

@@ -1,0 +1,98 @@
+//! Which bytes of RAM have been written, and which were read before that.
+
+use std::cell::{Cell, RefCell};
+
+use super::instruction::Instruction;
+use crate::{Location, UnwrittenRead};
+
+const STACK_PAGE: u16 = 0x0100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Byte {
+    Untouched,
+    ReadUnwritten,
+    Written,
+}
+
+/// The cells are there because a peek, which leaves the machine as it is, counts as a read.
+pub struct WrittenRam {
+    bytes: Vec<Cell<Byte>>,
+    unwritten_reads: RefCell<Vec<UnwrittenRead>>,
+}
+
+impl WrittenRam {
+    pub fn new() -> Self {
+        Self {
+            bytes: vec![Cell::new(Byte::Untouched); 0x8000],
+            unwritten_reads: RefCell::default(),
+        }
+    }
+
+    /// Records what `instruction` is about to read and write.
+    #[inline(always)]
+    pub fn note(&self, instruction: &Instruction, frame: u32) {
+        let read = |address| self.read(address, Some(instruction.location), frame);
+        if let Some(page) = instruction.oam_dma {
+            (page..=page + 0xFF).for_each(read);
+        }
+        if let Some(operand) = instruction.operand {
+            operand.pointer.into_iter().flatten().for_each(read);
+            if operand.reads {
+                read(operand.address);
+            }
+            if operand.writes {
+                self.write(operand.address);
+            }
+        }
+        let pushes = instruction.pushes();
+        let stack = |offset| STACK_PAGE | u16::from(instruction.stack_pointer.wrapping_add(offset));
+        if pushes < 0 {
+            (1..=pushes.unsigned_abs()).map(stack).for_each(read);
+        } else {
+            self.push(instruction.stack_pointer, pushes.unsigned_abs());
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&self, stack_pointer: u8, bytes: u8) {
+        for offset in 0..bytes {
+            self.write(STACK_PAGE | u16::from(stack_pointer.wrapping_sub(offset)));
+        }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, address: u16, location: Option<Location>, frame: u32) {
+        if let Some(address) = ram_address(address)
+            && let byte = &self.bytes[usize::from(address)]
+            && byte.get() == Byte::Untouched
+        {
+            byte.set(Byte::ReadUnwritten);
+            self.unwritten_reads.borrow_mut().push(UnwrittenRead { address, location, frame });
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(&self, address: u16) {
+        if let Some(address) = ram_address(address) {
+            self.bytes[usize::from(address)].set(Byte::Written);
+        }
+    }
+
+    pub fn is_written(&self, address: u16) -> bool {
+        ram_address(address).is_some_and(|at| self.bytes[usize::from(at)].get() == Byte::Written)
+    }
+
+    pub fn unwritten_reads(&self) -> Vec<UnwrittenRead> {
+        self.unwritten_reads.borrow().clone()
+    }
+}
+
+/// The lowest address of the same byte, if it is in the console's or the cartridge's RAM.
+#[inline(always)]
+fn ram_address(address: u16) -> Option<u16> {
+    match address {
+        ..0x2000 => Some(address & 0x7FF),
+        0x6000..0x8000 => Some(address),
+        _ => None,
+    }
+}
