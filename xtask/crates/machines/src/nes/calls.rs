@@ -38,7 +38,8 @@ impl CallTimer {
                 is_entry = true;
                 let (routine, stack_pointer) = (Some(index), instruction.stack_pointer);
                 // A routine whose entry is also the top of a loop is still the same call.
-                let same = |open: &Open| (open.routine, open.stack_pointer) == (routine, stack_pointer);
+                let same =
+                    |open: &Open| (open.routine, open.stack_pointer) == (routine, stack_pointer);
                 if !self.open.iter().any(same) {
                     self.open.push(Open { routine, stack_pointer, start: now });
                 }

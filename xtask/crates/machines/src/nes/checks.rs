@@ -100,7 +100,9 @@ impl Checks {
                 Some((from, true)) => {
                     (from, format!("an interrupt's vector leads to {here}, {place}"))
                 }
-                Some((from, false)) => (from, format!("the CPU went from {from} to {here}, {place}")),
+                Some((from, false)) => {
+                    (from, format!("the CPU went from {from} to {here}, {place}"))
+                }
             })
         };
         if !is_code(here) {
@@ -120,7 +122,8 @@ impl Checks {
                     && !matches!(bus.peek(handler), Cpu::RTI | Cpu::BRK)
                     && handler != bus.peek_word(Cpu::RESET_VECTOR)
                     && handler != bus.peek_word(Cpu::NMI_VECTOR);
-                (!handled).then(|| (here, format!("the CPU met BRK at {here}, and nothing handles it")))
+                (!handled)
+                    .then(|| (here, format!("the CPU met BRK at {here}, and nothing handles it")))
             }
             Instr::RTS | Instr::RTI
                 if self.stack_pointer - i32::from(instruction.pushes()) > STACK_BYTES =>

@@ -12,7 +12,10 @@ const SHORT_TRAIL: usize = 16;
 pub enum Activity {
     Working,
     /// It is back where it was `instructions` ago, at the cycle `since`.
-    FoundIdle { since: u64, instructions: usize },
+    FoundIdle {
+        since: u64,
+        instructions: usize,
+    },
     /// It is still in that loop.
     Idle,
 }
