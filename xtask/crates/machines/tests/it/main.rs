@@ -1,0 +1,3 @@
+//! Tests of both machines through their public interface.
+
+mod nes;

@@ -1,0 +1,122 @@
+//! Every short cut gives what plain emulation gives, and that is what the library gives by itself.
+
+use proptest::{prelude::*, test_runner::RngSeed};
+use retro_machines::{Boot, Buttons, Emulation, Input, PowerOnRam, Probes, Until};
+use tetanes_core::{input::JoypadBtnState, prelude::*};
+
+use super::Program;
+
+fn check(program: &Program, pictures: u32) {
+    let probes = Probes {
+        visits: vec![program.label("nmi")],
+        calls: vec![program.label("note")],
+        profile: true,
+    };
+    let [mut fast, mut plain] = [Emulation::Fast, Emulation::Plain].map(|emulation| {
+        program.boot(Boot { emulation, probes: probes.clone(), ..Boot::default() })
+    });
+    let mut library = bare_library(program);
+
+    for picture in 1..=pictures {
+        let buttons = Buttons((picture * 29) as u8);
+        library.joypad_mut(Player::One).buttons =
+            JoypadBtnState::from_bits_retain(buttons.0.into());
+        while library.frame_number() < picture {
+            library.clock_instr().unwrap();
+        }
+        let [fast_state, plain_state] = [&mut fast, &mut plain].map(|nes| {
+            nes.hold(Input::Pad1(buttons));
+            let stop = nes.run(&Until::deadline(picture));
+            let memory: Vec<u8> = (0..0x800).chain(0x2000..0x2008).map(|at| nes.peek(at)).collect();
+            assert_eq!(memory[..0x800], library.wram()[..], "RAM after picture {picture}");
+            (stop, nes.frame(), nes.location(), memory, nes.nes_video())
+        });
+        assert_eq!(fast_state, plain_state, "after picture {picture}");
+        assert_eq!(fast.location().address, library.bus().cpu.pc, "after picture {picture}");
+
+        // Some pictures come soon after the last one asked for, and some long after.
+        if matches!(picture, 5..=7 | 12 | 29 | 48) {
+            let pixels = library.frame_buffer_raw().iter().map(|&pixel| pixel as u8 & 0x3F);
+            assert!(fast.picture().pixels.into_iter().eq(pixels), "picture {picture} differs");
+        }
+    }
+    assert_eq!(fast.faults(), plain.faults());
+    assert_eq!(fast.measurements(), plain.measurements());
+    assert_eq!(fast.unwritten_reads(), plain.unwritten_reads());
+}
+
+fn bare_library(program: &Program) -> ControlDeck {
+    let config = Config::default()
+        .with_region(NesRegion::Ntsc)
+        .with_ram_state(RamState::AllZeros)
+        .with_sram_dir(None)
+        .with_headless_mode(HeadlessMode::NO_AUDIO);
+    let mut deck = ControlDeck::with_config(config);
+    deck.load_rom("test", &mut &*program.image()).unwrap();
+    deck.bus_mut().ppu.oamdata.fill(0xFF);
+    *deck.wram_mut() = std::array::from_fn(|address| PowerOnRam::junk(address as u16));
+    deck
+}
+
+#[test]
+fn written_programs() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/nes/programs");
+    for file in std::fs::read_dir(folder).unwrap() {
+        let path = file.unwrap().path();
+        println!("{}", path.display());
+        check(&Program::new(&std::fs::read_to_string(path).unwrap()), 48);
+    }
+}
+
+/// A few instructions that change, read or wait for something that the short cuts must respect.
+fn action() -> impl Strategy<Value = String> {
+    let store = |register: u16, value: u8| format!("lda #{value}\nsta {register}");
+    let registers = [0x2003, 0x2004, 0x2005, 0x2006, 0x2007, 0x4003, 0x4010, 0x4015, 0x4017];
+    let readable = [0x2000, 0x2002, 0x2002, 0x2004, 0x2007, 0x3FFA, 0x4015, 0x4016];
+    let masks = [0x00, 0x08, 0x10, 0x18, 0x1E, 0x1E, 0x1E, 0xFF];
+    let waits =
+        ["bit $2002\nbmi :+\nbvc :-\n:", "lda $2002\nand #$A0\nbeq :-", "bit $2002\nbvs :-"];
+    prop_oneof![
+        3 => (prop::sample::select(registers.to_vec()), any::<u8>())
+            .prop_map(move |(register, value)| store(register, value)),
+        1 => any::<u8>().prop_map(move |control| store(0x2000, control & 0x3F | 0x80)),
+        2 => prop::sample::select(masks.to_vec()).prop_map(move |mask| store(0x2001, mask)),
+        1 => Just(store(0x4014, 2)),
+        1 => (0..64_u16, any::<u8>()).prop_map(move |(at, value)| store(0x200 + at, value)),
+        4 => prop::sample::select(readable.to_vec()).prop_map(|at| format!("lda {at}\njsr note")),
+        4 => (1..12, any::<u8>()).prop_map(|(long, short)| {
+            format!("ldy #{long}\nldx #{short}\n: dex\nbne :-\ndey\nbne :-")
+        }),
+        2 => prop::sample::select(waits.to_vec()).prop_map(|wait| format!(": {wait}")),
+        2 => Just("lda $00\n: cmp $00\nbeq :-".to_owned()),
+        1 => prop::sample::select(vec!["cli", "sei"]).prop_map(str::to_owned),
+    ]
+}
+
+proptest! {
+    // `PROPTEST_CASES=5000` runs more.
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(40)
+    })]
+
+    #[test]
+    fn random_programs(
+        sprites in prop::collection::vec(prop_oneof![60..80_u8, any::<u8>()], 64),
+        actions in prop::collection::vec(action(), 1..30),
+    ) {
+        let sprites: Vec<String> = sprites.iter().map(u8::to_string).collect();
+        let program = Program::new(&format!(
+            "main: ldx #63\n: lda sprites,x\nsta $0200,x\ndex\nbpl :-\n\
+             lda #2\nsta $4014\njsr show\n\
+             again:\n{}\njmp again\n\
+             nmi: inc $00\nrti\n\
+             irq: bit $4015\npha\nlda #$0F\nsta $4015\npla\ninc $01\nrti\n\
+             sprites: .byte {}",
+            actions.join("\n"),
+            sprites.join(", "),
+        ));
+        check(&program, 16);
+    }
+}
