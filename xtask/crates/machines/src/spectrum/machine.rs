@@ -241,9 +241,10 @@ impl Spectrum {
     ) -> Fault {
         let fault = Fault { kind, location, basic_line, frame: self.frame, message };
         let place = |fault: &Fault| (fault.kind, fault.location, fault.basic_line);
-        if !self.faults.iter().any(|old| place(old) == place(&fault)) {
-            self.faults.push(fault.clone());
+        if let Some(first) = self.faults.iter().find(|old| place(old) == place(&fault)) {
+            return first.clone();
         }
+        self.faults.push(fault.clone());
         fault
     }
 }

@@ -1,3 +1,4 @@
 //! Tests of both machines through their public interface.
 
 mod nes;
+mod spectrum;

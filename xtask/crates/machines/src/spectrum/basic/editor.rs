@@ -3,6 +3,7 @@
 use spectrusty::z80emu::Cpu;
 
 use super::characters::Character;
+use super::keywords::THEN;
 use super::report::message;
 use super::{BasicError, ENTER};
 use crate::spectrum::board::Board;
@@ -15,7 +16,7 @@ const NO_ERROR: u8 = 0xFF;
 const HIDDEN_NUMBER_BYTES: usize = 6;
 /// The checker recurses without watching its stack. This is more than it can push in a frame.
 const STACK_MARGIN: u16 = 2048;
-/// Twice what the slowest line within the length limit takes.
+/// Several times what the slowest line within the length limit takes.
 const MAX_CHECK_FRAMES: u32 = 20_000;
 
 pub(super) struct Editor {
@@ -44,8 +45,14 @@ impl Editor {
             return Ok(stored.to_vec());
         }
         let marker = usize::from(board.peek_word(system::X_PTR)).saturating_sub(start);
+        let index = key_index(keys, stored, marker);
+        if let Some(first) = statement_without_keyword(&keys[..=index]) {
+            return Err(first.error(format!(
+                "line {number} has a statement that does not start with a keyword, such as LET"
+            )));
+        }
         let reason = message(error.wrapping_add(1));
-        Err(key_at(keys, stored, marker).error(format!("the ROM refuses line {number}: {reason}")))
+        Err(keys[index].error(format!("the ROM refuses line {number}: {reason}")))
     }
 
     /// Leaves the machine as the editor does when ENTER is pressed. Gives the first key's address.
@@ -79,17 +86,22 @@ impl Editor {
     }
 }
 
-/// The key at `offset` in the stored line, which has hidden numbers between the keys.
-fn key_at(keys: &[Character], stored: &[u8], offset: usize) -> Character {
+/// Which key is at `offset` in the stored line, which has hidden numbers between the keys.
+fn key_index(keys: &[Character], stored: &[u8], offset: usize) -> usize {
     let mut at = 0;
-    for key in keys {
+    let reached = keys.iter().position(|key| {
         while stored.get(at).is_some_and(|&byte| byte != key.code) {
             at += HIDDEN_NUMBER_BYTES;
         }
-        if at >= offset {
-            return *key;
-        }
         at += 1;
-    }
-    keys[keys.len() - 1]
+        at > offset
+    });
+    reached.unwrap_or(keys.len() - 1)
+}
+
+/// The commonest slip, which the ROM notices one key late: gives the start of that statement.
+fn statement_without_keyword(read: &[Character]) -> Option<&Character> {
+    let statement = read.rsplit(|key| key.is(b':') || key.is(THEN)).next()?;
+    let mut keys = statement.iter().filter(|key| !key.is(b' '));
+    keys.next().filter(|first| first.code.is_ascii_alphabetic() && keys.count() <= 1)
 }
