@@ -2,4 +2,5 @@
 
 pub mod costs;
 pub mod event;
+pub mod profile;
 mod wording;
