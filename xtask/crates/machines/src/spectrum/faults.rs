@@ -22,10 +22,14 @@ pub(super) fn load_over_system(board: &Board) -> Option<(u16, String)> {
 
     let sp = cpu.get_sp();
     let program = board.peek_word(system::PROG);
-    // BASIC's stack reaches up to RAMTOP. Of a program's own, we know only the return address.
+    // BASIC's stack reaches up to a two-byte marker at RAMTOP, which many tapes overwrite unharmed.
+    // Of a program's own stack, we know only the return address.
     let called_by_basic = board.peek_word(sp) == routine::BLOCK_LOADED;
-    let stack_top =
-        if called_by_basic { board.peek_word(system::RAMTOP) } else { sp.saturating_add(1) };
+    let stack_top = if called_by_basic {
+        board.peek_word(system::RAMTOP).wrapping_sub(2)
+    } else {
+        sp.saturating_add(1)
+    };
     let mut areas = vec![
         ("the system variables", system::FIRST, program.wrapping_sub(1)),
         ("the stack", sp.wrapping_sub(LOADER_STACK_BYTES), stack_top),
