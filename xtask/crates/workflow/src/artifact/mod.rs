@@ -1,0 +1,251 @@
+//! What a build gives: the image, and everything known about what is in it.
+
+mod symbols;
+mod variables;
+
+use std::ops::Range;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+pub use symbols::{Symbol, SymbolKind, Symbols};
+pub use variables::{Field, Type, Variable};
+
+use crate::{Dependencies, Diagnostic, Input, Language, Machine};
+
+/// A built program. What its inputs cannot tell is `None` or empty.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Artifact {
+    pub machine: Machine,
+    pub language: Language,
+    /// Where the image was written, relative to the project if it is inside.
+    pub path: Utf8PathBuf,
+    /// The bytes of the `.tap` or `.nes` file.
+    #[serde(with = "serde_bytes")]
+    pub image: Vec<u8>,
+    pub payload: Payload,
+    /// What the CPU sees once the program is loaded. Switchable banks and BASIC are left out.
+    pub memory: Vec<Block>,
+
+    pub symbols: Symbols,
+    /// A Pascal program's globals, by their names in the source.
+    pub variables: Vec<Variable>,
+    /// In order of address, like `lines`, `routines` and `segments`.
+    pub instructions: Option<Vec<Instruction>>,
+    pub lines: Vec<Line>,
+    /// The files that `lines` refers to.
+    pub files: Vec<Utf8PathBuf>,
+    /// Everything from one non-local label to the next, data too. For Pascal, its own routines.
+    pub routines: Vec<Extent>,
+    pub segments: Vec<Segment>,
+    pub sizes: Sizes,
+
+    /// The identity of the manifest's `source`, with line ends read as LF.
+    pub source_sha256: Option<String>,
+    /// Every file that was read, in order of path.
+    pub inputs: Vec<Input>,
+    pub tools: Vec<Tool>,
+    pub warnings: Vec<Diagnostic>,
+    /// For the cache of anything worked out from this artifact.
+    pub dependencies: Dependencies,
+    /// Whether nothing had changed, so nothing was built.
+    #[serde(skip)]
+    pub cached: bool,
+}
+
+/// The program without its packaging.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Payload {
+    /// Spectrum machine code; for a tape with several code blocks, the first.
+    Code { origin: u16, bytes: Vec<u8> },
+    /// A tokenised BASIC listing.
+    Basic { bytes: Vec<u8> },
+    /// A cartridge's PRG and CHR.
+    Cartridge {
+        #[serde(with = "serde_bytes")]
+        bytes: Vec<u8>,
+    },
+}
+
+/// Bytes at a CPU address.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    pub address: u16,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// Otherwise it is RAM that was loaded, which the program can change.
+    pub rom: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Instruction {
+    pub address: u16,
+    pub length: u8,
+    /// The base cost: a branch untaken, no page crossed.
+    pub cycles: u8,
+}
+
+/// The bytes that one source line produced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    pub address: u16,
+    pub length: u32,
+    /// Where the bytes are in the image, which tells banks apart. Only cartridges have one.
+    pub file_offset: Option<u32>,
+    /// An index into [`Artifact::files`].
+    pub file: u32,
+    pub line: u32,
+}
+
+/// A named stretch of code or data.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    pub name: String,
+    pub address: u16,
+    pub length: u32,
+    /// As for [`Line`].
+    pub file_offset: Option<u32>,
+    /// How to call it, if it is a Pascal routine that a contract names.
+    pub signature: Option<Signature>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    /// A parameter that the routine never reads has no location.
+    pub parameters: Vec<(String, Option<Location>)>,
+    pub result: Option<Location>,
+    /// The RAM that it uses for its locals and temporaries.
+    pub scratch: Vec<u16>,
+}
+
+/// Where a byte is passed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Location {
+    /// A register or flag, named as in a contract: `a`, `x`, `y`, `carry`.
+    Register(String),
+    Memory(u16),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Segment {
+    pub name: String,
+    pub address: u16,
+    pub length: u32,
+    /// Where its bytes are in the image; nothing for RAM that is only reserved.
+    pub file_offset: Option<u32>,
+}
+
+/// The static figures of a NES program, as `docs/costs.md` defines them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sizes {
+    pub prg_code: Option<u32>,
+    pub prg_occupied: Option<u32>,
+    pub zero_page: Option<u32>,
+    pub ram: Option<u32>,
+    pub oam: Option<u32>,
+    pub collision_map: Option<u32>,
+    pub tree_depth: Option<u32>,
+    pub max_live_temporaries: Option<u32>,
+}
+
+/// A tool that took part in a build.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    pub version: String,
+}
+
+impl Artifact {
+    /// A Pascal global (in any case), or the byte at a symbol.
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        let global = self.variables.iter().find(|each| each.name.eq_ignore_ascii_case(name));
+        global.cloned().or_else(|| {
+            let address = self.symbols.address(name)?;
+            Some(Variable { name: name.to_owned(), address, ty: Type::Byte })
+        })
+    }
+
+    /// The address of a symbol, or of a Pascal routine or global.
+    pub fn address(&self, name: &str) -> Option<u16> {
+        let routine = || self.routine(name).map(|routine| routine.address);
+        self.variable(name).map(|variable| variable.address).or_else(routine)
+    }
+
+    /// The value of a member of any of the globals' enumerations.
+    pub fn enum_member(&self, name: &str) -> Option<u8> {
+        self.variables.iter().find_map(|variable| variable.ty.enum_member(name))
+    }
+
+    /// The error for a name that [`Self::address`] does not know, with the nearest one that it does.
+    pub fn unknown_symbol(&self, name: &str) -> Diagnostic {
+        let error = Diagnostic::error(format!("`{}` has no symbol `{name}`", self.path));
+        if self.symbols.is_empty() && self.language != Language::Basic {
+            return error.with_help("name its label or debug file with `symbols`");
+        }
+        let globals = self.variables.iter().map(|variable| variable.name.as_str());
+        let routines = self.routines.iter().map(|routine| routine.name.as_str());
+        let symbols = self.symbols.iter().map(|(name, _)| name);
+        error.suggesting(name, globals.chain(routines).chain(symbols))
+    }
+
+    pub fn routine(&self, name: &str) -> Option<&Extent> {
+        let any_case = self.language == Language::Pascal;
+        let matches = |known: &str| known == name || (any_case && known.eq_ignore_ascii_case(name));
+        self.routines.iter().find(|routine| matches(&routine.name))
+    }
+
+    pub fn routine_at(&self, address: u16) -> Option<&Extent> {
+        covering(&self.routines, address, Extent::range)
+    }
+
+    /// The file and line that produced the byte at an address.
+    pub fn source_at(&self, address: u16) -> Option<(&Utf8Path, u32)> {
+        let line = covering(&self.lines, address, |line| range(line.address, line.length))?;
+        Some((self.files.get(line.file as usize)?, line.line))
+    }
+
+    /// An address for a message: `$8012 (draw+4, src/game.s:31)`.
+    pub fn describe(&self, address: u16) -> String {
+        let routine = self.routine_at(address).map(|routine| match address - routine.address {
+            0 => routine.name.clone(),
+            offset => format!("{}+{offset}", routine.name),
+        });
+        let source = self.source_at(address).map(|(file, line)| format!("{file}:{line}"));
+        match routine.into_iter().chain(source).collect::<Vec<_>>().join(", ").as_str() {
+            "" => format!("${address:04X}"),
+            known => format!("${address:04X} ({known})"),
+        }
+    }
+}
+
+impl Payload {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Code { bytes, .. } | Self::Basic { bytes } | Self::Cartridge { bytes } => bytes,
+        }
+    }
+}
+
+impl Extent {
+    pub fn range(&self) -> Range<u32> {
+        range(self.address, self.length)
+    }
+}
+
+impl Segment {
+    pub fn range(&self) -> Range<u32> {
+        range(self.address, self.length)
+    }
+}
+
+fn range(address: u16, length: u32) -> Range<u32> {
+    address.into()..u32::from(address).saturating_add(length)
+}
+
+/// Banks share addresses, so an address that several items claim has no answer.
+fn covering<T>(sorted: &[T], address: u16, range: impl Fn(&T) -> Range<u32>) -> Option<&T> {
+    let address = u32::from(address);
+    let before = &sorted[..sorted.partition_point(|item| range(item).start <= address)];
+    let mut claims = before.iter().rev().take(2).filter(|item| range(item).contains(&address));
+    claims.next().filter(|_| claims.next().is_none())
+}

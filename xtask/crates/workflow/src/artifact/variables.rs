@@ -1,0 +1,89 @@
+//! Typed variables, so that `Coins[2].Taken` has an address.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Diagnostic;
+
+/// A global, or an element or field of one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    pub address: u16,
+    pub ty: Type,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Type {
+    /// Also a colour, a handle, and whatever is at an assembly label.
+    Byte,
+    Boolean,
+    /// The members' names, in order of value from 0.
+    Enum(Vec<String>),
+    /// Indexed from 0.
+    Array {
+        length: u16,
+        element: Box<Type>,
+    },
+    Record(Vec<Field>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub offset: u16,
+    pub ty: Type,
+}
+
+impl Variable {
+    /// An array's element. A plain byte indexes as the bytes from its address on, as a label does.
+    pub fn index(&self, index: i64) -> Result<Self, Diagnostic> {
+        let name = format!("{}[{index}]", self.name);
+        let (length, element) = match &self.ty {
+            Type::Array { length, element } => (i64::from(*length), element.as_ref()),
+            Type::Byte => (0x10000 - i64::from(self.address), &self.ty),
+            _ => return Err(Diagnostic::error(format!("`{}` is not an array", self.name))),
+        };
+        if !(0..length).contains(&index) {
+            let message = format!("`{name}` is out of range: the index goes up to {}", length - 1);
+            return Err(Diagnostic::error(message));
+        }
+        let address = self.address.wrapping_add(index as u16 * element.size());
+        Ok(Self { name, address, ty: element.clone() })
+    }
+
+    /// A record's field, named in any case.
+    pub fn field(&self, name: &str) -> Result<Self, Diagnostic> {
+        let Type::Record(fields) = &self.ty else {
+            return Err(Diagnostic::error(format!("`{}` is not a record", self.name)));
+        };
+        let field = fields.iter().find(|field| field.name.eq_ignore_ascii_case(name));
+        let field = field.ok_or_else(|| {
+            Diagnostic::error(format!("`{}` has no field `{name}`", self.name))
+                .suggesting(name, fields.iter().map(|field| field.name.as_str()))
+        })?;
+        let name = format!("{}.{}", self.name, field.name);
+        Ok(Self { name, address: self.address.wrapping_add(field.offset), ty: field.ty.clone() })
+    }
+}
+
+impl Type {
+    /// In bytes.
+    pub fn size(&self) -> u16 {
+        match self {
+            Self::Byte | Self::Boolean | Self::Enum(_) => 1,
+            Self::Array { length, element } => length * element.size(),
+            Self::Record(fields) => fields.iter().map(|field| field.ty.size()).sum(),
+        }
+    }
+
+    pub(super) fn enum_member(&self, name: &str) -> Option<u8> {
+        match self {
+            Self::Byte | Self::Boolean => None,
+            Self::Enum(members) => {
+                members.iter().position(|each| each.eq_ignore_ascii_case(name))?.try_into().ok()
+            }
+            Self::Array { element, .. } => element.enum_member(name),
+            Self::Record(fields) => fields.iter().find_map(|field| field.ty.enum_member(name)),
+        }
+    }
+}

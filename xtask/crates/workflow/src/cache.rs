@@ -1,0 +1,85 @@
+//! Results kept under `build/.cache`, each with the state of the disk that it came from.
+
+use std::{env, fs, sync::LazyLock};
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Dependencies, Program, Project, files};
+
+/// One program's latest result of one kind. It is found again only while the program's manifest
+/// entry, the running tool and every dependency are unchanged.
+#[derive(Debug)]
+pub struct Slot<'a> {
+    project: &'a Project,
+    path: Utf8PathBuf,
+    /// Absent when nothing may be cached.
+    key: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    key: String,
+    dependencies: Dependencies,
+    /// Outputs are not flushed to the disk, so a crash can leave a damaged entry.
+    checksum: u32,
+}
+
+impl<'a> Slot<'a> {
+    /// `kind` is a plain word such as `verify`. `options` is whatever else changes the result.
+    pub fn new(project: &'a Project, program: &Program, kind: &str, options: &str) -> Self {
+        let path = project.build_dir().join(format!(".cache/{}.{kind}", program.id()));
+        let tool = RUNNING_TOOL.as_ref().filter(|_| project.caches());
+        let key =
+            tool.map(|tool| files::sha256(format!("{tool}\n{}\n{options}", program.identity)));
+        Self { project, path, key }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_slice(&self.get_bytes()?).ok()
+    }
+
+    /// Keeps a result if it can. One that cannot be kept is only worked out again.
+    pub fn put<T: Serialize>(&self, dependencies: &Dependencies, value: &T) {
+        if let Ok(bytes) = serde_json::to_vec(value) {
+            self.put_bytes(dependencies, &bytes);
+        }
+    }
+
+    pub(crate) fn get_bytes(&self) -> Option<Vec<u8>> {
+        let key = self.key.as_ref()?;
+        let entry = fs::read(&self.path).ok()?;
+        let (header, value) = postcard::take_from_bytes::<Header>(&entry).ok()?;
+        let current = header.key == *key
+            && header.checksum == crc32fast::hash(value)
+            && header.dependencies.are_current(self.project.root());
+        current.then(|| value.to_vec())
+    }
+
+    pub(crate) fn put_bytes(&self, dependencies: &Dependencies, value: &[u8]) {
+        let Some(key) = self.key.clone() else { return };
+        let checksum = crc32fast::hash(value);
+        let header = Header { key, dependencies: dependencies.clone(), checksum };
+        if let Ok(mut entry) = postcard::to_stdvec(&header) {
+            entry.extend(value);
+            _ = files::write_atomic(&self.path, entry);
+        }
+    }
+}
+
+/// The assembler, compiler, emulators, ROM and framework are all in the running executable.
+static RUNNING_TOOL: LazyLock<Option<String>> =
+    LazyLock::new(|| executable_stamp(&env::current_exe().ok()?));
+
+/// Changes whenever an executable is replaced. Hashing one would take longer than a cached run.
+pub(crate) fn executable_stamp(path: &std::path::Path) -> Option<String> {
+    let metadata = fs::metadata(path).ok()?;
+    let stamp = format!("{} {} {:?}", path.display(), metadata.len(), metadata.modified().ok()?);
+    // Package managers set the modification time; nobody can set the time of the last change.
+    #[cfg(unix)]
+    let stamp = {
+        use std::os::unix::fs::MetadataExt;
+        format!("{stamp} {}.{}", metadata.ctime(), metadata.ctime_nsec())
+    };
+    Some(stamp)
+}

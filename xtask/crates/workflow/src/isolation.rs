@@ -1,0 +1,21 @@
+//! A way to run the linked assembler in another process.
+//!
+//! Macros can make the assembler use any amount of time, memory or stack. A build refuses the cases
+//! that show in the text; a program that has to survive the rest installs a hook here.
+
+use std::sync::OnceLock;
+
+/// Has [`serve`] answer a request somewhere else, or says why no answer came.
+pub type Isolate = fn(&[u8]) -> Result<Vec<u8>, String>;
+
+static HOOK: OnceLock<Isolate> = OnceLock::new();
+
+/// Sends all later assembling of users' text through `hook`. Only the first call counts.
+pub fn install(hook: Isolate) {
+    _ = HOOK.set(hook);
+}
+
+/// Answers one request that a hook was given.
+pub fn serve(_request: &[u8]) -> Vec<u8> {
+    todo!()
+}

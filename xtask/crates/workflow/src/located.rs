@@ -1,0 +1,181 @@
+//! Reading TOML into values that remember where they were written.
+
+use std::{
+    borrow::{Borrow, Cow},
+    cell::RefCell,
+    fmt,
+    hash::{Hash, Hasher},
+    ops::{Deref, DerefMut, Range},
+    sync::Arc,
+};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
+use serde_spanned::Spanned;
+use toml_edit::Document;
+
+use crate::{Diagnostic, Place, nearest};
+
+/// Reads a TOML file's text. A mistake is reported at its line, and an unknown key or choice
+/// comes with the nearest known one.
+pub fn parse_toml<T: DeserializeOwned>(file: &Utf8Path, text: &str) -> Result<T, Diagnostic> {
+    let document = Document::parse(text)
+        .map_err(|error| explain(error.message(), error.span(), file, text))?;
+    let outer = READING.replace(Some(Arc::new(File { path: file.into(), text: text.into() })));
+    let value = T::deserialize(toml_edit::de::Deserializer::from(document));
+    READING.set(outer);
+    value.map_err(|error| explain(error.message(), error.span(), file, text))
+}
+
+/// A value, key or table from [`parse_toml`], with its place. It compares, prints, serialises and
+/// appears in the schema as the value alone.
+///
+/// Serde loses places inside `flatten` and `untagged`: put `Located` around those, not in them.
+#[derive(Clone, Default)]
+pub struct Located<T> {
+    pub value: T,
+    span: Range<usize>,
+    file: Option<Arc<File>>,
+}
+
+struct File {
+    path: Utf8PathBuf,
+    text: String,
+}
+
+thread_local! {
+    /// Serde has no way to hand context to a derived `Deserialize`.
+    static READING: RefCell<Option<Arc<File>>> = const { RefCell::new(None) };
+}
+
+impl<T> Located<T> {
+    /// Where the value was written; for a table, its header.
+    pub fn place(&self) -> Place {
+        let place = |file: &File| Place::span(&file.path, &file.text, self.span());
+        self.file.as_deref().map(place).unwrap_or_default()
+    }
+
+    /// An error that points at the value.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        self.blame(Diagnostic::error(message))
+    }
+
+    /// Points a diagnostic that has no place at the value.
+    pub fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
+        if self.file.is_some() { diagnostic.or_at(self.place()) } else { diagnostic }
+    }
+
+    /// Another value at the same place.
+    pub fn with<U>(&self, value: U) -> Located<U> {
+        Located { value, span: self.span(), file: self.file.clone() }
+    }
+
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+}
+
+/// A value that was written nowhere, such as one from the command line.
+impl<T> From<T> for Located<T> {
+    fn from(value: T) -> Self {
+        Self { value, span: 0..0, file: None }
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Some(file) = READING.with_borrow(Clone::clone) else {
+            return T::deserialize(deserializer).map(Self::from);
+        };
+        let spanned = Spanned::<T>::deserialize(deserializer)?;
+        Ok(Self { span: spanned.span(), value: spanned.into_inner(), file: Some(file) })
+    }
+}
+
+impl<T: Serialize> Serialize for Located<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(serializer)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Located<T> {
+    fn inline_schema() -> bool {
+        T::inline_schema()
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn schema_id() -> Cow<'static, str> {
+        T::schema_id()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        T::json_schema(generator)
+    }
+}
+
+impl<T> Deref for Located<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> DerefMut for Located<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+impl Borrow<str> for Located<String> {
+    fn borrow(&self) -> &str {
+        &self.value
+    }
+}
+
+impl<T: PartialEq> PartialEq for Located<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl<T: Eq> Eq for Located<T> {}
+
+impl<T: Hash> Hash for Located<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.value.hash(state);
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Located<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Located<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+/// Rewords serde's messages for someone who is writing TOML.
+fn explain(message: &str, span: Option<Range<usize>>, file: &Utf8Path, text: &str) -> Diagnostic {
+    let place = span.map_or_else(|| Place::file(file), |span| Place::span(file, text, span));
+    let noun = [("unknown field `", "key"), ("unknown variant `", "value")]
+        .into_iter()
+        .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.split_once("`, ")?)));
+    let Some((noun, (unknown, expected))) = noun else {
+        return Diagnostic::error(message.trim().replace("missing field", "missing key")).at(place);
+    };
+    let known = || expected.split('`').skip(1).step_by(2);
+    let help = match nearest(unknown, known()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => expected.to_owned(),
+    };
+    Diagnostic::error(format!("unknown {noun} `{unknown}`")).at(place).with_help(help)
+}

@@ -1,0 +1,146 @@
+//! Which way a program is built, and which manifest keys make sense for it.
+
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
+
+use super::{Machine, Program, Toolchain};
+use crate::{Diagnostic, Located};
+
+/// What a program's `source` is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Assembly,
+    Basic,
+    Pascal,
+    /// A ready `.tap` or `.nes`, or a command with no `source`.
+    Image,
+}
+
+impl Program {
+    pub fn language(&self) -> Language {
+        match self.source.as_ref().map(|source| extension(source)).as_deref() {
+            Some("bas") => Language::Basic,
+            Some("nsp") => Language::Pascal,
+            Some("tap" | "nes") | None => Language::Image,
+            Some(_) => Language::Assembly,
+        }
+    }
+
+    /// A key that would have no effect is a mistake: the user thinks that it has one.
+    pub(super) fn mistakes(&self) -> Vec<Diagnostic> {
+        let nes = self.machine == Machine::NesNtsc;
+        let command = self.command.is_some();
+        let built = |language| !command && self.language() == language;
+        let (assembly, pascal) = (built(Language::Assembly), built(Language::Pascal));
+        let toolchain = self.toolchain.as_deref().copied();
+        let own_layout = pascal || (assembly && nes && self.linker_config.is_none());
+
+        let mut found = self.file_mistakes();
+        let mut only = |suits: bool, users: &str, keys: &[(&str, Option<Located<()>>)]| {
+            for (key, at) in keys.iter().filter(|_| !suits) {
+                found.extend(at.iter().map(|at| at.error(format!("`{key}` is only for {users}"))));
+            }
+        };
+        let defines = ("defines", at(self.defines.keys()));
+        only(assembly, "an assembly `source`", &[("toolchain", at(&self.toolchain)), defines]);
+        let includes = assembly || built(Language::Basic);
+        only(includes, "assembly and BASIC", &[("include_paths", at(&self.include_paths))]);
+        only(assembly && nes, "NES assembly", &[("linker_config", at(&self.linker_config))]);
+        let ca65 = toolchain == Some(Toolchain::Ca65);
+        only(ca65, "`toolchain = \"ca65\"`", &[("objects", at(&self.objects))]);
+        only(
+            own_layout,
+            "NES Pascal, and NES assembly with no `linker_config`",
+            &[("chr", at(&self.chr)), ("mirroring", at(&self.mirroring))],
+        );
+        only(
+            pascal,
+            "a NES Pascal `source` with no `command`",
+            &[
+                ("nametable", at(&self.nametable)),
+                ("nametable_tiles", at(&self.nametable_tiles)),
+                ("nametable_attributes", at(&self.nametable_attributes)),
+                ("metasprites", at(&self.metasprites)),
+                ("collision_map", at(&self.collision_map)),
+            ],
+        );
+        only(command, "a `command`", &[("output", at(&self.output)), ("inputs", at(&self.inputs))]);
+        let foreign = command || built(Language::Image);
+        only(foreign, "a `command` or a ready image", &[("symbols", at(&self.symbols))]);
+        let timeout = ("timeout_seconds", at(&self.timeout_seconds));
+        only(command || toolchain.is_some(), "a `command` or a `toolchain`", &[timeout]);
+
+        found.extend(self.value_mistakes());
+        found
+    }
+
+    fn file_mistakes(&self) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        let image = self.machine.extension();
+        match (&self.command, &self.output) {
+            (Some(command), _) if command.is_empty() => {
+                found.push(command.error("`command` names no program"));
+            }
+            (Some(command), None) => {
+                found.push(
+                    command.error(format!("`command` needs `output`: the .{image} it writes")),
+                );
+            }
+            (Some(_), Some(output)) if extension(output) != image => {
+                found.push(output.error(format!("`output` has to be a .{image} file")));
+            }
+            (None, _) if self.source.is_none() => {
+                found
+                    .push(self.name.error(format!("`{}` has no `source` or `command`", self.name)));
+            }
+            _ => {}
+        }
+        if let Some(source) = &self.source {
+            let needed = match extension(source).as_str() {
+                "bas" | "tap" => Machine::Spectrum48k,
+                "nsp" | "nes" => Machine::NesNtsc,
+                _ => self.machine,
+            };
+            if needed != self.machine {
+                let message = format!("`{source}` is for `{needed}`, not `{}`", self.machine);
+                found.push(source.error(message));
+            }
+        }
+        found
+    }
+
+    fn value_mistakes(&self) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        if let Some(toolchain) = &self.toolchain
+            && (toolchain.value == Toolchain::Ca65) != (self.machine == Machine::NesNtsc)
+        {
+            found.push(toolchain.error(format!("this toolchain is not for `{}`", self.machine)));
+        }
+        for name in self.defines.keys() {
+            let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if !plain || !name.starts_with(|c: char| !c.is_ascii_digit()) {
+                found.push(name.error(format!("`{name}` is not a name that assembly can use")));
+            }
+        }
+        if let Some(mode) = &self.mirroring
+            && !["horizontal", "vertical"].contains(&mode.to_ascii_lowercase().as_str())
+        {
+            let error = mode.error(format!("unknown mirroring `{mode}`"));
+            found.push(error.with_help("expected `horizontal` or `vertical`"));
+        }
+        if let Some(seconds) = self.timeout_seconds.as_ref().filter(|seconds| seconds.value == 0) {
+            found.push(seconds.error("`timeout_seconds` has to be at least 1"));
+        }
+        found
+    }
+}
+
+/// Where a key's first value is, if the key was given.
+fn at<'a, T: 'a>(values: impl IntoIterator<Item = &'a Located<T>>) -> Option<Located<()>> {
+    values.into_iter().next().map(|value| value.with(()))
+}
+
+pub(crate) fn extension(path: &str) -> String {
+    Utf8Path::new(path).extension().unwrap_or_default().to_ascii_lowercase()
+}
