@@ -83,6 +83,9 @@ pub struct Profile {
     pub worst_frame: Option<(u32, CyclesByLocation)>,
     /// NES: the work up to frame 1 and while rendering is off, which is not in `total`.
     pub start_up: CyclesByLocation,
+    /// Spectrum: the same work by BASIC line number. An execution is each time that BASIC goes to
+    /// the line, as `NEXT` and `RETURN` do too.
+    pub basic_lines: BTreeMap<u16, Spent>,
 }
 
 pub type CyclesByLocation = BTreeMap<Location, Spent>;

@@ -1,9 +1,9 @@
 //! Counting visits, timing calls and profiling, an instruction at a time.
 
-use spectrusty::z80emu::Cpu;
+use spectrusty::z80emu::{Cpu, StkReg16};
 
 use super::board::Board;
-use super::rom::RAM_START;
+use super::rom::{RAM_START, routine};
 use crate::{CallCycles, CyclesByLocation, Measurements, Probes, Profile, Spent};
 
 const JR: u8 = 0x18;
@@ -21,6 +21,16 @@ pub(super) struct Meter {
     spent: Vec<Spent>,
     touched: Vec<u16>,
     worst_cycles: u64,
+    interpreter: Interpreter,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Interpreter {
+    /// Still in the line that loaded the tape, as machine code is.
+    Loader,
+    Line(u16),
+    /// In the editor, which is waiting and not work.
+    Stopped,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +58,7 @@ impl Meter {
             spent: vec![Spent::default(); if probes.profile { 1 << 16 } else { 0 }],
             touched: Vec::new(),
             worst_cycles: 0,
+            interpreter: Interpreter::Loader,
         })
     }
 
@@ -73,12 +84,8 @@ impl Meter {
         }
         self.close_calls(board);
         let spins = board.cpu.get_pc() == pc && matches!(board.peek(pc), JR | JP);
-        if self.probes.profile && !halted && !spins {
-            let spent = &mut self.spent[usize::from(self.instruction)];
-            if spent.cycles == 0 {
-                self.touched.push(self.instruction);
-            }
-            *spent += Spent { cycles: board.now() - started, executions: begins.into() };
+        if !halted && !spins && self.interpreter != Interpreter::Stopped {
+            self.charge(Spent { cycles: board.now() - started, executions: begins.into() });
         }
     }
 
@@ -116,9 +123,30 @@ impl Meter {
         cycles.max(self.worst_cycles)
     }
 
+    fn charge(&mut self, step: Spent) {
+        let Some(profile) = &mut self.measurements.profile else { return };
+        let spent = &mut self.spent[usize::from(self.instruction)];
+        if spent.cycles == 0 {
+            self.touched.push(self.instruction);
+        }
+        *spent += step;
+        if let Interpreter::Line(number) = self.interpreter {
+            let executions = u64::from(self.instruction == routine::LINE_USE);
+            *profile.basic_lines.entry(number).or_default() += Spent { executions, ..step };
+        }
+    }
+
     fn begin_instruction(&mut self, board: &Board) {
         let pc = board.cpu.get_pc();
         self.instruction = pc;
+        match pc {
+            routine::LINE_USE => {
+                let number = board.peek_word(board.cpu.get_reg16(StkReg16::HL)).swap_bytes();
+                self.interpreter = Interpreter::Line(number);
+            }
+            routine::MAIN_4 => self.interpreter = Interpreter::Stopped,
+            _ => {}
+        }
         for (place, count) in self.probes.visits.iter().zip(&mut self.measurements.visits) {
             *count += u64::from(place.address == pc);
         }

@@ -73,6 +73,8 @@ pub(super) mod routine {
     pub const MAIN_4: u16 = 0x1303;
     pub const REPORT_PRINTED: u16 = 0x1362;
     pub const REPORT_MESSAGES: u16 = 0x1392;
+    /// The interpreter is about to run a line, or the rest of one.
+    pub const LINE_USE: u16 = 0x1BBF;
     pub const FONT: u16 = 0x3D00;
 }
 

@@ -1,6 +1,6 @@
 //! Running, observing and measuring.
 
-use retro_machines::spectrum::Spectrum;
+use retro_machines::spectrum::{Spectrum, Tape, basic};
 use retro_machines::{BasicValue, Boot, CallCycles, FaultKind, Keys, Machine, Probes, Stop, Until};
 
 use super::{Program, hold, load, load_basic, report, run_frames, run_to};
@@ -144,4 +144,17 @@ delay:    djnz delay
         (10_000, 1000)
     );
     assert_eq!((profile.frames, profile.total.get(&done)), (20, None));
+}
+
+#[test]
+fn a_basic_profile_charges_lines_and_not_the_editor() {
+    let listing = basic::tokenise("10 FOR i=1 TO 5\n20 LET x=SQR i\n30 NEXT i").unwrap();
+    let tape = Tape::for_basic("test", &listing).to_bytes();
+    let probes = Probes { profile: true, ..Probes::default() };
+    let mut spectrum = Spectrum::boot(&Boot { probes, ..Boot::new(&tape) }).unwrap();
+    run_frames(&mut spectrum, 100);
+    let lines = spectrum.measurements().profile.unwrap().basic_lines;
+    assert_eq!(lines.keys().copied().collect::<Vec<_>>(), [10, 20, 30]);
+    assert_eq!((lines[&20].executions, lines[&30].executions), (5, 5));
+    assert!(lines[&20].cycles > 10 * lines[&30].cycles, "{lines:?}");
 }
