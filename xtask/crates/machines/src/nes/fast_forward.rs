@@ -4,18 +4,17 @@ use tetanes_core::{
     apu::Apu,
     bus::Bus,
     cpu::{IrqFlags, Status},
-    mapper::MapperOps,
 };
 
 use super::{
     instruction::Instruction,
     lazy_ppu::{self, LONGEST_STEP, LazyPpu},
-    raster::DOTS_PER_CYCLE,
+    mappers,
+    raster::{CLOCKS_PER_CYCLE, DOTS_PER_CYCLE},
 };
 
 const PPU_STATUS: u16 = 0x2002;
 const REGISTERS: std::ops::Range<u16> = 0x2000..0x6000;
-const MASTER_CLOCKS_PER_CYCLE: u32 = 12;
 
 /// What is known of the lap of an idle loop that is under way.
 #[derive(Debug, Clone, Default)]
@@ -94,16 +93,14 @@ fn bus_is_free(bus: &Bus) -> bool {
 fn irq_may_come(bus: &Bus) -> bool {
     let counter = &bus.apu.frame_counter;
     let frame_irq = !counter.inhibit_irq && (counter.mode == 0 || counter.write_buffer.is_some());
-    frame_irq || bus.apu.irq_pending() || bus.mapper_ops.contains(MapperOps::IRQ)
+    frame_irq || bus.apu.irq_pending() || mappers::may_interrupt(bus)
 }
 
 /// Lets time pass for everything but the parked PPU.
 fn advance(bus: &mut Bus, cycles: u32) {
     bus.cpu.cycle = bus.cpu.cycle.wrapping_add(cycles);
-    bus.cpu.master_clock += cycles * MASTER_CLOCKS_PER_CYCLE;
-    if bus.mapper_ops.contains(MapperOps::CLOCKED) {
-        (0..cycles).for_each(|_| bus.mapper.clock());
-    }
+    bus.cpu.master_clock += cycles * CLOCKS_PER_CYCLE;
+    mappers::pass_cycles(bus, cycles);
     let mut left = cycles;
     while left > 0 {
         let counted = cycles_with_nothing_due(&bus.apu).min(left - 1);

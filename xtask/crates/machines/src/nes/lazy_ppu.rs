@@ -1,32 +1,32 @@
 //! Leaving the PPU behind while the CPU cannot notice, and stepping over lines that nobody sees.
 //!
 //! The library runs the PPU whenever its clock is behind the CPU's, so setting that clock far ahead
-//! parks it. It catches up before the CPU touches it or the mapper, and before the picture ends or
-//! VBlank begins. In catching up, it emulates only the lines that leave a trace.
+//! parks it. It catches up before the CPU touches it or the mapper, and before the picture ends, VBlank
+//! begins or a scanline interrupt can come. It then emulates only the lines that leave a trace.
 
 use tetanes_core::{
     bus::Bus,
     cpu::IrqFlags,
-    mapper::MapperOps,
     ppu::{Ppu, cycle, scanline},
 };
 
 use super::{
     instruction::{Instruction, PPU_REGISTERS},
-    raster::{self, DOTS_PER_CYCLE, DOTS_PER_LINE},
+    mappers::{self, ScanlineCounter},
+    raster::{self, CLOCKS_PER_DOT, DOTS_PER_CYCLE, DOTS_PER_LINE},
 };
 use crate::Emulation;
 
 /// More cycles than an instruction, an interrupt's entry and sample fetches can take together.
 pub const LONGEST_STEP: u64 = 32;
-const CLOCKS_PER_DOT: u32 = cycle::DIVIDER_NTSC as u32;
 const PARKED_CLOCK: u32 = u32::MAX / 2;
-/// Every address at which a mapper can have a register.
-const CARTRIDGE_START: u16 = 0x4020;
+/// The most sprites that one line can show.
+const FULL_LINE: u16 = 8;
 
 #[derive(Debug, Clone)]
 pub struct LazyPpu {
     may_park: bool,
+    first_mapper_register: u16,
     pub draw_every_line: bool,
     /// The PPU's true clock, while it is parked.
     parked_at: Option<u32>,
@@ -36,10 +36,9 @@ pub struct LazyPpu {
 
 impl LazyPpu {
     pub fn new(bus: &Bus, emulation: Emulation) -> Self {
-        // Any other ability lets a mapper follow the PPU's fetches or act on a read.
-        let harmless = MapperOps::CLOCKED | MapperOps::IRQ | MapperOps::AUDIO;
         Self {
-            may_park: emulation == Emulation::Fast && harmless.contains(bus.mapper_ops),
+            may_park: emulation == Emulation::Fast && mappers::allows_lazy_ppu(bus),
+            first_mapper_register: mappers::first_register(bus),
             draw_every_line: false,
             parked_at: None,
             wake_at: 0,
@@ -54,7 +53,7 @@ impl LazyPpu {
             || bus.cpu.irq_flags.contains(IrqFlags::NMI)
             || instruction.operand.is_some_and(|operand| {
                 operand.may_touch(PPU_REGISTERS)
-                    || operand.writes && operand.address >= CARTRIDGE_START
+                    || operand.writes && operand.address >= self.first_mapper_register
             });
         if !needed && self.parked_at.is_some() && now < self.wake_at {
             return false;
@@ -71,7 +70,9 @@ impl LazyPpu {
                 raster::PICTURE_END..raster::VBLANK_START => raster::VBLANK_START,
                 _ => raster::PICTURE_END,
             };
-            let cycles = u64::from(raster::distance(position, event) / DOTS_PER_CYCLE);
+            let dots =
+                raster::distance(position, event).min(mappers::dots_without_scanline_irq(bus));
+            let cycles = u64::from(dots / DOTS_PER_CYCLE);
             if cycles > LONGEST_STEP {
                 self.wake_at = now + cycles - LONGEST_STEP;
                 self.parked_at = Some(std::mem::replace(&mut bus.ppu.master_clock, PARKED_CLOCK));
@@ -87,9 +88,10 @@ impl LazyPpu {
         bus.ppu.master_clock = clock;
         // The library keeps the PPU one master clock behind the CPU.
         let target = bus.cpu.master_clock.saturating_sub(1);
+        let counter = ScanlineCounter::of(bus);
         let mut eventful = None;
         loop {
-            let ppu = &mut bus.ppu;
+            let ppu = &bus.ppu;
             let dots = target.saturating_sub(ppu.master_clock) / CLOCKS_PER_DOT;
             if dots == 0 {
                 return;
@@ -97,28 +99,37 @@ impl LazyPpu {
             let rest_of_line = u32::from(cycle::END - ppu.cycle);
             let steady = !ppu.mask_pending_rendering_update && ppu.scroll.delay_v_cycles == 0;
             let skippable = steady && !(self.draw_every_line && ppu.is_visible_scanline);
-            let fetching = ppu.mask_rendering_enabled && ppu.is_render_scanline;
+            let blank = !(ppu.mask_rendering_enabled && ppu.is_render_scanline);
+            let mut is_uneventful = || {
+                let lines =
+                    eventful.get_or_insert_with(|| EventfulLines::of(ppu, counter.is_some()));
+                !lines.has_current(ppu)
+            };
 
-            let run = if !skippable {
-                rest_of_line + 1
-            } else if !fetching {
+            let emulated_dots = if skippable && blank {
                 // Past dot 1, a blank line only empties the tile shifters.
                 if ppu.cycle > 0 && ppu.tile_shift_lo | ppu.tile_shift_hi == 0 {
-                    skip_dots(ppu, rest_of_line.min(dots));
+                    skip_dots(&mut bus.ppu, rest_of_line.min(dots));
                 }
                 1
-            } else if ppu.cycle == 0
+            } else if skippable
+                && ppu.cycle == 0
                 && ppu.is_visible_scanline
                 // One whole line after the last skipped one refills everything that a line fetches.
                 && dots >= 2 * DOTS_PER_LINE
-                && !eventful.get_or_insert_with(|| EventfulLines::of(ppu)).has_current(ppu)
+                && is_uneventful()
             {
-                skip_drawn_line(ppu);
+                counter.iter().for_each(|counter| counter.skip_line(bus));
+                skip_drawn_line(&mut bus.ppu);
                 1
             } else {
                 rest_of_line + 1
             };
-            bus.ppu_clock_to(target.min(bus.ppu.master_clock + run * CLOCKS_PER_DOT));
+            let clock = target.min(bus.ppu.master_clock + emulated_dots * CLOCKS_PER_DOT);
+            match &counter {
+                Some(counter) => counter.run_ppu_to(bus, clock),
+                None => bus.ppu_clock_to(clock),
+            }
         }
     }
 }
@@ -139,7 +150,7 @@ pub fn dots_of_steady_status(ppu: &Ppu) -> u32 {
     if ppu.is_prerender_scanline || ppu.open_bus & 0x1F != 0 || searching {
         return 0;
     }
-    let eventful = EventfulLines::of(ppu);
+    let eventful = EventfulLines::of(ppu, false);
     if eventful.has_current(ppu) {
         return 0;
     }
@@ -147,17 +158,23 @@ pub fn dots_of_steady_status(ppu: &Ppu) -> u32 {
     u32::from(next.unwrap_or(scanline::POSTRENDER)) * DOTS_PER_LINE - position
 }
 
-/// The visible lines that can set the sprite 0 hit or sprite overflow flag.
+/// The visible lines that can set the sprite 0 hit or overflow flag, or upset a scanline counter.
 struct EventfulLines {
-    sprites_on_line: [u8; 256 + 16],
+    /// For each line, the number of its sprites, or at least `FULL_LINE` if one upsets the counter.
+    sprites_on_line: [u16; 256],
 }
 
 impl EventfulLines {
-    fn of(ppu: &Ppu) -> Self {
-        let mut sprites_on_line = [0; 256 + 16];
+    fn of(ppu: &Ppu, has_counter: bool) -> Self {
+        let mut sprites_on_line = [0; 256];
         let height = usize::from(ppu.ctrl_spr_height);
-        for &top in ppu.oamdata.iter().step_by(4).filter(|&&top| top < 240) {
-            sprites_on_line[top.into()..][..height].iter_mut().for_each(|count| *count += 1);
+        for &[top, tile, ..] in ppu.oamdata.as_chunks::<4>().0 {
+            if u16::from(top) < scanline::POSTRENDER {
+                let upsets = has_counter && ScanlineCounter::is_upset_by(ppu, tile);
+                for count in &mut sprites_on_line[top.into()..][..height] {
+                    *count += if upsets { FULL_LINE } else { 1 };
+                }
+            }
         }
         Self { sprites_on_line }
     }
@@ -171,7 +188,7 @@ impl EventfulLines {
         // A sprite is found on one line and drawn on the next. With eight found, the PPU's faulty
         // search for a ninth can succeed although there is none.
         let top = u16::from(ppu.oamdata[0]);
-        self.sprites_on_line[usize::from(line)] >= 8
+        self.sprites_on_line[usize::from(line)] >= FULL_LINE
             || can_hit(ppu) && (top..=top + ppu.ctrl_spr_height).contains(&line)
     }
 }

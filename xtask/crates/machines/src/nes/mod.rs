@@ -11,6 +11,7 @@ mod fast_forward;
 mod idle;
 mod instruction;
 mod lazy_ppu;
+mod mappers;
 mod meter;
 mod pictures;
 mod ram;

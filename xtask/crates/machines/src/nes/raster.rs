@@ -2,6 +2,9 @@
 
 use tetanes_core::ppu::Ppu;
 
+/// The library times both chips by the master clock.
+pub const CLOCKS_PER_DOT: u32 = 4;
+pub const CLOCKS_PER_CYCLE: u32 = 12;
 pub const DOTS_PER_LINE: u32 = 341;
 pub const DOTS_PER_CYCLE: u32 = 3;
 /// Scanline 240: the picture is complete, and a frame is sampled.

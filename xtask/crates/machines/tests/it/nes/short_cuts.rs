@@ -73,6 +73,7 @@ fn action() -> impl Strategy<Value = String> {
     let store = |register: u16, value: u8| format!("lda #{value}\nsta {register}");
     let registers = [0x2003, 0x2004, 0x2005, 0x2006, 0x2007, 0x4003, 0x4010, 0x4015, 0x4017];
     let readable = [0x2000, 0x2002, 0x2002, 0x2004, 0x2007, 0x3FFA, 0x4015, 0x4016];
+    let mapper = [0xA000, 0xC000, 0xC000, 0xC001, 0xE000, 0xE001];
     let masks = [0x00, 0x08, 0x10, 0x18, 0x1E, 0x1E, 0x1E, 0xFF];
     let waits =
         ["bit $2002\nbmi :+\nbvc :-\n:", "lda $2002\nand #$A0\nbeq :-", "bit $2002\nbvs :-"];
@@ -82,6 +83,8 @@ fn action() -> impl Strategy<Value = String> {
         1 => any::<u8>().prop_map(move |control| store(0x2000, control & 0x3F | 0x80)),
         2 => prop::sample::select(masks.to_vec()).prop_map(move |mask| store(0x2001, mask)),
         1 => Just(store(0x4014, 2)),
+        2 => (prop::sample::select(mapper.to_vec()), prop_oneof![0..24_u8, any::<u8>()])
+            .prop_map(move |(register, value)| store(register, value)),
         1 => (0..64_u16, any::<u8>()).prop_map(move |(at, value)| store(0x200 + at, value)),
         4 => prop::sample::select(readable.to_vec()).prop_map(|at| format!("lda {at}\njsr note")),
         4 => (1..12, any::<u8>()).prop_map(|(long, short)| {
@@ -103,16 +106,20 @@ proptest! {
 
     #[test]
     fn random_programs(
+        mapper in prop::sample::select(vec![0, 4]),
+        control in 0x80..0xC0,
         sprites in prop::collection::vec(prop_oneof![60..80_u8, any::<u8>()], 64),
         actions in prop::collection::vec(action(), 1..30),
     ) {
         let sprites: Vec<String> = sprites.iter().map(u8::to_string).collect();
         let program = Program::new(&format!(
-            "main: ldx #63\n: lda sprites,x\nsta $0200,x\ndex\nbpl :-\n\
-             lda #2\nsta $4014\njsr show\n\
+            "MAPPER = {mapper}\nmain: ldx #63\n: lda sprites,x\nsta $0200,x\ndex\nbpl :-\n\
+             lda #2\nsta $4014\njsr show\nlda #{control}\nsta $2000\n\
+             lda #$40\nsta $4017\nlda sprites\nsta $C000\nsta $E001\ncli\n\
              again:\n{}\njmp again\n\
              nmi: inc $00\nrti\n\
-             irq: bit $4015\npha\nlda #$0F\nsta $4015\npla\ninc $01\nrti\n\
+             irq: bit $4015\npha\nlda #$0F\nsta $4015\nsta $E000\nsta $E001\n\
+             txa\njsr note\npla\nrti\n\
              sprites: .byte {}",
             actions.join("\n"),
             sprites.join(", "),
