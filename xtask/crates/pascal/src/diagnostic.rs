@@ -6,6 +6,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::{Source, Span};
 
+/// One run reports at most this many errors.
+pub(crate) const MAX_DIAGNOSTICS: usize = 100;
+
 /// One error: what is wrong, where, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -59,4 +62,86 @@ impl Diagnostic {
     pub fn render_all(diagnostics: &[Diagnostic], source: &Source) -> String {
         diagnostics.iter().map(|each| each.render(source)).collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// The errors found so far in one phase.
+#[derive(Default)]
+pub(crate) struct Errors(Vec<Diagnostic>);
+
+impl Errors {
+    /// Records an error. Gives `None`, so that a failing function can end with this call.
+    pub fn report<T>(
+        &mut self,
+        code: u16,
+        span: Span,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Option<T> {
+        self.add(code, span, message, fix);
+        None
+    }
+
+    pub fn add(
+        &mut self,
+        code: u16,
+        span: Span,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        if !self.is_full() {
+            self.0.push(Diagnostic::new(code, span, message, fix));
+        }
+    }
+
+    pub fn append(&mut self, other: Errors) {
+        self.0.extend(other.0);
+    }
+
+    /// The fix for an unknown name: the nearest of `candidates`, or else `otherwise`.
+    pub fn did_you_mean<S: AsRef<str>>(
+        &self,
+        name: &str,
+        candidates: impl IntoIterator<Item = S>,
+        otherwise: &str,
+    ) -> String {
+        match self.nearest(name, candidates) {
+            Some(nearest) => format!("did you mean `{}`?", nearest.as_ref()),
+            None => otherwise.to_owned(),
+        }
+    }
+
+    /// The candidate that `name` is most likely a misspelling of.
+    pub fn nearest<S: AsRef<str>>(
+        &self,
+        name: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Option<S> {
+        // The search is slow, so it is kept to errors that will be shown and to typeable names.
+        if self.is_full() || name.len() > 64 {
+            return None;
+        }
+        let name = name.to_ascii_lowercase();
+        let tolerance = (name.len() + 1) / 3;
+        candidates
+            .into_iter()
+            .filter(|each| each.as_ref().len().abs_diff(name.len()) <= tolerance)
+            .map(|each| (strsim::osa_distance(&name, &each.as_ref().to_ascii_lowercase()), each))
+            .filter(|(distance, _)| *distance <= tolerance)
+            .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+            .map(|(_, each)| each)
+    }
+
+    pub fn into_text_order(mut self) -> Vec<Diagnostic> {
+        self.0.sort_by_key(|each| each.span.start);
+        self.0
+    }
+
+    fn is_full(&self) -> bool {
+        self.0.len() >= MAX_DIAGNOSTICS
+    }
+}
+
+/// `1 argument`, `2 arguments`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,7 +1,7 @@
 //! The checked program: typed, with every name resolved and every constant folded.
 //!
 //! A [`Program`] is valid. It has no recursion, no scalar local is read before it is written, and
-//! neither statements nor expressions nest more than 1,000 deep. Every value is one byte.
+//! statements and expressions together nest at most 2,000 deep. Every value is one byte.
 
 use std::collections::BTreeSet;
 use std::ops::{Index, RangeInclusive};

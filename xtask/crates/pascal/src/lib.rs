@@ -12,6 +12,7 @@ pub mod ir;
 pub mod m6502;
 mod output;
 mod source;
+mod syntax;
 pub mod symbols;
 
 pub use check::check;

@@ -1,6 +1,13 @@
 //! The files that go into a ROM beside the code, validated.
 
+mod collision_map;
+mod json;
+mod load;
+mod metasprite;
+
 use std::ops::Range;
+
+pub(crate) use load::Usage;
 
 /// The bytes in a CHR file.
 pub const CHR_SIZE: usize = 8192;

@@ -1,11 +1,140 @@
 //! From an [`Input`] to a checked [`Program`].
+//!
+//! The checker goes on after an error. A function that gives `None` has reported one, or has met
+//! something whose declaration was reported, and its callers stay quiet about it.
 
+mod builtin_calls;
+mod call_graph;
+mod constants;
+mod declarations;
+mod definite_assignment;
+mod expressions;
+mod handles;
+mod names;
+mod operators;
+mod places;
 pub(crate) mod rules;
+mod statements;
+mod vblank;
 
-use crate::hir::Program;
-use crate::{Diagnostic, Input};
+use rustc_hash::FxHashMap;
 
-/// Checks a program and its assets.
-pub fn check(_input: &Input) -> Result<Program, Vec<Diagnostic>> {
-    todo!()
+use crate::assets::{Assets, Usage};
+use crate::builtins::BuiltinId;
+use crate::diagnostic::{Errors, MAX_DIAGNOSTICS};
+use crate::hir::{Program, RoutineId, VariableId};
+use crate::syntax::{self, ast};
+use crate::{Diagnostic, Input, Source, Span};
+
+/// Checks a program and its assets, and reports every independent error: first those of tokens,
+/// then syntax, CHR and metasprite files, meaning, and the remaining assets.
+///
+/// The deepest nesting allowed takes a few MiB of stack, more than a spawned thread's default.
+pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
+    let lower_case = input.source.text().to_ascii_lowercase();
+    let (tree, mut diagnostics) = syntax::parse(input.source.text(), &lower_case);
+    let whole = diagnostics.is_empty();
+    let mut assets = Assets::default();
+    assets.load_graphics(input, &mut diagnostics);
+    let mut program = match &tree {
+        Some(tree) => {
+            let (program, errors) = Checker::new(input, tree, assets, whole).run();
+            diagnostics.extend(errors.into_text_order());
+            program
+        }
+        None => Program::default(),
+    };
+    let usage = whole.then(|| Usage {
+        nametable: program.builtins.contains(&BuiltinId::LoadBackground),
+        collision_map: program.builtins.contains(&BuiltinId::BackgroundCollision),
+    });
+    program.assets.load_rest(input, usage, &mut diagnostics);
+    diagnostics.truncate(MAX_DIAGNOSTICS);
+    if diagnostics.is_empty() { Ok(program) } else { Err(diagnostics) }
+}
+
+/// What is known so far about the program being checked.
+pub(crate) struct Checker<'a> {
+    source: &'a Source,
+    tree: &'a ast::Program<'a>,
+    /// The result. After an error it has gaps and stand-ins, and serves only to find more errors.
+    program: Program,
+    errors: Errors,
+    /// False if a statement was lost to a syntax error, so that nothing can be said to be missing.
+    whole: bool,
+    /// False if an error hid what some statement assigns.
+    assignments_known: bool,
+    /// False if a metasprite file was refused, so that any asset or symbol might exist.
+    assets_known: bool,
+    globals: names::Scope<'a>,
+    locals: names::Scope<'a>,
+    /// The unknown names that have been reported, each with the key that was probably meant.
+    unknown: FxHashMap<&'a str, Option<String>>,
+    signatures: Vec<declarations::Signature>,
+    /// Each routine's calls.
+    calls: Vec<Vec<(Span, RoutineId)>>,
+    context: Context,
+    outline: rules::Outline,
+    /// The `create` calls, with the first frame of each metasprite.
+    creations: FxHashMap<Span, handles::Creation>,
+}
+
+/// Where the statement being checked stands.
+#[derive(Default)]
+struct Context {
+    routine: Option<RoutineId>,
+    /// The enclosing `if` and `case` statements.
+    branches: usize,
+    loops: usize,
+    /// The variables of the enclosing `for` loops.
+    counters: Vec<VariableId>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(input: &'a Input, tree: &'a ast::Program<'a>, assets: Assets, whole: bool) -> Self {
+        Checker {
+            source: &input.source,
+            tree,
+            errors: Errors::default(),
+            whole,
+            assignments_known: whole,
+            assets_known: assets.metasprites.len() == input.metasprites.len(),
+            program: Program {
+                name: tree.name.text.to_owned(),
+                end: tree.end,
+                tree_depth: tree.tree_depth,
+                assets,
+                ..Program::default()
+            },
+            globals: names::Scope::default(),
+            locals: names::Scope::default(),
+            unknown: FxHashMap::default(),
+            signatures: Vec::new(),
+            calls: vec![Vec::new(); tree.routines.len()],
+            context: Context::default(),
+            outline: rules::Outline::default(),
+            creations: FxHashMap::default(),
+        }
+    }
+
+    fn run(mut self) -> (Program, Errors) {
+        self.declare_globals();
+        for (index, routine) in self.tree.routines.iter().enumerate() {
+            self.routine(RoutineId(index), routine);
+        }
+        self.program.main = self.block(&self.tree.main);
+        self.finish_outline();
+        self.order_routines();
+        self.check_vblank_code();
+        if self.assignments_known {
+            definite_assignment::check(
+                &mut self.program,
+                self.source,
+                &self.outline,
+                &mut self.errors,
+            );
+        }
+        self.allocate_handles();
+        (self.program, self.errors)
+    }
 }

@@ -1,0 +1,109 @@
+//! Reads typed values out of a JSON document, naming the file and the key in each error.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use serde_json::Value;
+
+use super::load::error;
+use crate::Diagnostic;
+use crate::diagnostic::Errors;
+
+/// The code for a breach of the format that has no code of its own.
+pub const MALFORMED: u16 = 6016;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A value, or the place where one is missing.
+pub struct Node<'a> {
+    file: &'a str,
+    /// As in `animations[0].frames[2].duration`.
+    path: String,
+    value: Option<&'a Value>,
+}
+
+impl<'a> Node<'a> {
+    pub fn root(file: &'a str, value: &'a Value) -> Self {
+        Node { file, path: String::new(), value: Some(value) }
+    }
+
+    /// The member of this object called `key`.
+    pub fn get(&self, key: &str) -> Result<Node<'a>> {
+        let object = self.typed(Value::as_object, "an object")?;
+        let path =
+            if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) };
+        Ok(Node { file: self.file, path, value: object.get(key) })
+    }
+
+    pub fn optional(&self, key: &str) -> Result<Option<Node<'a>>> {
+        Ok(Some(self.get(key)?).filter(|node| node.value.is_some()))
+    }
+
+    /// Refuses any key of this object but `allowed`.
+    pub fn only_keys(&self, allowed: &[&str]) -> Result<()> {
+        let mut keys = self.typed(Value::as_object, "an object")?.keys();
+        match keys.find(|key| !allowed.contains(&key.as_str())) {
+            None => Ok(()),
+            Some(key) => {
+                let fix = Errors::default().did_you_mean(key, allowed, "remove it");
+                Err(self.get(key)?.error(MALFORMED, "is not a known key", fix))
+            }
+        }
+    }
+
+    pub fn items(&self, count: RangeInclusive<usize>) -> Result<impl Iterator<Item = Node<'a>>> {
+        let items = self.typed(Value::as_array, "an array")?;
+        if !count.contains(&items.len()) {
+            let fix = format!("give it {} to {}", count.start(), count.end());
+            return Err(self.error(MALFORMED, format!("has {} items", items.len()), fix));
+        }
+        Ok(items.iter().enumerate().map(|(index, item)| Node {
+            file: self.file,
+            path: format!("{}[{index}]", self.path),
+            value: Some(item),
+        }))
+    }
+
+    pub fn text(&self) -> Result<&'a str> {
+        self.typed(|value| value.as_str().filter(|text| !text.is_empty()), "a string")
+    }
+
+    pub fn boolean(&self) -> Result<bool> {
+        self.typed(Value::as_bool, "`true` or `false`")
+    }
+
+    pub fn integer(&self) -> Result<i128> {
+        self.typed(|value| value.as_number()?.as_i128(), "an integer")
+    }
+
+    /// An integer in `range`; any other integer is the error `code`.
+    pub fn within<T>(&self, range: RangeInclusive<T>, code: u16) -> Result<T>
+    where
+        T: TryFrom<i128> + PartialOrd + Display,
+    {
+        let value = T::try_from(self.integer()?).ok().filter(|value| range.contains(value));
+        value.ok_or_else(|| match range.into_inner() {
+            (low, high) if low == high => self.should_be(code, low),
+            (low, high) => self.should_be(code, format!("{low} to {high}")),
+        })
+    }
+
+    pub fn should_be(&self, code: u16, wanted: impl Display) -> Diagnostic {
+        let found = match self.value {
+            None => "missing".to_owned(),
+            Some(Value::Array(_)) => "an array".to_owned(),
+            Some(Value::Object(_)) => "an object".to_owned(),
+            Some(scalar) => scalar.to_string(),
+        };
+        self.error(code, format!("is {found}"), format!("make it {wanted}"))
+    }
+
+    pub fn error(&self, code: u16, problem: impl Display, fix: impl Into<String>) -> Diagnostic {
+        let subject = if self.path.is_empty() { "the document" } else { &self.path };
+        error(code, format!("{}: {subject} {problem}", self.file), fix)
+    }
+
+    fn typed<T>(&self, convert: impl FnOnce(&'a Value) -> Option<T>, wanted: &str) -> Result<T> {
+        self.value.and_then(convert).ok_or_else(|| self.should_be(MALFORMED, wanted))
+    }
+}

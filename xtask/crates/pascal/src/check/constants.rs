@@ -1,0 +1,212 @@
+//! Numbers, constants, constant arrays and array bounds.
+
+use super::Checker;
+use super::names::Symbol;
+use crate::Span;
+use crate::diagnostic::count;
+use crate::hir::{self, BinaryOp, Element, Expr, ExprKind, Scalar, Table, TableId};
+use crate::syntax::ast::{self, ConstantValue, Name, Prefix};
+
+/// The highest `nes_color`, and the highest `sprite`.
+const LAST_OF_64: u32 = 0x3F;
+
+#[derive(Clone, Copy)]
+pub struct Constant {
+    /// `None` for an untyped number, which takes the type that its context asks for.
+    pub ty: Option<Scalar>,
+    pub value: u8,
+    /// What the value would be if nothing wrapped.
+    unwrapped: i64,
+}
+
+impl Constant {
+    pub fn typed(ty: Scalar, value: u8) -> Constant {
+        Constant { ty: Some(ty), value, unwrapped: value.into() }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn constant_declaration(
+        &mut self,
+        constant: &'a ast::Constant<'a>,
+    ) -> Option<Symbol> {
+        match &constant.value {
+            ConstantValue::Scalar { ty, value } => self.scalar_constant(constant.name, *ty, value),
+            ConstantValue::Array { bounds, element, values } => {
+                self.table(constant.name, bounds, *element, values)
+            }
+        }
+    }
+
+    fn scalar_constant(
+        &mut self,
+        name: Name<'a>,
+        ty: Option<Name<'a>>,
+        syntax: &'a ast::Expr<'a>,
+    ) -> Option<Symbol> {
+        let (ty, value) = match ty {
+            Some(name) => match self.named_type(name, 4001)? {
+                Element::Scalar(Scalar::Enum(_)) => {
+                    return self.refuse_type(4001, name, "a constant", "leave the type out");
+                }
+                Element::Record(_) => {
+                    return self.refuse_type(4001, name, "a constant", "use a constant per field");
+                }
+                Element::Scalar(ty) => (Some(ty), self.initial_value(syntax, ty)?),
+            },
+            None => {
+                let value = self.infer(syntax)?;
+                (Some(value.ty).filter(|&ty| ty != Scalar::Byte), self.require_constant(&value)?)
+            }
+        };
+        if self.context.routine.is_none() {
+            let (name, ty) = (name.text.to_owned(), ty.unwrap_or(Scalar::Byte));
+            self.program.constants.push(hir::Constant { name, ty, value });
+        }
+        let unwrapped = self.unwrapped(syntax).unwrap_or(value.into());
+        Some(Symbol::Constant(Constant { ty, value, unwrapped }))
+    }
+
+    fn table(
+        &mut self,
+        name: Name<'a>,
+        bounds: &'a ast::Bounds<'a>,
+        element: Name<'a>,
+        values: &'a [ast::Expr<'a>],
+    ) -> Option<Symbol> {
+        let length = self.array_length(bounds);
+        let element = match self.named_type(element, 4001)? {
+            Element::Record(_) | Element::Scalar(Scalar::Metasprite) => {
+                let fix = "use constant arrays of numbers, booleans or members";
+                return self.refuse_type(4010, element, "a constant array's elements", fix);
+            }
+            Element::Scalar(scalar) => scalar,
+        };
+        let values: Vec<_> =
+            values.iter().map(|value| self.initial_value(value, element)).collect();
+        if length? != values.len() {
+            let (wanted, given) = (count(length?, "element"), count(values.len(), "value"));
+            let message = format!("`{}` has {wanted} but {given}", name.text);
+            return self.errors.report(4030, name.span, message, "give one value for each element");
+        }
+        let values = values.into_iter().collect::<Option<_>>()?;
+        let (name, span, owner) = (name.text.to_owned(), name.span, self.context.routine);
+        self.program.tables.push(Table { name, span, owner, element, values });
+        Some(Symbol::Table(TableId(self.program.tables.len() - 1)))
+    }
+
+    /// In a declaration, a colour or a slot may be computed from numbers.
+    fn initial_value(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<u8> {
+        let is_computed = matches!(syntax.kind, ast::ExprKind::Binary(..));
+        let value = if is_computed && matches!(ty, Scalar::Color | Scalar::Sprite) {
+            let number = self.value(syntax, Scalar::Byte)?;
+            let number = self.require_constant(&number)?;
+            self.number_as(number.into(), ty, syntax.span)?
+        } else {
+            self.value(syntax, ty)?
+        };
+        let value = self.require_constant(&value)?;
+        if ty == Scalar::Sprite {
+            self.program.sprite_slots.insert(value);
+        }
+        Some(value)
+    }
+
+    pub(super) fn require_constant(&mut self, value: &Expr) -> Option<u8> {
+        let fix = "use only numbers, constants, members and operators";
+        value
+            .constant()
+            .or_else(|| self.errors.report(4028, value.span, "this is not constant", fix))
+    }
+
+    /// The value of a literal or an untyped constant.
+    pub(super) fn number(&self, syntax: &ast::Expr<'a>) -> Option<u32> {
+        if let ast::ExprKind::Number(number) = syntax.kind {
+            return Some(number);
+        }
+        match self.lookup(syntax.as_name()?)? {
+            Symbol::Constant(Constant { ty: None, value, .. }) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    /// Gives a number the type `ty`, which must be one that numbers can have.
+    pub(super) fn number_as(&mut self, number: u32, ty: Scalar, span: Span) -> Option<Expr> {
+        let (code, last) = match ty {
+            Scalar::Color => (4002, LAST_OF_64),
+            Scalar::Sprite => (4008, LAST_OF_64),
+            Scalar::Metasprite => {
+                let fix = "get one from `nes.metasprite_create`";
+                return self.errors.report(4009, span, "a number is not a `metasprite`", fix);
+            }
+            _ => (4003, u8::MAX.into()),
+        };
+        if number > last {
+            let message = format!("this number is too large for a {}", self.type_name(ty));
+            return self.errors.report(
+                code,
+                span,
+                message,
+                format!("use 0 to {last} (`${last:02X}`)"),
+            );
+        }
+        Some(Expr { kind: ExprKind::Constant(number as u8), ty, span })
+    }
+
+    pub(super) fn array_length(&mut self, bounds: &'a ast::Bounds<'a>) -> Option<usize> {
+        let (lower, upper) = (self.bound(&bounds.lower), self.bound(&bounds.upper));
+        if lower? != 0 {
+            let fix = "start at 0: `array[0..7]` has 8 elements";
+            return self.errors.report(4014, bounds.lower.span, "the lower bound is not 0", fix);
+        }
+        let Ok(upper) = u8::try_from(upper?) else {
+            let fix = "an array has 1 to 256 elements; split a longer one";
+            return self.errors.report(
+                4014,
+                bounds.upper.span,
+                "the upper bound is not 0 to 255",
+                fix,
+            );
+        };
+        Some(usize::from(upper) + 1)
+    }
+
+    /// A bound does not wrap, or `array[0..20 * 20]` would quietly be too short.
+    fn bound(&mut self, syntax: &'a ast::Expr<'a>) -> Option<i64> {
+        self.unwrapped(syntax).or_else(|| {
+            let value = self.value(syntax, Scalar::Byte)?;
+            self.require_constant(&value).map(i64::from)
+        })
+    }
+
+    /// The value in plain integers, of arithmetic on numbers and `byte` constants.
+    fn unwrapped(&self, syntax: &ast::Expr<'a>) -> Option<i64> {
+        match &syntax.kind {
+            ast::ExprKind::Number(number) => Some((*number).into()),
+            ast::ExprKind::Unary(Prefix::Plus, operand) => self.unwrapped(operand),
+            ast::ExprKind::Unary(Prefix::Minus, operand) => {
+                Some(self.unwrapped(operand)?.saturating_neg())
+            }
+            ast::ExprKind::Binary(operator, left, right) => {
+                let (left, right) = (self.unwrapped(left)?, self.unwrapped(right)?);
+                let power = || Some(2_i64.saturating_pow(right.try_into().ok()?));
+                match operator {
+                    BinaryOp::Add => Some(left.saturating_add(right)),
+                    BinaryOp::Subtract => Some(left.saturating_sub(right)),
+                    BinaryOp::Multiply => Some(left.saturating_mul(right)),
+                    BinaryOp::Divide => left.checked_div(right),
+                    BinaryOp::Modulo => left.checked_rem(right),
+                    BinaryOp::ShiftLeft => Some(left.saturating_mul(power()?)),
+                    BinaryOp::ShiftRight => Some(left / power()?),
+                    _ => None,
+                }
+            }
+            _ => match self.lookup(syntax.as_name()?)? {
+                Symbol::Constant(Constant { ty: None | Some(Scalar::Byte), unwrapped, .. }) => {
+                    Some(unwrapped)
+                }
+                _ => None,
+            },
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Scopes, and what a name stands for.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::constants::Constant;
+use crate::Span;
+use crate::hir::{Element, RoutineId, Scalar, TableId, VariableId};
+use crate::syntax::ast::Name;
+
+/// Declarations by key.
+pub type Scope<'a> = FxHashMap<&'a str, (Name<'a>, Symbol)>;
+
+#[derive(Clone, Copy)]
+pub enum Symbol {
+    Type(Element),
+    Constant(Constant),
+    Table(TableId),
+    Variable(VariableId),
+    Routine(RoutineId),
+    /// A global whose declaration has not been worked out yet.
+    Pending,
+    /// Its declaration has an error, so its uses are not judged.
+    Invalid,
+}
+
+/// These are not in any scope, so a variable may be called `sprite`.
+pub const BUILTIN_TYPES: [(&str, Scalar); 5] = [
+    ("byte", Scalar::Byte),
+    ("boolean", Scalar::Boolean),
+    ("nes_color", Scalar::Color),
+    ("sprite", Scalar::Sprite),
+    ("metasprite", Scalar::Metasprite),
+];
+
+impl Symbol {
+    pub fn is_value(self) -> bool {
+        matches!(self, Symbol::Constant(_) | Symbol::Table(_) | Symbol::Variable(_))
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Symbol::Type(_) => "a type",
+            Symbol::Constant(_) | Symbol::Table(_) => "a constant",
+            Symbol::Variable(_) => "a variable",
+            Symbol::Routine(_) => "a routine",
+            Symbol::Pending | Symbol::Invalid => "a name",
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Adds a name to the current scope. A clash is reported at `at`, and spoils both meanings.
+    pub(super) fn declare(&mut self, name: Name<'a>, at: Span, symbol: Symbol) {
+        let scope =
+            if self.context.routine.is_some() { &mut self.locals } else { &mut self.globals };
+        match scope.entry(name.key) {
+            Entry::Vacant(entry) => {
+                entry.insert((name, symbol));
+            }
+            Entry::Occupied(mut entry) => {
+                entry.get_mut().1 = Symbol::Invalid;
+                let other = entry.get().0;
+                self.report_clash(name, at, other);
+            }
+        }
+    }
+
+    pub(super) fn report_clash(&mut self, name: Name<'a>, at: Span, other: Name<'a>) {
+        let message = if other.span == Span::default() {
+            format!("`{}` is predeclared", name.text)
+        } else {
+            format!("`{}` is also declared on line {}", name.text, self.source.line(other.span))
+        };
+        self.errors.add(3004, at, message, "rename one of them; letter case does not count");
+    }
+
+    /// Gives a pending global its meaning.
+    pub(super) fn define(&mut self, name: Name<'a>, symbol: Option<Symbol>) {
+        if let Some((_, pending @ Symbol::Pending)) = self.globals.get_mut(name.key) {
+            *pending = symbol.unwrap_or(Symbol::Invalid);
+        }
+    }
+
+    pub(super) fn lookup(&self, name: Name<'a>) -> Option<Symbol> {
+        self.locals.get(name.key).map(|&(_, symbol)| symbol).or_else(|| self.global(name))
+    }
+
+    pub(super) fn global(&self, name: Name<'a>) -> Option<Symbol> {
+        self.globals.get(name.key).map(|&(_, symbol)| symbol)
+    }
+
+    /// The spellings of the names in reach whose meaning is `wanted`.
+    pub(super) fn spellings(
+        &self,
+        wanted: impl Fn(Symbol) -> bool,
+    ) -> impl Iterator<Item = &'a str> {
+        let all = self.locals.values().chain(self.globals.values());
+        all.filter(move |(_, symbol)| wanted(*symbol)).map(|(name, _)| name.text)
+    }
+
+    /// Reports a name that is not declared, the first time that it is met.
+    pub(super) fn undeclared<T>(
+        &mut self,
+        code: u16,
+        name: Name<'a>,
+        what: &str,
+        wanted: impl Fn(Symbol) -> bool,
+    ) -> Option<T> {
+        if self.unknown.contains_key(name.key) {
+            return None;
+        }
+        let nearest = self.errors.nearest(name.text, self.spellings(wanted));
+        self.unknown.insert(name.key, nearest.map(str::to_ascii_lowercase));
+        let fix = self.errors.did_you_mean(name.text, nearest, "declare it");
+        self.errors.report(code, name.span, format!("there is no {what} `{}`", name.text), fix)
+    }
+
+    /// What an undeclared name was probably meant to be. Going on with that keeps a misspelt
+    /// target or call from making its variables look unassigned.
+    pub(super) fn intended(&self, name: Name<'a>) -> Option<Symbol> {
+        let key = self.unknown.get(name.key)?.as_deref()?;
+        self.locals.get(key).or(self.globals.get(key)).map(|&(_, symbol)| symbol)
+    }
+
+    pub(super) fn type_name(&self, ty: Scalar) -> String {
+        match (ty, BUILTIN_TYPES.iter().find(|(_, builtin)| *builtin == ty)) {
+            (Scalar::Enum(id), _) => format!("`{}`", self.program[id].name),
+            (_, builtin) => format!("`{}`", builtin.map_or("", |(name, _)| name)),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The subset that the VBlank callback may use: what takes a short, bounded time.
+//!
+//! This goes by the text as written, since folding would hide a forbidden operator.
+
+use rustc_hash::FxHashSet;
+
+use super::Checker;
+use super::names::Symbol;
+use crate::Span;
+use crate::builtins::BuiltinId;
+use crate::hir::{BinaryOp, RoutineId};
+use crate::syntax::ast::{Expr, ExprKind, Name, Statement, StatementKind};
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_vblank_code(&mut self) {
+        let mut waiting = Vec::from_iter(self.program.on_vblank);
+        let mut seen = FxHashSet::default();
+        while let Some(routine) = waiting.pop() {
+            if seen.insert(routine) {
+                self.vblank_block(&self.tree.routines[routine.0].body, &mut waiting);
+            }
+        }
+    }
+
+    fn vblank_block(&mut self, block: &[Statement<'a>], callees: &mut Vec<RoutineId>) {
+        for Statement { kind, span } in block {
+            match kind {
+                StatementKind::Assign { place, value } => {
+                    self.vblank_values(place.index.as_deref().into_iter().chain([value]));
+                }
+                StatementKind::Step { amount: Some(_), .. } => {
+                    self.forbid(*span, "a step with an amount")
+                }
+                StatementKind::Step { place, .. } => self.vblank_values(place.index.as_deref()),
+                StatementKind::Call { name, .. } => callees.extend(self.vblank_call(*name)),
+                StatementKind::Builtin { builtin, arguments } if builtin.entry().vblank_safe => {
+                    self.vblank_values(arguments);
+                }
+                StatementKind::Builtin { builtin, .. } => self.forbid_builtin(*span, *builtin),
+                StatementKind::If { condition, then, otherwise } => {
+                    self.vblank_values([condition]);
+                    self.vblank_block(then, callees);
+                    self.vblank_block(otherwise, callees);
+                }
+                StatementKind::Case { selector, arms, otherwise } => {
+                    self.vblank_values([selector]);
+                    for body in arms.iter().map(|arm| &arm.body).chain([otherwise]) {
+                        self.vblank_block(body, callees);
+                    }
+                }
+                StatementKind::While { .. }
+                | StatementKind::Repeat { .. }
+                | StatementKind::For { .. } => {
+                    self.forbid(*span, "a loop");
+                }
+                // Outside a loop these have been reported already.
+                StatementKind::Break | StatementKind::Continue => {}
+            }
+        }
+    }
+
+    fn vblank_call(&mut self, name: Name<'a>) -> Option<RoutineId> {
+        let Symbol::Routine(routine) = self.global(name)? else { return None };
+        let signature = &self.signatures[routine.0];
+        let problem = match signature.parameters[..] {
+            _ if signature.result.is_some() => return None,
+            _ if self.program.on_update == Some(routine) => "is the update callback",
+            [] => return Some(routine),
+            _ => "has parameters",
+        };
+        let message = format!("VBlank code cannot call `{}`, which {problem}", name.text);
+        self.errors.report(3024, name.span, message, "call another procedure, without parameters")
+    }
+
+    fn vblank_values<'tree>(&mut self, values: impl IntoIterator<Item = &'tree Expr<'tree>>) {
+        for value in values {
+            if let Some((span, builtin)) = find(value, &forbidden_query) {
+                self.forbid_builtin(span, builtin);
+            } else if let Some((_, what)) = find(value, &forbidden_operation) {
+                self.forbid(value.span, what);
+            }
+        }
+    }
+
+    fn forbid_builtin(&mut self, span: Span, builtin: BuiltinId) {
+        self.forbid(span, &format!("`nes.{}`", builtin.entry().name));
+    }
+
+    fn forbid(&mut self, span: Span, what: &str) {
+        let message = format!("the VBlank callback, and what it calls, cannot use {what}");
+        let fix = "do this in the update callback, and leave the outcome in a variable";
+        self.errors.add(3023, span, message, fix);
+    }
+}
+
+fn forbidden_query(kind: &ExprKind) -> Option<BuiltinId> {
+    let ExprKind::Builtin { name, .. } = kind else { return None };
+    BuiltinId::named(name.key).filter(|builtin| !builtin.entry().vblank_safe)
+}
+
+fn forbidden_operation(kind: &ExprKind) -> Option<&'static str> {
+    use BinaryOp::*;
+    match kind {
+        ExprKind::Call { .. } => Some("a function"),
+        ExprKind::Binary(BitAnd | BitOr | Xor | ShiftLeft | ShiftRight, ..) => None,
+        ExprKind::Binary(operator, ..) if operator.is_comparison() => Some("a comparison"),
+        ExprKind::Binary(..) => Some("arithmetic"),
+        _ => None,
+    }
+}
+
+/// The first node, outermost then leftmost, of which `test` has something to say.
+fn find<T>(value: &Expr, test: &impl Fn(&ExprKind) -> Option<T>) -> Option<(Span, T)> {
+    let here = test(&value.kind).map(|found| (value.span, found));
+    here.or_else(|| value.kind.children().find_map(|child| find(child, test)))
+}

@@ -1,0 +1,5 @@
+//! The compiler's tests, one module per topic.
+
+mod examples;
+mod inputs;
+mod rejected;
