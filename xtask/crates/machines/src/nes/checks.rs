@@ -57,7 +57,7 @@ impl Checks {
         let suspect = instruction.location.rom_offset.is_none()
             || instruction.location.address >= Cpu::NMI_VECTOR
             || matches!(instruction.kind, Instr::HLT | Instr::BRK | Instr::ISB)
-            || self.stack_pointer - i32::from(instruction.pushes()) > STACK_BYTES;
+            || self.stack_pointer - i32::from(instruction.pushes) > STACK_BYTES;
         if suspect && let Some((blamed, message)) = self.crash(instruction, bus, ram) {
             return Err(self.report(FaultKind::Crash, blamed, frame, message));
         }
@@ -126,7 +126,7 @@ impl Checks {
                     .then(|| (here, format!("the CPU met BRK at {here}, and nothing handles it")))
             }
             Instr::RTS | Instr::RTI
-                if self.stack_pointer - i32::from(instruction.pushes()) > STACK_BYTES =>
+                if self.stack_pointer - i32::from(instruction.pushes) > STACK_BYTES =>
             {
                 Some((here, format!("the return at {here} finds no address on the stack")))
             }
@@ -175,7 +175,7 @@ impl Checks {
 
     #[inline(always)]
     fn follow_stack(&mut self, instruction: &Instruction, step: &Step, frame: u32) {
-        if instruction.pushes() == 0 && !step.interrupted || instruction.kind == Instr::TXS {
+        if instruction.pushes == 0 && !step.interrupted || instruction.kind == Instr::TXS {
             // `ldx #0`, `txs` is an empty stack that starts at $0100 and goes on from $01FF.
             self.stack_pointer = match step.stack_pointer {
                 0 => STACK_BYTES,
@@ -185,7 +185,7 @@ impl Checks {
         } else {
             self.only_pha &= instruction.kind == Instr::PHA;
         }
-        self.stack_pointer -= i32::from(instruction.pushes()) + 3 * i32::from(step.interrupted);
+        self.stack_pointer -= i32::from(instruction.pushes) + 3 * i32::from(step.interrupted);
 
         if self.stack_pointer > STACK_BYTES {
             self.stack_pointer -= STACK_BYTES;

@@ -23,6 +23,8 @@ pub struct Lap {
     start: Option<u64>,
     /// `$2002` as it began, if the lap before read that.
     status_at_start: Option<u8>,
+    /// The cycle before which no sample fetch can have lengthened it, or will lengthen another.
+    undisturbed_until: u64,
     reads_status: bool,
     allows_irq: bool,
 }
@@ -48,10 +50,12 @@ impl Lap {
     /// returns their cycles.
     pub fn finish(&mut self, bus: &mut Bus, ppu: &mut LazyPpu, now: u64, limit: u64) -> u64 {
         let lap = std::mem::take(self);
-        if !bus_is_free(bus) || lap.allows_irq && irq_may_come(bus) {
+        let interrupt_or_dma = bus.cpu.irq_flags.difference(IrqFlags::PREV_NMI_PENDING);
+        if !interrupt_or_dma.is_empty() || lap.allows_irq && irq_may_come(bus) {
             return 0;
         }
-        let mut end = limit;
+        self.undisturbed_until = now.saturating_add(cycles_without_sample_fetch(&bus.apu));
+        let mut end = limit.min(lap.undisturbed_until);
         if lap.reads_status {
             ppu.catch_up(bus);
             self.status_at_start = Some(bus.ppu.peek_status());
@@ -81,13 +85,18 @@ pub fn hold_tone_generators(apu: &mut Apu) {
     }
 }
 
-/// Whether no interrupt is on its way in, and no sample will take cycles from the CPU.
-fn bus_is_free(bus: &Bus) -> bool {
-    let dmc = &bus.apu.dmc;
-    bus.cpu.irq_flags.difference(IrqFlags::PREV_NMI_PENDING).is_empty()
-        && dmc.bytes_remaining == 0
-        && dmc.init == 0
-        && !dmc.dma_pending
+fn cycles_without_sample_fetch(apu: &Apu) -> u64 {
+    let dmc = &apu.dmc;
+    if dmc.init > 0 || dmc.dma_pending {
+        return 0;
+    }
+    if dmc.bytes_remaining == 0 {
+        return u64::MAX;
+    }
+    // The next byte is fetched when the last bit of this one has been played.
+    let whole_bits = u64::from(dmc.bits_remaining.saturating_sub(1));
+    let cycles = u64::from(dmc.timer.counter) + whole_bits * (u64::from(dmc.timer.period) + 1);
+    cycles.saturating_sub(LONGEST_STEP)
 }
 
 fn irq_may_come(bus: &Bus) -> bool {
@@ -111,11 +120,10 @@ fn advance(bus: &mut Bus, cycles: u32) {
     }
 }
 
-/// For how many cycles `Apu::clock_lazy` would do no more than count them.
+/// How many cycles `Apu::clock_lazy` can be left to make up for later.
 fn cycles_with_nothing_due(apu: &Apu) -> u32 {
     let counter = &apu.frame_counter;
-    let busy = apu.should_clock || apu.dmc.should_clock;
-    if busy || counter.block_counter > 0 || counter.write_buffer.is_some() {
+    if apu.should_clock || counter.block_counter > 0 || counter.write_buffer.is_some() {
         return 0;
     }
     let counter_now = counter.cycle + (apu.master_clock - apu.clock);

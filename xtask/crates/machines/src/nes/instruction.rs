@@ -4,7 +4,7 @@ use tetanes_core::{
     bus::Bus,
     cpu::{
         Cpu,
-        instr::{AddrMode, Instr},
+        instr::{AddrMode, Instr, InstrRef},
     },
 };
 
@@ -18,6 +18,8 @@ pub struct Instruction {
     pub location: Location,
     pub kind: Instr,
     pub base_cycles: u8,
+    /// Bytes pushed, or pulled if negative.
+    pub pushes: i8,
     pub stack_pointer: u8,
     pub operand: Option<Operand>,
     /// The page that OAM DMA will copy first, because the last instruction asked for it.
@@ -36,17 +38,66 @@ pub struct Operand {
     pub writes: bool,
 }
 
+/// What an opcode does, worked out once because this is asked for every instruction.
+#[derive(Clone, Copy)]
+struct Opcode {
+    kind: Instr,
+    mode: AddrMode,
+    base_cycles: u8,
+    pushes: i8,
+    reads: bool,
+    writes: bool,
+}
+
+static OPCODES: [Opcode; 256] = {
+    let mut opcodes = [Opcode::describe(0); 256];
+    let mut byte = 0;
+    while byte < opcodes.len() {
+        opcodes[byte] = Opcode::describe(byte);
+        byte += 1;
+    }
+    opcodes
+};
+
+impl Opcode {
+    const fn describe(byte: usize) -> Self {
+        use Instr::*;
+        let InstrRef { instr: kind, addr_mode, cycles, .. } = Cpu::INSTR_REF[byte];
+        let mode = match (kind, addr_mode) {
+            (JMP, AddrMode::ABS) | (JSR, _) => AddrMode::IMP,
+            (SYA, _) => AddrMode::ABXW,
+            _ => addr_mode,
+        };
+        let pushes = match kind {
+            PHA | PHP => 1,
+            JSR => 2,
+            BRK => 3,
+            PLA | PLP => -1,
+            RTS => -2,
+            RTI => -3,
+            _ => 0,
+        };
+        let (reads, writes) = match kind {
+            STA | STX | STY | SAX | AHX | SXA | SYA | TAS | SHAZ | SHAA => (false, true),
+            ASL | LSR | ROL | ROR | INC | DEC | SLO | RLA | SRE | RRA | DCP | ISB => (true, true),
+            JMP | NOP => (false, false),
+            _ => (true, false),
+        };
+        Self { kind, mode, base_cycles: cycles, pushes, reads, writes }
+    }
+}
+
 impl Instruction {
     #[inline(always)]
     pub fn decode(bus: &Bus) -> Self {
-        let table = &Cpu::INSTR_REF;
-        let entry = table[usize::from(peek(bus, bus.cpu.pc))];
+        let opcode = OPCODES[usize::from(peek(bus, bus.cpu.pc))];
         Self {
             location: cartridge::locate(bus, bus.cpu.pc),
-            kind: entry.instr,
-            base_cycles: entry.cycles,
+            kind: opcode.kind,
+            base_cycles: opcode.base_cycles,
+            pushes: opcode.pushes,
             stack_pointer: bus.cpu.sp,
-            operand: operand(bus, entry.instr, entry.addr_mode),
+            operand: operand(bus, opcode),
             oam_dma: bus.cpu.dma_oam_addr,
         }
     }
@@ -57,23 +108,9 @@ impl Instruction {
         self.operand.filter(|operand| operand.writes).map(|operand| operand.address)
     }
 
-    /// Bytes pushed, or pulled if negative.
-    #[inline(always)]
-    pub fn pushes(&self) -> i8 {
-        match self.kind {
-            Instr::PHA | Instr::PHP => 1,
-            Instr::JSR => 2,
-            Instr::BRK => 3,
-            Instr::PLA | Instr::PLP => -1,
-            Instr::RTS => -2,
-            Instr::RTI => -3,
-            _ => 0,
-        }
-    }
-
     #[inline(always)]
     pub fn stores(&self) -> bool {
-        self.written().is_some() || self.pushes() > 0 || self.oam_dma.is_some()
+        self.written().is_some() || self.pushes > 0 || self.oam_dma.is_some()
     }
 }
 
@@ -85,8 +122,7 @@ impl Operand {
 }
 
 #[inline(always)]
-fn operand(bus: &Bus, kind: Instr, mode: AddrMode) -> Option<Operand> {
-    use Instr::*;
+fn operand(bus: &Bus, Opcode { mode, reads, writes, .. }: Opcode) -> Option<Operand> {
     let cpu = &bus.cpu;
     let byte = || peek(bus, cpu.pc.wrapping_add(1));
     let word = || u16::from_le_bytes([byte(), peek(bus, cpu.pc.wrapping_add(2))]);
@@ -97,23 +133,17 @@ fn operand(bus: &Bus, kind: Instr, mode: AddrMode) -> Option<Operand> {
     };
     let (base, index, pointer) = match mode {
         AddrMode::ACC | AddrMode::IMP | AddrMode::IMM | AddrMode::REL => return None,
-        AddrMode::ABS | AddrMode::OTH if matches!(kind, JMP | JSR) => return None,
+
         AddrMode::ZP0 => (byte().into(), 0, None),
         AddrMode::ZPX => (byte().wrapping_add(cpu.x).into(), 0, None),
         AddrMode::ZPY => (byte().wrapping_add(cpu.y).into(), 0, None),
         AddrMode::ABS => (word(), 0, None),
         AddrMode::ABX | AddrMode::ABXW => (word(), cpu.x, None),
-        AddrMode::OTH if kind == SYA => (word(), cpu.x, None),
+
         AddrMode::ABY | AddrMode::ABYW | AddrMode::OTH => (word(), cpu.y, None),
         AddrMode::IND => indirect(word(), 0),
         AddrMode::IDX => indirect(byte().wrapping_add(cpu.x).into(), 0),
         AddrMode::IDY | AddrMode::IDYW => indirect(byte().into(), cpu.y),
-    };
-    let (reads, writes) = match kind {
-        STA | STX | STY | SAX | AHX | SXA | SYA | TAS | SHAZ | SHAA => (false, true),
-        ASL | LSR | ROL | ROR | INC | DEC | SLO | RLA | SRE | RRA | DCP | ISB => (true, true),
-        JMP | NOP => (false, false),
-        _ => (true, false),
     };
     Some(Operand { address: base.wrapping_add(index.into()), base, pointer, reads, writes })
 }

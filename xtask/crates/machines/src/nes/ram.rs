@@ -44,7 +44,7 @@ impl WrittenRam {
                 self.write(operand.address);
             }
         }
-        let pushes = instruction.pushes();
+        let pushes = instruction.pushes;
         let stack = |offset| STACK_PAGE | u16::from(instruction.stack_pointer.wrapping_add(offset));
         if pushes < 0 {
             (1..=pushes.unsigned_abs()).map(stack).for_each(read);

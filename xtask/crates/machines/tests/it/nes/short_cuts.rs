@@ -71,7 +71,7 @@ fn written_programs() {
 /// A few instructions that change, read or wait for something that the short cuts must respect.
 fn action() -> impl Strategy<Value = String> {
     let store = |register: u16, value: u8| format!("lda #{value}\nsta {register}");
-    let registers = [0x2003, 0x2004, 0x2005, 0x2006, 0x2007, 0x4003, 0x4010, 0x4015, 0x4017];
+    let registers = [0x2003, 0x2004, 0x2005, 0x2006, 0x2007, 0x4003, 0x4013, 0x4015, 0x4017];
     let readable = [0x2000, 0x2002, 0x2002, 0x2004, 0x2007, 0x3FFA, 0x4015, 0x4016];
     let mapper = [0xA000, 0xC000, 0xC000, 0xC001, 0xE000, 0xE001];
     let masks = [0x00, 0x08, 0x10, 0x18, 0x1E, 0x1E, 0x1E, 0xFF];
@@ -83,6 +83,7 @@ fn action() -> impl Strategy<Value = String> {
         1 => any::<u8>().prop_map(move |control| store(0x2000, control & 0x3F | 0x80)),
         2 => prop::sample::select(masks.to_vec()).prop_map(move |mask| store(0x2001, mask)),
         1 => Just(store(0x4014, 2)),
+        1 => any::<u8>().prop_map(move |rate| store(0x4010, rate) + "\n" + &store(0x4015, 0x1F)),
         2 => (prop::sample::select(mapper.to_vec()), prop_oneof![0..24_u8, any::<u8>()])
             .prop_map(move |(register, value)| store(register, value)),
         1 => (0..64_u16, any::<u8>()).prop_map(move |(at, value)| store(0x200 + at, value)),
