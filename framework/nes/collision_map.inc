@@ -3,7 +3,7 @@
 ;
 ;       collision_map:
 ;               .incbin "level.map"
-;               .include "collision_map.inc"
+;               .include "framework/nes/collision_map.inc"
 ;
 ; The map is 120 bytes: 30 rows of 32 cells, four bytes a row, with the leftmost cell in bit 7.
 ; A cell is 8 by 8 pixels, and is solid if its bit is set.

@@ -20,8 +20,8 @@ on_ceiling:     .res 1          ; 0
 collision_map:
         .res 8 * 4, $00
         .res 22 * 4, $FF
-        .include "collision_map.inc"
-        .include "collision_rects.inc"
+        .include "framework/nes/collision_map.inc"
+        .include "framework/nes/collision_rects.inc"
 
 ; The hero, the crate and the door: x, y, width, height.
 places: .byte 224, 48, 16, 16

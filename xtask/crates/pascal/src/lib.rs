@@ -11,9 +11,10 @@ mod input;
 pub mod ir;
 pub mod m6502;
 mod output;
+pub mod runtime;
 mod source;
-mod syntax;
 pub mod symbols;
+mod syntax;
 
 pub use check::check;
 pub use compile::compile;

@@ -1,11 +1,14 @@
 //! The `nes.*` builtins. Everything that the compiler knows about one is its entry in [`table`].
 
+mod emit;
 mod table;
 
 pub use table::{BUILTINS, BuiltinId};
 
 use crate::check::rules::{self, Rule};
 use crate::hir::Scalar;
+use crate::ir::{Builder, Value};
+use crate::runtime::{BuiltinUse, Part, Runtime};
 
 /// A builtin's entry in the registry.
 pub struct Builtin {
@@ -25,6 +28,19 @@ pub struct Builtin {
     pub handle_last: bool,
     /// What is checked beyond the signature.
     pub(crate) rule: Rule,
+    /// What turns a call into code.
+    pub(crate) emitter: Emitter,
+    /// The parts of the runtime that a call brings in.
+    pub(crate) needs: &'static [Part],
+}
+
+/// What turns a call of a builtin into intermediate code.
+#[derive(Clone, Copy)]
+pub(crate) enum Emitter {
+    /// The checker leaves no call: it acts on it, or puts a constant in its place.
+    CompileTime,
+    Statement(fn(&Runtime, &mut Builder, &BuiltinUse)),
+    Query(fn(&Runtime, &mut Builder, &BuiltinUse) -> Value),
 }
 
 /// What an argument has to be.
@@ -80,6 +96,8 @@ impl Builtin {
             vblank_safe: false,
             handle_last: false,
             rule: rules::none,
+            emitter: Emitter::CompileTime,
+            needs: &[],
         }
     }
 
@@ -97,5 +115,17 @@ impl Builtin {
 
     const fn rule(self, rule: Rule) -> Builtin {
         Builtin { rule, ..self }
+    }
+
+    const fn does(self, emit: fn(&Runtime, &mut Builder, &BuiltinUse)) -> Builtin {
+        Builtin { emitter: Emitter::Statement(emit), ..self }
+    }
+
+    const fn computes(self, emit: fn(&Runtime, &mut Builder, &BuiltinUse) -> Value) -> Builtin {
+        Builtin { emitter: Emitter::Query(emit), ..self }
+    }
+
+    const fn needs(self, needs: &'static [Part]) -> Builtin {
+        Builtin { needs, ..self }
     }
 }

@@ -1,1 +1,3 @@
-pub fn chr_segment(_chr: &[u8]) -> String { todo!() }
+pub fn chr_segment(_chr: &[u8]) -> String {
+    todo!()
+}

@@ -1,0 +1,59 @@
+; SPDX-License-Identifier: MIT-0
+; The NES Pascal runtime. The compiler reads this file, and those that it includes, with each
+; `.import`ed constant and table set to suit the program. It then drops whatever is not reached,
+; and inlines what is called once, so a routine here costs nothing until it is used.
+;
+; Beyond ca65's own meaning:
+; - RAM starts as zeros. The segment SHARED holds what the NMI sees.
+; - An imported table whose entries are all equal is read as an immediate, and an array of one
+;   byte is addressed without its index.
+; - The compiler supplies the macros save_registers, restore_registers and clear_pages.
+
+PPUCTRL   = $2000
+PPUMASK   = $2001
+PPUSTATUS = $2002
+OAMADDR   = $2003
+PPUSCROLL = $2005
+PPUADDR   = $2006
+PPUDATA   = $2007
+OAMDMA    = $4014
+JOYPAD1   = $4016
+JOYPAD2   = $4017
+
+.import UPDATE_CALLBACK, VBLANK_CALLBACK        ; the program has these callbacks
+.import WAIT_FRAME, SCROLL, SPRITES, METASPRITES, ANIMATIONS, QUEUE, TILE_SHADOW, NAMETABLE
+.import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
+.import LOCKS                                   ; it makes changes that a service must see whole
+
+.include "framework/nes/runtime/pads.s"
+.include "framework/nes/runtime/palette.s"
+.if NAMETABLE
+  .include "framework/nes/runtime/nametable.s"
+.endif
+.if QUEUE || TILE_SHADOW
+  .include "framework/nes/runtime/background.s"
+.endif
+.if SPRITES || METASPRITES
+  .include "framework/nes/runtime/sprites.s"
+.endif
+.if METASPRITES
+  .include "framework/nes/runtime/metasprites.s"
+  .include "framework/nes/runtime/metasprite_drawing.s"
+.endif
+.if ANIMATIONS
+  .include "framework/nes/runtime/animations.s"
+.endif
+.include "framework/nes/runtime/frames.s"
+.include "framework/nes/runtime/service.s"
+.include "framework/nes/runtime/arithmetic.s"
+
+.if RECTANGLES
+  .include "framework/nes/collision_rects.inc"
+  .include "framework/nes/runtime/bounds.s"
+.endif
+.if COLLISION_MAP
+  .segment "RODATA"
+collision_map:
+        .incbin "collision_map"
+  .include "framework/nes/collision_map.inc"
+.endif

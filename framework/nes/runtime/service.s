@@ -1,0 +1,93 @@
+; SPDX-License-Identifier: MIT-0
+; The service that runs at each VBlank, and the lock that keeps it from seeing half a change.
+
+.import SCROLL_X, SCROLL_Y      ; the program scrolls along these axes
+
+MOVES_PPU_ADDRESS = QUEUE || BACKDROP_CHANGES || COLORS_CHANGE
+
+.segment "SHARED"
+service_lock:   .res 1          ; 1 while the main program is halfway through a change
+scroll_x:       .res 1
+scroll_y:       .res 1
+
+.segment "CODE"
+.proc nmi
+  .if LOCKS
+        lsr service_lock
+        bcs @put_off            ; service_unlock finds the lock gone, and calls us back
+  .endif
+        save_registers
+  .if HAS_OAM
+        jsr sprites_upload
+  .endif
+  .if BACKDROP_CHANGES || COLORS_CHANGE
+        jsr palette_upload_changes
+  .endif
+  .if QUEUE
+        jsr queue_upload
+  .endif
+  .if VBLANK_CALLBACK
+        jsr vblank
+  .endif
+  .if SCROLL
+    .if MOVES_PPU_ADDRESS
+        lda #$80
+        sta PPUCTRL
+    .endif
+    .if SCROLL_X
+        lda scroll_x
+    .else
+        lda #0
+    .endif
+        sta PPUSCROLL
+    .if SCROLL_Y
+        lda scroll_y
+    .else
+        lda #0
+    .endif
+        sta PPUSCROLL
+  .endif
+  .if WAITS
+        lsr service_awaited
+  .endif
+  .if SERVICE_DRAWS
+        lda metasprites_in_hand
+        bne @drawn
+        jsr metasprites_draw
+@drawn:
+  .endif
+        restore_registers
+@put_off:
+        rti
+.endproc
+
+; End a change that began with `inc service_lock`. If a service was put off meanwhile, VBlank is
+; only a few dozen cycles old, and the PPU raises the NMI again when it is switched off and on.
+; Changes: A.
+.proc service_unlock
+        lsr service_lock
+        bcc @missed
+        rts
+@missed:
+        lda #0
+        sta PPUCTRL
+        lda #$80
+        sta PPUCTRL
+        rts
+.endproc
+
+; Writing PPUADDR moves the picture. Put it back at the top left of nametable $2000.
+; Changes: A.
+.proc scroll_to_origin
+  .if SERVICES
+        lda #$80                ; NMI on
+        sta PPUCTRL
+        asl a
+  .else
+        lda #0
+        sta PPUCTRL
+  .endif
+        sta PPUSCROLL
+        sta PPUSCROLL
+        rts
+.endproc

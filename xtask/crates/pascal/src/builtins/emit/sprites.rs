@@ -1,0 +1,122 @@
+//! Single sprites. Each setter works on the sprite table itself.
+
+use super::{A, Y, all_at_once, call_routine, when_below};
+use crate::builtins::BuiltinId;
+use crate::ir::{Builder, Comparison, Condition, Operator, Place};
+use crate::runtime::{BuiltinUse, Runtime};
+
+const HIDDEN: u8 = 0xFF;
+const PALETTE_BITS: u8 = 0b11;
+
+/// The bytes of a slot, in order.
+#[derive(Clone, Copy)]
+pub(super) enum Field {
+    Y,
+    Tile,
+    Attributes,
+    X,
+}
+
+/// A byte of the slot that the call's first argument names.
+pub(super) fn field(
+    runtime: &Runtime,
+    builder: &mut Builder,
+    call: &BuiltinUse,
+    field: Field,
+) -> Place {
+    let offset = builder.binary(call.arguments[0], Operator::Multiply, 4);
+    builder.indexed(runtime.element("oam", field as i16), offset)
+}
+
+pub(super) fn kept_y(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> Place {
+    builder.indexed(runtime.place("sprite_kept_y"), call.arguments[0])
+}
+
+/// X, the tile or the attributes: whichever the builtin sets.
+pub fn set_byte(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let byte = match call.id {
+        BuiltinId::SpriteSetTile => Field::Tile,
+        BuiltinId::SpriteSetAttributes => Field::Attributes,
+        _ => Field::X,
+    };
+    let place = field(runtime, builder, call, byte);
+    builder.store(place, call.arguments[1]);
+}
+
+pub fn set_position(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    set_byte(runtime, builder, call);
+    set_y(runtime, builder, call);
+}
+
+/// Takes Y from the call's last argument.
+pub fn set_y(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let (slot, y) = (call.arguments[0], call.arguments[call.arguments.len() - 1]);
+    if slot.number().is_none() {
+        call_routine(runtime, builder, "sprite_set_y", &[(A, slot), (Y, y)], None);
+        return;
+    }
+    let (kept, shown) = (kept_y(runtime, builder, call), field(runtime, builder, call, Field::Y));
+    builder.store(kept, y);
+    builder.when(Condition::new(shown, Comparison::NotEqual, HIDDEN), |b| b.store(shown, y));
+}
+
+pub fn set_palette(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    when_below(builder, call.arguments[1], PALETTE_BITS + 1, |builder| {
+        let attributes = field(runtime, builder, call, Field::Attributes);
+        let others = builder.binary(attributes, Operator::And, !PALETTE_BITS);
+        let all = builder.binary(others, Operator::Or, call.arguments[1]);
+        builder.store(attributes, all);
+    });
+}
+
+/// The priority or a flip: whichever the builtin sets.
+pub fn set_bit(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let bit: u8 = match call.id {
+        BuiltinId::SpriteSetBehindBackground => 0x20,
+        BuiltinId::SpriteSetFlipHorizontal => 0x40,
+        _ => 0x80,
+    };
+    let attributes = field(runtime, builder, call, Field::Attributes);
+    match call.arguments[1].number() {
+        Some(0) => builder.update(attributes, Operator::And, !bit),
+        Some(_) => builder.update(attributes, Operator::Or, bit),
+        None => {
+            let all = builder.symbols.temporary();
+            builder.store(all, attributes);
+            builder.update(all, Operator::And, !bit);
+            let set = Condition::is_true(call.arguments[1]);
+            builder.when(set, |builder| builder.update(all, Operator::Or, bit));
+            builder.store(attributes, all);
+        }
+    }
+}
+
+pub fn hide(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let shown = field(runtime, builder, call, Field::Y);
+    // Only `set_sprite_zero` can make a visible sprite's Y differ from its kept Y.
+    if runtime.flag("SPRITE_ZERO_WAITS") {
+        let (y, kept) = (builder.load(shown), kept_y(runtime, builder, call));
+        builder.when(Condition::new(y, Comparison::NotEqual, HIDDEN), |b| b.store(kept, y));
+    }
+    builder.store(shown, HIDDEN);
+}
+
+pub fn show(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let (kept, shown) = (kept_y(runtime, builder, call), field(runtime, builder, call, Field::Y));
+    builder.store(shown, kept);
+}
+
+/// If nothing else uses slot 0, writing it now cannot be told from writing it at the service.
+pub fn set_sprite_zero(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let waits = runtime.flag("SPRITE_ZERO_WAITS");
+    let slot = if waits { "sprite_zero_next" } else { "oam" };
+    all_at_once(runtime, builder, call, |builder| {
+        let fields = [Field::X, Field::Y, Field::Tile, Field::Attributes];
+        for (field, &value) in fields.into_iter().zip(&call.arguments) {
+            builder.store(runtime.element(slot, field as i16), value);
+        }
+        if waits {
+            builder.store(runtime.place("sprite_zero_pending"), 1);
+        }
+    });
+}

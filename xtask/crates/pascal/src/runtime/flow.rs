@@ -1,0 +1,169 @@
+//! What the runtime needs to know about the main block as it was written.
+
+use super::Part;
+use crate::builtins::{BuiltinId, Parameter};
+use crate::hir::{
+    Argument, BuiltinCall, Call, Expr, ExprKind, Place, Program, Statement, StatementKind,
+};
+
+pub struct Flow {
+    /// The main block itself sets a sprite palette before `nes.run`.
+    pub sets_sprite_palette_first: bool,
+    /// The main block, or something that it calls, uses a metasprite setter after `nes.run`.
+    pub changes_metasprites_after_run: bool,
+    /// After `nes.run` it may go round a loop for a long time without waiting for a frame.
+    pub may_never_wait: bool,
+}
+
+impl Flow {
+    pub fn of(program: &Program) -> Flow {
+        let run = program.main.iter().position(|statement| is_call(statement, BuiltinId::Run));
+        let (before, after) = program.main.split_at(run.expect("the main block runs"));
+        let (before, after) = (Walk::through(program, before), Walk::through(program, after));
+        let is_sprite_palette =
+            |id| matches!(id, BuiltinId::SetSpritePalette | BuiltinId::SetSpritePaletteColor);
+        let is_setter = |call: &&BuiltinCall| {
+            let entry = call.builtin.entry();
+            entry.needs.contains(&Part::Metasprites)
+                && entry.result.is_none()
+                && !entry.parameters.contains(&Parameter::RectOut)
+        };
+        Flow {
+            sets_sprite_palette_first: (before.builtins.iter())
+                .any(|call| call.before_run && is_sprite_palette(call.builtin)),
+            changes_metasprites_after_run: after.builtins.iter().any(is_setter),
+            may_never_wait: after.may_never_wait,
+        }
+    }
+}
+
+/// Visits some statements, and once each the routines that they reach.
+struct Walk<'a> {
+    program: &'a Program,
+    builtins: Vec<&'a BuiltinCall>,
+    may_never_wait: bool,
+    /// The statements are inside a loop that waits for a frame on every pass.
+    paced: bool,
+    /// For each routine, whether it has been queued for a visit: unpaced, and paced.
+    queued: Vec<[bool; 2]>,
+    queue: Vec<(&'a [Statement], bool)>,
+}
+
+impl<'a> Walk<'a> {
+    fn through(program: &'a Program, statements: &'a [Statement]) -> Walk<'a> {
+        let mut walk = Walk {
+            program,
+            builtins: Vec::new(),
+            may_never_wait: false,
+            paced: false,
+            queued: vec![[false; 2]; program.routines.len()],
+            queue: vec![(statements, false)],
+        };
+        while let Some((statements, paced)) = walk.queue.pop() {
+            walk.paced = paced;
+            walk.block(statements);
+        }
+        walk
+    }
+
+    fn block(&mut self, statements: &'a [Statement]) {
+        use StatementKind::*;
+        for statement in statements {
+            match &statement.kind {
+                Assign { place, value } => {
+                    self.place(place);
+                    self.expression(value);
+                }
+                Step { place, amount, .. } => {
+                    self.place(place);
+                    amount.iter().for_each(|amount| self.expression(amount));
+                }
+                Call(call) => self.call(call),
+                Builtin(call) => self.builtin(call),
+                If { condition, then, otherwise } => {
+                    self.expression(condition);
+                    self.block(then);
+                    self.block(otherwise);
+                }
+                Case { selector, arms, otherwise } => {
+                    self.expression(selector);
+                    arms.iter().for_each(|arm| self.block(&arm.body));
+                    self.block(otherwise);
+                }
+                While { condition, body } | Repeat { body, until: condition } => {
+                    self.expression(condition);
+                    self.loop_body(body, false);
+                }
+                For { first, last, body, .. } => {
+                    self.expression(first);
+                    self.expression(last);
+                    self.loop_body(body, true);
+                }
+                Zero(_) | Break | Continue | Exit => {}
+            }
+        }
+    }
+
+    /// A counted loop inside a paced one is taken for part of one frame's work.
+    fn loop_body(&mut self, body: &'a [Statement], counted: bool) {
+        let wait = body.iter().position(|statement| is_call(statement, BuiltinId::WaitFrame));
+        let waits = wait.is_some_and(|wait| !may_continue(&body[..wait]));
+        self.may_never_wait |= !(waits || counted && self.paced);
+        let outer = self.paced;
+        self.paced |= waits;
+        self.block(body);
+        self.paced = outer;
+    }
+
+    fn place(&mut self, place: &'a Place) {
+        place.index.iter().for_each(|index| self.expression(index));
+    }
+
+    fn expression(&mut self, expression: &'a Expr) {
+        use ExprKind::*;
+        match &expression.kind {
+            Constant(_) => {}
+            Read(place) => self.place(place),
+            Table { index: operand, .. } | Unary(_, operand) => self.expression(operand),
+            Binary(_, left, right) | And(left, right) | Or(left, right) => {
+                self.expression(left);
+                self.expression(right);
+            }
+            Call(call) => self.call(call),
+            Builtin(call) => self.builtin(call),
+        }
+    }
+
+    fn call(&mut self, call: &'a Call) {
+        call.arguments.iter().for_each(|argument| self.expression(argument));
+        let queued = &mut self.queued[call.routine.0][usize::from(self.paced)];
+        if !std::mem::replace(queued, true) {
+            self.queue.push((&self.program[call.routine].body, self.paced));
+        }
+    }
+
+    fn builtin(&mut self, call: &'a BuiltinCall) {
+        self.builtins.push(call);
+        for argument in &call.arguments {
+            if let Argument::Value(value) = argument {
+                self.expression(value);
+            }
+        }
+    }
+}
+
+fn is_call(statement: &Statement, builtin: BuiltinId) -> bool {
+    matches!(&statement.kind, StatementKind::Builtin(call) if call.builtin == builtin)
+}
+
+/// Whether they hold a `continue` of the loop that they are in.
+fn may_continue(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| match &statement.kind {
+        StatementKind::Continue => true,
+        StatementKind::If { then, otherwise, .. } => may_continue(then) || may_continue(otherwise),
+        StatementKind::Case { arms, otherwise, .. } => {
+            arms.iter().any(|arm| may_continue(&arm.body)) || may_continue(otherwise)
+        }
+        _ => false,
+    })
+}
