@@ -197,12 +197,11 @@ fn can_hit(ppu: &Ppu) -> bool {
     !ppu.status_spr_zero_hit && ppu.show_bg() && ppu.show_spr()
 }
 
-/// Moves from the first dot of a visible line to its last, with the line's effect on the scroll.
+/// Moves from the first dot of a visible line to its last. Only the vertical scroll outlives the
+/// next line that is emulated.
 fn skip_drawn_line(ppu: &mut Ppu) {
     ppu.scroll.increment_y();
-    ppu.scroll.copy_x();
-    ppu.scroll.increment_x();
-    ppu.scroll.increment_x();
+
     skip_dots(ppu, cycle::END.into());
 }
 
