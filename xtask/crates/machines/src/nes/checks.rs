@@ -10,13 +10,12 @@ use tetanes_core::{
 use super::{
     cartridge,
     console::{INTERRUPT_CYCLES, Step},
-    instruction::{Instruction, PPU_REGISTERS},
+    instruction::{Instruction, OAM_DMA, PPU_REGISTERS},
     ram::WrittenRam,
     raster,
 };
 use crate::{Fault, FaultKind, Location};
 
-const OAM_DMA: u16 = 0x4014;
 const STACK_BYTES: i32 = 256;
 
 pub struct Checks {
@@ -66,7 +65,8 @@ impl Checks {
 
     #[inline(always)]
     pub fn after(&mut self, instruction: &Instruction, step: &Step, bus: &Bus, frame: u32) {
-        if instruction.oam_dma.is_some() && step.rendering {
+        let dma_ran = instruction.after_oam_dma || instruction.starts_oam_dma() && step.interrupted;
+        if dma_ran && step.rendering {
             self.check_oam_dma(instruction, step, bus, frame);
         }
         if let Some(address) = instruction.written()
@@ -152,10 +152,14 @@ impl Checks {
         }
     }
 
-    fn check_oam_dma(&mut self, next: &Instruction, step: &Step, bus: &Bus, frame: u32) {
-        let Some((at, _)) = self.previous else { return };
+    fn check_oam_dma(&mut self, instruction: &Instruction, step: &Step, bus: &Bus, frame: u32) {
+        let base_cycles = u32::from(instruction.base_cycles);
+        let (at, ends) = match self.previous {
+            Some((store, _)) if instruction.after_oam_dma => (store, [step.cycles, base_cycles]),
+            _ => (instruction.location, [step.cycles - base_cycles, 0]),
+        };
         // The copy is shorter than VBlank, so it is inside if both of its ends are.
-        for cycles in [step.cycles, next.base_cycles.into()] {
+        for cycles in ends {
             self.check_not_drawing(OAM_DMA, at, position_before_end(step, bus, cycles), frame);
         }
     }

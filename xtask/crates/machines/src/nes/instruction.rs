@@ -11,6 +11,7 @@ use tetanes_core::{
 use super::cartridge;
 use crate::Location;
 
+pub const OAM_DMA: u16 = 0x4014;
 pub const PPU_REGISTERS: std::ops::Range<u16> = 0x2000..0x4000;
 
 #[derive(Debug, Clone, Copy)]
@@ -22,8 +23,8 @@ pub struct Instruction {
     pub pushes: i8,
     pub stack_pointer: u8,
     pub operand: Option<Operand>,
-    /// The page that OAM DMA will copy first, because the last instruction asked for it.
-    pub oam_dma: Option<u16>,
+    /// Whether OAM DMA will run first, because the last instruction asked for it.
+    pub after_oam_dma: bool,
 }
 
 /// The memory that an instruction reads or writes, the stack aside.
@@ -98,7 +99,7 @@ impl Instruction {
             pushes: opcode.pushes,
             stack_pointer: bus.cpu.sp,
             operand: operand(bus, opcode),
-            oam_dma: bus.cpu.dma_oam_addr,
+            after_oam_dma: bus.cpu.dma_oam_addr.is_some(),
         }
     }
 
@@ -108,9 +109,16 @@ impl Instruction {
         self.operand.filter(|operand| operand.writes).map(|operand| operand.address)
     }
 
+    /// Whether it asks for OAM DMA. That runs at the CPU's next read: in the next instruction, or
+    /// within this step if an interrupt follows.
+    #[inline(always)]
+    pub fn starts_oam_dma(&self) -> bool {
+        self.written() == Some(OAM_DMA)
+    }
+
     #[inline(always)]
     pub fn stores(&self) -> bool {
-        self.written().is_some() || self.pushes > 0 || self.oam_dma.is_some()
+        self.written().is_some() || self.pushes > 0 || self.after_oam_dma
     }
 }
 

@@ -49,7 +49,8 @@ impl LazyPpu {
     #[inline(always)]
     pub fn before(&mut self, bus: &mut Bus, instruction: &Instruction, now: u64) -> bool {
         let needed = !self.may_park
-            || instruction.oam_dma.is_some()
+            || instruction.after_oam_dma
+            || instruction.starts_oam_dma()
             || bus.cpu.irq_flags.contains(IrqFlags::NMI)
             || instruction.operand.is_some_and(|operand| {
                 operand.may_touch(PPU_REGISTERS)

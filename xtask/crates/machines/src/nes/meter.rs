@@ -82,7 +82,7 @@ impl Profiler {
             Activity::Working => {
                 let mut cycles = step.cycles;
                 // DMA holds up the next instruction, but it is the store that asked for it.
-                if instruction.oam_dma.is_some()
+                if instruction.after_oam_dma
                     && let Some((_, store)) = self.work.last_mut()
                 {
                     *store += cycles - u32::from(instruction.base_cycles);

@@ -65,7 +65,7 @@ impl Nes {
         let frame = self.console.frame();
         let instruction = self.console.next_instruction();
         self.checks.before(&instruction, self.console.bus(), &self.ram, frame)?;
-        self.ram.note(&instruction, frame);
+        self.ram.note(&instruction, &self.console.bus().cpu, frame);
 
         let mut probed = self.calls.before(&instruction, self.console.cycle());
         for (location, count) in &mut self.visits {

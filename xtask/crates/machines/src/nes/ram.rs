@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
+use tetanes_core::cpu::{Cpu, instr::Instr};
+
 use super::instruction::Instruction;
 use crate::{Location, UnwrittenRead};
 
@@ -30,10 +32,15 @@ impl WrittenRam {
 
     /// Records what `instruction` is about to read and write.
     #[inline(always)]
-    pub fn note(&self, instruction: &Instruction, frame: u32) {
+    pub fn note(&self, instruction: &Instruction, cpu: &Cpu, frame: u32) {
         let read = |address| self.read(address, Some(instruction.location), frame);
-        if let Some(page) = instruction.oam_dma {
-            (page..=page + 0xFF).for_each(read);
+        if instruction.starts_oam_dma() {
+            let page = match instruction.kind {
+                Instr::STX => cpu.x,
+                Instr::STY => cpu.y,
+                _ => cpu.acc,
+            };
+            (0..=0xFF).map(|low| u16::from_be_bytes([page, low])).for_each(read);
         }
         if let Some(operand) = instruction.operand {
             operand.pointer.into_iter().flatten().for_each(read);

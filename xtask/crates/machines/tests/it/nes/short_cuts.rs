@@ -28,10 +28,11 @@ fn check(program: &Program, pictures: u32) {
             nes.hold(Input::Pad1(buttons));
             let stop = nes.run(&Until::deadline(picture));
             let memory: Vec<u8> = (0..0x800).chain(0x2000..0x2008).map(|at| nes.peek(at)).collect();
-            assert_eq!(memory[..0x800], library.wram()[..], "RAM after picture {picture}");
+            let wrong = (0..0x800).find(|&at| memory[at] != library.wram()[at]);
+            assert_eq!(wrong, None, "RAM after picture {picture}");
             (stop, nes.frame(), nes.location(), memory, nes.nes_video())
         });
-        assert_eq!(fast_state, plain_state, "after picture {picture}");
+        assert!(fast_state == plain_state, "the states differ after picture {picture}");
         assert_eq!(fast.location().address, library.bus().cpu.pc, "after picture {picture}");
 
         // Some pictures come soon after the last one asked for, and some long after.
