@@ -35,6 +35,21 @@ pub fn input(text: impl AsRef<[u8]>, folder: &Path, flags: &[&str]) -> Input {
     input
 }
 
+/// The input that a `[[program]]` of a manifest names.
+pub fn listed_input(program: &toml_edit::Table) -> Input {
+    let mut flags = Vec::new();
+    let files =
+        [("chr", "--chr"), ("nametable", "--nametable"), ("collision_map", "--collision-map")];
+    for (key, flag) in files {
+        flags.extend(program.get(key).into_iter().flat_map(|path| [flag, path.as_str().unwrap()]));
+    }
+    for path in program.get("metasprites").into_iter().flat_map(|list| list.as_array().unwrap()) {
+        flags.extend(["--metasprite", path.as_str().unwrap()]);
+    }
+    let text = fs::read(in_repository(program["source"].as_str().unwrap())).unwrap();
+    input(text, &in_repository(""), &flags)
+}
+
 /// The checked program; panics with the errors if there are any.
 pub fn accepted(input: &Input) -> Program {
     check(input)
