@@ -1,7 +1,126 @@
-use crate::{Compiled, Diagnostic, Input, Options};
+//! The phases, in order.
+
+use crate::assets::COLLISION_MAP_SIZE;
+use crate::codegen::{self, Conventions};
+use crate::ir::Role;
+use crate::lower::{self, Names};
+use crate::m6502::{self, Access, CallGraph, Location, Register, Unit};
+use crate::output::Image;
+use crate::symbols::{Storage, SymbolId};
+use crate::{Compiled, Diagnostic, EntryPoint, Input, Options, Passed};
+use crate::{hir, layout, opt, overflow};
+
+/// The phases recurse over statements, expressions and calls, whose depth the checker limits.
+const HOST_STACK_BYTES: usize = 64 << 20;
+
+/// A shared sequence adds a return address to the main program's stack, and one to the NMI's.
+const OUTLINING_STACK_BYTES: usize = 4;
 
 /// Compiles a program, or says everything that is wrong with it.
-pub fn compile(input: &Input, _options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
-    crate::check(input)?;
-    todo!()
+pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
+    stacker::grow(HOST_STACK_BYTES, || {
+        let program = crate::check(input)?;
+        back_end(program, input, options).map_err(|error| vec![error])
+    })
+}
+
+fn back_end(
+    program: hir::Program,
+    input: &Input,
+    options: &Options,
+) -> Result<Compiled, Diagnostic> {
+    let (mut ir, mut names) = lower::lower(&program, &input.source, options);
+    let (runtime, initial) = opt::optimise(&mut ir, &program, &mut names);
+    let chr = runtime.chr();
+    let mut unit = runtime.link(&mut ir.symbols);
+    unit.tables.append(&mut names.tables);
+    let (conventions, frames) = codegen::generate(&mut ir, &mut unit);
+
+    let kept = ir.functions.iter().filter(|function| function.role == Role::Kept);
+    let kept: Vec<SymbolId> = kept.map(|function| function.label).collect();
+    let mut symbols = ir.symbols;
+    m6502::save_registers(&mut unit, &mut symbols);
+    m6502::drop_unreachable(&mut unit, &kept);
+    m6502::inline_single_calls(&mut unit, &kept, &mut symbols);
+    m6502::drop_unreachable(&mut unit, &kept);
+
+    let mut ram = layout::allocate(&unit, &frames, &initial, &symbols)
+        .map_err(|error| overflow::ram(error, &program, &names, &symbols))?;
+    layout::fill_start_up(&mut unit, &initial, &mut ram, &mut symbols);
+    if overflow::check_stack(&unit, &program, &names)? >= OUTLINING_STACK_BYTES {
+        m6502::outline(&mut unit, &ram, &mut symbols);
+    }
+    let stored: Vec<Vec<SymbolId>> = kept.iter().map(|&label| stored_by(label, &unit)).collect();
+    let Unit { routines, tables, nmi, reset } = unit;
+    let code = m6502::place_code(routines, &ram, &mut symbols);
+
+    let declared = &names.declared;
+    let image =
+        Image { symbols: &symbols, ram: &ram, code: &code, tables: &tables, nmi, reset, declared };
+    overflow::check_rom(&image, &program)?;
+    let entry_points = kept.iter().zip(&stored).filter_map(|(&label, stored)| {
+        entry_point(label, stored, &image, &program, &names, &conventions)
+    });
+    let has_map = tables.iter().any(|table| symbols[table.label].name == "collision_map");
+    Ok(Compiled {
+        assembly: image.assembly(&program.name, &input.source, program.assets.mirroring),
+        chr,
+        linker_config: image.linker_config(),
+        ram_map: image.ram_map(),
+        entry_points: entry_points.collect(),
+        spans: image.spans(),
+        max_live_temporaries: frames
+            .iter()
+            .map(|frame| frame.most_live_temporaries)
+            .max()
+            .unwrap_or(0),
+        collision_map_bytes: if has_map { COLLISION_MAP_SIZE } else { 0 },
+        program,
+    })
+}
+
+/// The symbols that a call may store to.
+fn stored_by(label: SymbolId, unit: &Unit) -> Vec<SymbolId> {
+    let routines = CallGraph::of(unit).reachable([label]).into_iter();
+    let instructions = routines.flat_map(|position| unit.routines[position].instructions());
+    instructions
+        .filter_map(|(mnemonic, operand)| Some(Access::of(mnemonic, operand).stores?.symbol))
+        .collect()
+}
+
+fn entry_point(
+    label: SymbolId,
+    stored: &[SymbolId],
+    image: &Image,
+    program: &hir::Program,
+    names: &Names,
+    conventions: &Conventions,
+) -> Option<EntryPoint> {
+    let routine = &program.routines[names.routines.iter().position(|&each| each == label)?];
+    let signature = &conventions.functions[&label];
+    let passed = |location: Option<Location>| match location? {
+        Location::Register(Register::A) => Some(Passed::A),
+        Location::Register(Register::X) => Some(Passed::X),
+        Location::Register(Register::Y) => Some(Passed::Y),
+        Location::Carry => Some(Passed::Carry),
+        Location::Memory(symbol, _) => image.ram.address(symbol).map(Passed::Memory),
+    };
+    let is_scratch = |symbol: &&SymbolId| {
+        matches!(image.symbols[**symbol].storage, Storage::Local | Storage::Runtime)
+    };
+    let bytes_of = |&symbol: &SymbolId| {
+        image.ram.address(symbol).map(|start| start..start + image.symbols[symbol].size)
+    };
+    let mut scratch: Vec<u16> =
+        stored.iter().filter(is_scratch).filter_map(bytes_of).flatten().collect();
+    scratch.sort_unstable();
+    scratch.dedup();
+    let parameters = routine.parameters.iter().zip(&signature.parameters);
+    Some(EntryPoint {
+        name: routine.name.clone(),
+        address: image.address_of(label),
+        parameters: parameters.map(|(&id, &at)| (program[id].name.clone(), passed(at))).collect(),
+        result: passed(signature.result),
+        scratch,
+    })
 }

@@ -3,17 +3,23 @@
 pub mod assets;
 pub mod builtins;
 mod check;
+mod codegen;
 mod compile;
 mod compiled;
+mod dataflow;
 mod diagnostic;
 pub mod hir;
 mod input;
-pub mod ir;
-pub mod m6502;
+mod ir;
+mod layout;
+mod lower;
+mod m6502;
+mod opt;
 mod output;
-pub mod runtime;
+mod overflow;
+mod runtime;
 mod source;
-pub mod symbols;
+mod symbols;
 mod syntax;
 
 pub use check::check;

@@ -1,16 +1,21 @@
 //! Everything that has an address: variables, tables, registers and code. The IR and the machine
 //! code share one table, so a symbol keeps its identity from lowering to the listing.
 
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SymbolId(u32);
+pub struct SymbolId(NonZeroU32);
 
 impl SymbolId {
+    fn at(index: usize) -> SymbolId {
+        SymbolId(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -59,10 +64,10 @@ pub struct Symbols {
 impl Symbols {
     /// Adds a symbol. A name that is taken gets a number, so users' names can never collide.
     pub fn add(&mut self, mut symbol: Symbol) -> SymbolId {
-        let id = SymbolId(self.list.len() as u32);
+        let id = SymbolId::at(self.list.len());
         if !symbol.name.is_empty() {
             while self.by_name.contains_key(&symbol.name) {
-                symbol.name = format!("{}_{}", symbol.name, id.0);
+                symbol.name = format!("{}_{}", symbol.name, id.index());
             }
             self.by_name.insert(symbol.name.clone(), id);
         }
@@ -90,7 +95,7 @@ impl Symbols {
 
     /// Whether only the function that owns it can read or change it, and only by name.
     pub fn is_private(&self, id: SymbolId) -> bool {
-        self[id].storage == Storage::Local && self[id].size == 1 && !self[id].zero_page
+        self[id].storage == Storage::Local && self[id].size == 1
     }
 
     pub fn count(&self) -> usize {
@@ -98,7 +103,7 @@ impl Symbols {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (SymbolId, &Symbol)> {
-        (0..).map(SymbolId).zip(&self.list)
+        (0..).map(SymbolId::at).zip(&self.list)
     }
 }
 

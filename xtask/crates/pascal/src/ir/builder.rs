@@ -97,6 +97,31 @@ impl<'a> Builder<'a> {
         self.start(after, weight);
     }
 
+    /// Emits existing blocks from here on, scaled to the present weight. The two closures emit each
+    /// instruction and each return.
+    pub fn copy_blocks(
+        &mut self,
+        blocks: Vec<Block>,
+        mut emit: impl FnMut(&mut Self, Op),
+        mut emit_return: impl FnMut(&mut Self, Option<Value>),
+    ) {
+        let scale = self.weight / blocks[0].weight;
+        let copies: Vec<BlockId> = blocks.iter().map(|_| self.new_block()).collect();
+        for (id, mut block) in blocks.into_iter().enumerate() {
+            self.start(copies[id], block.weight * scale);
+            for instruction in block.instructions {
+                self.origin = instruction.origin;
+                emit(self, instruction.op);
+            }
+            self.origin = block.exit_origin;
+            block.exit.successors_mut().for_each(|target| *target = copies[*target]);
+            match block.exit {
+                Exit::Return(value) => emit_return(self, value),
+                exit => self.close(exit),
+            }
+        }
+    }
+
     /// A block to jump to. It takes its place in the layout when it is started.
     pub fn new_block(&mut self) -> BlockId {
         self.positions.push(BlockId::MAX);
@@ -111,7 +136,7 @@ impl<'a> Builder<'a> {
         self.open.clear();
         self.positions[block] = self.closed.len();
         self.started = self.closed.len();
-        self.weight = weight;
+        self.weight = weight.clamp(f32::EPSILON, Block::MOST_WEIGHT);
     }
 
     /// Ends the open block. Whatever is emitted before the next `start` is unreachable.

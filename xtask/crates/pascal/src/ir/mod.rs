@@ -4,9 +4,12 @@
 //! and the code generator decides which of them live in registers. Booleans are 0 or 1.
 
 mod builder;
+mod effects;
+mod function;
 mod operands;
 
 pub use builder::Builder;
+pub use effects::Effects;
 
 use crate::builtins::BuiltinId;
 use crate::m6502::Location;

@@ -1,11 +1,47 @@
 //! 6502 code as lists of lines. The code generator and the runtime both produce it, so the
 //! whole-program passes treat compiled and hand-written routines alike.
 
+mod branches;
+mod call_graph;
+mod dead;
+mod effects;
+mod flow;
+mod interrupt;
+mod jumps;
+mod link;
 mod mnemonic;
+mod outline;
+mod redundant;
+mod tails;
 
+pub use branches::place_code;
+pub use call_graph::CallGraph;
+pub use effects::{Access, Interface, Interfaces, Registers};
+pub use flow::Flow;
+pub use interrupt::save_registers;
+pub use link::{drop_unreachable, inline_single_calls};
 pub use mnemonic::Mnemonic;
+pub use outline::outline;
 
-use crate::symbols::{Immediate, Origin, SymbolId};
+use crate::symbols::{Immediate, Origin, SymbolId, Symbols};
+
+/// Runs the passes that work on one compiled routine. It returns `results` to its caller.
+pub fn improve(
+    routine: &mut Routine,
+    results: Registers,
+    symbols: &mut Symbols,
+    interfaces: &Interfaces,
+) {
+    jumps::tidy(routine, symbols, |_| false);
+    for _ in 0..2 {
+        let flow = Flow { symbols, interfaces, results };
+        redundant::run(routine, &flow);
+        dead::run(routine, &flow);
+        dead::run(routine, &flow);
+        tails::merge(routine, symbols);
+        jumps::tidy(routine, symbols, |_| false);
+    }
+}
 
 /// The code and tables of a program, or of its runtime alone.
 #[derive(Debug)]
@@ -55,6 +91,8 @@ pub enum Placeholder {
     RestoreRegisters,
     /// `sta PAGE,x` for each page of RAM that holds variables, the OAM page aside.
     ClearPages,
+    /// Sets the variables that do not start as zero.
+    InitialValues,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -105,6 +143,57 @@ impl Operand {
             Operand::None => None,
             Operand::Immediate(immediate) => immediate.symbol(),
             Operand::Memory(address) | Operand::Indirect(address) => Some(address.symbol),
+        }
+    }
+}
+
+impl Line {
+    /// Another line that comes from the same place.
+    pub fn with(self, mnemonic: Mnemonic, operand: impl Into<Operand>) -> Line {
+        Line { item: Item::Instruction(mnemonic, operand.into()), ..self }
+    }
+
+    pub fn with_label(self, label: SymbolId) -> Line {
+        Line { item: Item::Label(label), ..self }
+    }
+
+    pub fn label(&self) -> Option<SymbolId> {
+        match self.item {
+            Item::Label(label) => Some(label),
+            _ => None,
+        }
+    }
+
+    pub fn mnemonic(&self) -> Option<Mnemonic> {
+        match self.item {
+            Item::Instruction(mnemonic, _) => Some(mnemonic),
+            _ => None,
+        }
+    }
+
+    /// Where a branch, `jmp` or `jsr` goes.
+    pub fn target(&self) -> Option<SymbolId> {
+        match self.item {
+            Item::Instruction(mnemonic, operand) if mnemonic.takes_label() => operand.symbol(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is an instruction that always carries on to the next line.
+    pub fn is_straight(&self) -> bool {
+        self.mnemonic().is_some_and(|mnemonic| !mnemonic.is_branch() && !mnemonic.never_runs_on())
+    }
+}
+
+impl Unit {
+    /// Replaces each such placeholder with the lines that `expand` makes of it.
+    pub fn fill(&mut self, placeholder: Placeholder, mut expand: impl FnMut(Line) -> Vec<Line>) {
+        let is_it = |line: &Line| line.item == Item::Placeholder(placeholder);
+        for routine in &mut self.routines {
+            while let Some(position) = routine.lines.iter().position(is_it) {
+                let lines = expand(routine.lines[position]);
+                routine.lines.splice(position..=position, lines);
+            }
         }
     }
 }

@@ -1,0 +1,153 @@
+//! Questions about whole functions, and the one way to rewrite them.
+
+use rustc_hash::FxHashMap;
+
+use super::{Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Program, Role, Value};
+use crate::dataflow::{LiveSet, Usage, live_out};
+use crate::symbols::{Immediate, SymbolId, Symbols};
+
+impl Program {
+    /// How often each function is expected to be called in a frame.
+    pub fn frequencies(&self) -> FxHashMap<SymbolId, f32> {
+        let mut frequencies = FxHashMap::default();
+        for function in self.functions.iter().rev() {
+            let from_outside = if function.role == Role::Inner { 0.0 } else { 1.0 };
+            let from_inside: &mut f32 = frequencies.entry(function.label).or_default();
+            *from_inside = (*from_inside + from_outside).min(Block::MOST_WEIGHT);
+            let frequency = *from_inside;
+            for block in &function.blocks {
+                for callee in block.callees() {
+                    *frequencies.entry(callee).or_default() += frequency * block.weight;
+                }
+            }
+        }
+        frequencies
+    }
+}
+
+impl Block {
+    /// A frame has no time for more, and deep nesting cannot overflow.
+    pub const MOST_WEIGHT: f32 = 256.0;
+
+    pub fn ops(&self) -> impl DoubleEndedIterator<Item = &Op> {
+        self.instructions.iter().map(|instruction| &instruction.op)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.ops().filter_map(|op| match op {
+            Op::Call(call) => Some(&**call),
+            Op::Assign(..) => None,
+        })
+    }
+
+    /// The functions of the program that it calls.
+    pub fn callees(&self) -> impl Iterator<Item = SymbolId> {
+        self.calls().filter_map(|call| match call.callee {
+            Callee::Function(label) => Some(label),
+            _ => None,
+        })
+    }
+
+    /// Puts other symbols in the place of those that it mentions.
+    pub fn rename(&mut self, mut new_name: impl FnMut(SymbolId) -> SymbolId) {
+        let mut rename_value = |value: &mut Value| match value {
+            Value::Place(place) => {
+                place.symbol = new_name(place.symbol);
+                place.index = place.index.map(&mut new_name);
+            }
+            Value::Immediate(Immediate::Low(symbol, _) | Immediate::High(symbol, _)) => {
+                *symbol = new_name(*symbol);
+            }
+            Value::Immediate(Immediate::Number(_)) => {}
+        };
+        self.exit.operands_mut().for_each(&mut rename_value);
+        for instruction in &mut self.instructions {
+            instruction.op.operands_mut().for_each(&mut rename_value);
+            let Some(mut target) = instruction.op.target().map(Value::Place) else { continue };
+            rename_value(&mut target);
+            match (&mut instruction.op, target) {
+                (Op::Assign(place, _), Value::Place(renamed)) => *place = renamed,
+                (Op::Call(call), target) => call.result = target.place().map(|at| at.symbol),
+                (Op::Assign(..), Value::Immediate(_)) => {}
+            }
+        }
+    }
+}
+
+impl Function {
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.iter().flat_map(Block::ops)
+    }
+
+    pub fn predecessors(&self) -> Vec<Vec<BlockId>> {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for (id, block) in self.blocks.iter().enumerate() {
+            for successor in block.exit.successors() {
+                predecessors[successor].push(id);
+            }
+        }
+        predecessors
+    }
+
+    /// The private symbols that are alive just before each block's exit.
+    pub fn live_at_exits(&self, symbols: &Symbols) -> Vec<LiveSet<SymbolId>> {
+        let add_exit_reads = |block: &Block, live: &mut LiveSet<SymbolId>| {
+            let reads = block.exit.operands().flat_map(Value::reads);
+            reads.filter(|&symbol| symbols.is_private(symbol)).for_each(|read| live.insert(read));
+        };
+        let usage = self.blocks.iter().map(|block| {
+            let mut exposed = LiveSet::default();
+            add_exit_reads(block, &mut exposed);
+            block.ops().rev().for_each(|op| op.step_back(&mut exposed, symbols));
+            let written = block.ops().filter_map(|op| Some(op.target()?.symbol)).collect();
+            let mut successors = block.exit.successors();
+            Usage { exposed, written, successors: [successors.next(), successors.next()] }
+        });
+        let mut live = live_out(usage.collect());
+        self.blocks.iter().zip(&mut live).for_each(|(block, live)| add_exit_reads(block, live));
+        live
+    }
+
+    /// Writes the function again, with whatever `replace` emits in the place of each instruction.
+    pub fn rewrite(&mut self, symbols: &mut Symbols, replace: impl FnMut(&mut Builder, Op)) {
+        self.rebuild(symbols, |_| {}, replace);
+    }
+
+    /// Starts the function with whatever `emit` emits.
+    pub fn prepend(&mut self, symbols: &mut Symbols, emit: impl FnOnce(&mut Builder)) {
+        self.rebuild(symbols, emit, |builder, op| builder.push(op));
+    }
+
+    fn rebuild(
+        &mut self,
+        symbols: &mut Symbols,
+        begin: impl FnOnce(&mut Builder),
+        replace: impl FnMut(&mut Builder, Op),
+    ) {
+        let blocks = std::mem::take(&mut self.blocks);
+        let mut builder = Builder::new(symbols, blocks[0].exit_origin);
+        builder.weight = blocks[0].weight;
+        begin(&mut builder);
+        builder.copy_blocks(blocks, replace, |builder, value| builder.close(Exit::Return(value)));
+        self.blocks = builder.finish();
+    }
+}
+
+impl Op {
+    /// Turns the private symbols alive after the instruction into those alive before it.
+    pub fn step_back(&self, live: &mut LiveSet<SymbolId>, symbols: &Symbols) {
+        if let Some(target) = self.target() {
+            live.remove(target.symbol);
+        }
+        self.reads().filter(|&read| symbols.is_private(read)).for_each(|read| live.insert(read));
+    }
+
+    /// Every symbol that the instruction names.
+    pub fn symbols(&self) -> impl Iterator<Item = SymbolId> {
+        let addresses = self.operands().filter_map(|operand| match operand {
+            Value::Immediate(immediate) => immediate.symbol(),
+            Value::Place(_) => None,
+        });
+        self.reads().chain(self.target().map(|place| place.symbol)).chain(addresses)
+    }
+}

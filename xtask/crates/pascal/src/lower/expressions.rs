@@ -1,0 +1,179 @@
+//! Expressions, in the order that the language fixes wherever a program could tell.
+
+use super::Body;
+use crate::hir::{self, Argument, BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::ir::{BlockId, Callee, Comparison, Condition, Exit, Operator, Place, Value};
+use crate::symbols::Immediate;
+
+impl Body<'_> {
+    /// The value may be a place that has not been read yet, so use it before anything is stored.
+    pub(super) fn value(&mut self, expr: &Expr) -> Value {
+        match &expr.kind {
+            ExprKind::Constant(number) => (*number).into(),
+            ExprKind::Read(place) => {
+                let place = self.place(place);
+                let is_shared = self.builder.symbols[place.symbol].volatile;
+                if is_shared { self.builder.load(place) } else { place.into() }
+            }
+            ExprKind::Table { table, index } => {
+                let index = self.value(index);
+                self.builder.indexed(self.names.tables[table.0].label, index).into()
+            }
+            ExprKind::Unary(op, operand) => {
+                let operand = self.value(operand);
+                match op {
+                    UnaryOp::Negate => self.builder.binary(0, Operator::Subtract, operand),
+                    UnaryOp::Complement => self.builder.binary(operand, Operator::Xor, 0xFF),
+                    UnaryOp::Not => self.builder.binary(operand, Operator::Xor, 1),
+                }
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = self.operands(left, right);
+                match meaning(*op, left, right) {
+                    Ok(operator) => self.builder.binary(left, operator, right),
+                    Err(condition) => self.builder.test(condition),
+                }
+            }
+            ExprKind::And(..) | ExprKind::Or(..) => {
+                let [yes, no, after] = self.new_blocks();
+                let (result, weight) = (self.builder.symbols.temporary(), self.builder.weight);
+                self.branch(expr, yes, no);
+                for (block, value) in [(yes, 1), (no, 0)] {
+                    self.builder.start(block, weight / 2.0);
+                    self.builder.store(result, value);
+                    self.builder.close(Exit::Jump(after));
+                }
+                self.builder.start(after, weight);
+                result.into()
+            }
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Builtin(call) => self.builtin(call),
+        }
+    }
+
+    /// The value as it is now, whatever is stored later.
+    pub(super) fn kept_value(&mut self, expr: &Expr) -> Value {
+        let value = self.value(expr);
+        self.builder.load(value)
+    }
+
+    pub(super) fn place(&mut self, place: &hir::Place) -> Place {
+        let base = Place::at(self.names.variables[place.variable.0], place.offset as i16);
+        let Some(index) = &place.index else { return base };
+        let index = self.value(index);
+        if self.program[place.variable].ty.length == Some(1) {
+            return base;
+        }
+        let scaled = self.builder.binary(index, Operator::Multiply, place.stride);
+        self.builder.indexed(base, scaled)
+    }
+
+    /// Closes the open block with jumps that decide the condition.
+    pub(super) fn branch(&mut self, expr: &Expr, then: BlockId, otherwise: BlockId) {
+        match &expr.kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => self.branch(operand, otherwise, then),
+            ExprKind::And(left, right) | ExprKind::Or(left, right) => {
+                let (undecided, weight) = (self.builder.new_block(), self.builder.weight);
+                match expr.kind {
+                    ExprKind::And(..) => self.branch(left, undecided, otherwise),
+                    _ => self.branch(left, then, undecided),
+                }
+                self.builder.start(undecided, weight * 0.75);
+                self.branch(right, then, otherwise);
+            }
+            _ => {
+                let condition = Condition::is_true(self.value(expr));
+                self.builder.close(Exit::Branch { condition, then, otherwise });
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &hir::Call) -> Value {
+        let arguments = call.arguments.iter().map(|argument| self.kept_value(argument)).collect();
+        let label = self.names.routines[call.routine.0];
+        self.called.push(label);
+        self.builder.call(Callee::Function(label), arguments)
+    }
+
+    pub(super) fn builtin(&mut self, call: &hir::BuiltinCall) -> Value {
+        let count = call.arguments.len();
+        let first = usize::from(call.builtin.entry().handle_last);
+        let mut arguments = vec![Value::from(0); count];
+        for position in (first..count).chain(0..first) {
+            arguments[position] = match &call.arguments[position] {
+                Argument::Value(expr) => self.kept_value(expr),
+                Argument::Rect { variable, .. } => {
+                    Value::Immediate(Immediate::Low(self.names.variables[variable.0], 0))
+                }
+            };
+        }
+        let callee = Callee::Builtin { id: call.builtin, before_run: call.before_run };
+        self.builder.call(callee, arguments)
+    }
+
+    /// The right operand goes first. Where no program could tell, a deep left operand goes first
+    /// instead, so that a long sum needs one temporary and not one for each term.
+    fn operands(&mut self, left: &Expr, right: &Expr) -> (Value, Value) {
+        let (left_height, right_height) = (self.plain_height(left), self.plain_height(right));
+        match (left_height, right_height) {
+            (Some(left_height), Some(right_height)) if left_height > right_height + 1 => {
+                (self.value(left), self.value(right))
+            }
+            _ => {
+                let right = match left_height {
+                    Some(_) => self.value(right),
+                    None => self.kept_value(right),
+                };
+                (self.value(left), right)
+            }
+        }
+    }
+
+    /// The height of an expression that calls no function and reads nothing that the NMI shares.
+    fn plain_height(&self, expr: &Expr) -> Option<usize> {
+        match &expr.kind {
+            ExprKind::Constant(_) => Some(0),
+            ExprKind::Call(_) => None,
+            ExprKind::Read(place) => {
+                let symbol = &self.builder.symbols[self.names.variables[place.variable.0]];
+                let index = place.index.as_ref().map_or(Some(0), |index| self.plain_height(index));
+                index.filter(|_| !symbol.volatile)
+            }
+            ExprKind::Table { index, .. } => self.plain_height(index),
+            ExprKind::Unary(_, operand) => Some(self.plain_height(operand)? + 1),
+            ExprKind::Binary(_, left, right)
+            | ExprKind::And(left, right)
+            | ExprKind::Or(left, right) => {
+                Some(self.plain_height(left)?.max(self.plain_height(right)?) + 1)
+            }
+            ExprKind::Builtin(call) => {
+                call.arguments.iter().try_fold(1, |height, argument| match argument {
+                    Argument::Value(expr) => Some(height.max(self.plain_height(expr)? + 1)),
+                    Argument::Rect { .. } => Some(height),
+                })
+            }
+        }
+    }
+}
+
+/// The IR's operator for it, or else the condition that it tests.
+fn meaning(op: BinaryOp, left: Value, right: Value) -> Result<Operator, Condition> {
+    match op {
+        BinaryOp::Add => Ok(Operator::Add),
+        BinaryOp::Subtract => Ok(Operator::Subtract),
+        BinaryOp::Multiply => Ok(Operator::Multiply),
+        BinaryOp::Divide => Ok(Operator::Divide),
+        BinaryOp::Modulo => Ok(Operator::Remainder),
+        BinaryOp::ShiftLeft => Ok(Operator::ShiftLeft),
+        BinaryOp::ShiftRight => Ok(Operator::ShiftRight),
+        BinaryOp::BitAnd => Ok(Operator::And),
+        BinaryOp::BitOr => Ok(Operator::Or),
+        BinaryOp::Xor => Ok(Operator::Xor),
+        BinaryOp::Equal => Err(Condition::new(left, Comparison::Equal, right)),
+        BinaryOp::NotEqual => Err(Condition::new(left, Comparison::NotEqual, right)),
+        BinaryOp::Less => Err(Condition::new(left, Comparison::Below, right)),
+        BinaryOp::GreaterOrEqual => Err(Condition::new(left, Comparison::AtLeast, right)),
+        BinaryOp::Greater => Err(Condition::new(right, Comparison::Below, left)),
+        BinaryOp::LessOrEqual => Err(Condition::new(right, Comparison::AtLeast, left)),
+    }
+}

@@ -1,0 +1,103 @@
+//! Identities on one expression, and the normal forms that the other passes look for: a constant
+//! is on the right, subtracting one is adding, and doubling or shifting left is multiplying.
+
+use crate::ir::{Comparison, Condition, Expression, Operator, Value};
+use crate::symbols::Immediate;
+
+/// Gives the expression that a value is known to equal, if it is worth looking through.
+pub type Definition<'a> = &'a dyn Fn(Value) -> Option<Expression>;
+
+pub fn expression(expression: Expression, definition: Definition) -> Expression {
+    match expression {
+        Expression::Copy(_) => expression,
+        Expression::Binary(operator, left, right) => binary(operator, left, right, definition),
+        Expression::Test(tested) => match condition(tested, definition) {
+            Ok(open) => Expression::Test(open),
+            Err(outcome) => Expression::Copy(u8::from(outcome).into()),
+        },
+    }
+}
+
+fn binary(operator: Operator, left: Value, right: Value, definition: Definition) -> Expression {
+    use Operator::*;
+    let number = |number: u8| Expression::Copy(number.into());
+    let again = |operator, left, right: u8| binary(operator, left, right.into(), definition);
+    match (operator, left.number(), right.number()) {
+        (_, Some(left), Some(right)) => number(operator.apply(left, right)),
+        (_, Some(left), None) if operator.commutes() => again(operator, right, left),
+        (Add | Or | Xor | ShiftRight | Remainder, _, Some(0))
+        | (And, _, Some(0xFF))
+        | (Multiply | Divide, _, Some(1)) => Expression::Copy(left),
+        (And | Multiply, _, Some(0)) | (ShiftRight, _, Some(8..)) => number(0),
+        (Or, _, Some(0xFF)) | (Divide, _, Some(0)) => number(0xFF),
+        (Subtract, _, Some(amount)) => again(Add, left, amount.wrapping_neg()),
+        (ShiftLeft, _, Some(count)) => again(Multiply, left, ShiftLeft.apply(1, count)),
+        (Divide, _, Some(by)) if by.is_power_of_two() => again(ShiftRight, left, by.ilog2() as u8),
+        (Remainder, _, Some(by)) if by.is_power_of_two() => again(And, left, by - 1),
+        (_, _, Some(outer)) => match (operator, definition(left)) {
+            (
+                _,
+                Some(Expression::Binary(inner, value, Value::Immediate(Immediate::Number(by)))),
+            ) if inner == operator && operator.commutes() => {
+                again(operator, value, operator.apply(by, outer))
+            }
+            (Xor, Some(Expression::Test(tested))) if outer == 1 => {
+                Expression::Test(tested.negated())
+            }
+            _ => Expression::Binary(operator, left, right),
+        },
+        (Add, ..) => match (multiple(left, definition), multiple(right, definition)) {
+            ((value, times), (same, more)) if value == same => {
+                again(Multiply, value, times.wrapping_add(more))
+            }
+            _ => Expression::Binary(Add, left, right),
+        },
+        (Subtract | Xor, ..) if left == right => number(0),
+        _ => Expression::Binary(operator, left, right),
+    }
+}
+
+/// The value as some number of times another.
+fn multiple(value: Value, definition: Definition) -> (Value, u8) {
+    match definition(value) {
+        Some(Expression::Binary(Operator::Multiply, base, times)) => {
+            times.number().map_or((value, 1), |times| (base, times))
+        }
+        _ => (value, 1),
+    }
+}
+
+/// The simplest form of the condition, or else its outcome if that is certain.
+pub fn condition(tested: Condition, definition: Definition) -> Result<Condition, bool> {
+    use Comparison::*;
+    let Condition { comparison, left, right } = tested;
+    let again = |left, comparison, right: u8| {
+        condition(Condition::new(left, comparison, right), definition)
+    };
+    if matches!(comparison, NotEqual | AtLeast) {
+        return condition(tested.negated(), definition).map(Condition::negated).map_err(|is| !is);
+    }
+    match (comparison, left.number(), right.number()) {
+        (Equal, Some(left), Some(right)) => Err(left == right),
+        (_, Some(left), Some(right)) => Err(left < right),
+        _ if left == right => Err(comparison == Equal),
+        (Equal, Some(left), None) => again(right, Equal, left),
+        (Below, _, Some(0)) | (Below, Some(0xFF), _) => Err(false),
+        (Below, _, Some(1)) => again(left, Equal, 0),
+        (Below, Some(left), None) => again(right, AtLeast, left + 1),
+        (Equal, None, Some(wanted)) => match definition(left) {
+            Some(Expression::Test(inner)) if wanted == 0 => Ok(inner.negated()),
+            Some(Expression::Test(inner)) if wanted == 1 => Ok(inner),
+            Some(Expression::Binary(operator, value, operand)) => {
+                match (operator, operand.number()) {
+                    (Operator::Xor, Some(mask)) => again(value, Equal, wanted ^ mask),
+                    (Operator::Add, Some(added)) => again(value, Equal, wanted.wrapping_sub(added)),
+                    (Operator::And, Some(0x80)) if wanted == 0 => again(value, Below, 0x80),
+                    _ => Ok(tested),
+                }
+            }
+            _ => Ok(tested),
+        },
+        _ => Ok(tested),
+    }
+}

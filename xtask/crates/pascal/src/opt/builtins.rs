@@ -1,0 +1,55 @@
+//! Replaces each builtin call with the IR that its registry entry emits. This waits until
+//! constants have been propagated, so the runtime is planned for the calls as they really are.
+
+use super::start_up::blocks_run_once;
+use crate::builtins::BuiltinId;
+use crate::hir;
+use crate::ir::{Callee, Function, Op, Program, Role};
+use crate::runtime::{BuiltinUse, Runtime};
+
+pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a> {
+    let uses: Vec<BuiltinUse> = program.functions.iter().flat_map(uses_in).collect();
+    let runtime = Runtime::plan(source, &uses, &mut program.symbols);
+    let mut uses = uses.into_iter();
+    for function in &mut program.functions {
+        function.rewrite(&mut program.symbols, |builder, op| {
+            if let Op::Call(call) = &op
+                && let Callee::Builtin { .. } = call.callee
+                && let Some(mut call_site) = uses.next()
+            {
+                call_site.arguments.iter_mut().for_each(|value| *value = builder.load(*value));
+                if let (Some(value), Some(result)) =
+                    (runtime.emit(builder, &call_site), call.result)
+                {
+                    builder.store(result, value);
+                }
+            } else {
+                builder.push(op);
+            }
+        });
+        if function.role == Role::Main {
+            function.prepend(&mut program.symbols, |builder| runtime.prologue(builder));
+        }
+    }
+    runtime
+}
+
+fn uses_in(function: &Function) -> Vec<BuiltinUse> {
+    let runs_once = blocks_run_once(function);
+    let mut starting = function.role == Role::Main;
+    let mut uses = Vec::new();
+    for (block, runs_once) in function.blocks.iter().zip(runs_once) {
+        for call in block.calls() {
+            let Callee::Builtin { id, before_run } = call.callee else { continue };
+            uses.push(BuiltinUse {
+                id,
+                arguments: call.arguments.clone(),
+                before_run,
+                in_vblank: function.in_vblank,
+                once: starting && runs_once,
+            });
+            starting &= id != BuiltinId::Run;
+        }
+    }
+    uses
+}

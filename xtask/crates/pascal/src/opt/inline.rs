@@ -1,0 +1,120 @@
+//! Puts a function's body in the place of its call: always if there is only one, and otherwise
+//! where the cycles saved are worth the bytes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Builder, Call, Callee, Exit, Expression, Function, Op, Program, Role};
+use crate::symbols::{Storage, SymbolId, Symbols};
+
+/// `jsr` and `rts`, and what the caller must then load again.
+const CALL_CYCLES: f32 = 14.0;
+/// How many bytes one cycle a frame is worth. Under 1, since the frequencies are guesses.
+const BYTES_PER_CYCLE: f32 = 0.4;
+/// Local arrays share RAM by function, so a function with a large one keeps its own frame.
+const LARGEST_INLINED_LOCAL: u16 = 4;
+
+pub fn run(program: &mut Program) {
+    let frequencies = program.frequencies();
+    let mut call_counts: FxHashMap<SymbolId, usize> = FxHashMap::default();
+    for block in program.functions.iter().flat_map(|function| &function.blocks) {
+        block.callees().for_each(|callee| *call_counts.entry(callee).or_default() += 1);
+    }
+    let mut candidates: FxHashMap<SymbolId, (usize, f32)> = FxHashMap::default();
+    for position in 0..program.functions.len() {
+        let (callees, rest) = program.functions.split_at_mut(position);
+        let caller = &mut rest[0];
+        let frequency = frequencies[&caller.label];
+        caller.rewrite(&mut program.symbols, |builder, op| {
+            if let Op::Call(call) = &op
+                && let Callee::Function(label) = call.callee
+                && let Some(&(callee, bytes)) = candidates.get(&label)
+            {
+                let callee = &mut callees[callee];
+                if call_counts[&label] == 1 {
+                    let blocks = std::mem::take(&mut callee.blocks);
+                    return splice(builder, call, Function { blocks, ..callee.clone() });
+                }
+                if is_worthwhile(call, bytes, frequency * builder.weight) {
+                    let copy = with_own_locals(callee, builder.symbols);
+                    copy.blocks.iter().flat_map(|block| block.callees()).for_each(|callee| {
+                        *call_counts.entry(callee).or_default() += 1;
+                    });
+                    return splice(builder, call, copy);
+                }
+            }
+            builder.push(op);
+        });
+        if caller.role == Role::Inner && !has_large_local(caller, &program.symbols) {
+            candidates.insert(caller.label, (position, estimated_bytes(caller)));
+        }
+    }
+    drop_uncalled(program);
+}
+
+pub fn drop_uncalled(program: &mut Program) {
+    let mut called = FxHashSet::default();
+    for function in program.functions.iter().rev() {
+        if function.role != Role::Inner || called.contains(&function.label) {
+            called.insert(function.label);
+            called.extend(function.blocks.iter().flat_map(|block| block.callees()));
+        }
+    }
+    program.functions.retain(|function| called.contains(&function.label));
+}
+
+fn is_worthwhile(call: &Call, body_bytes: f32, frequency: f32) -> bool {
+    let arguments = call.arguments.len() as f32;
+    let growth = body_bytes - (3.0 + 2.0 * arguments);
+    growth <= frequency.min(2.0) * (CALL_CYCLES + 3.0 * arguments) * BYTES_PER_CYCLE
+}
+
+fn estimated_bytes(function: &Function) -> f32 {
+    let instruction = |op: &Op| match op {
+        Op::Assign(_, Expression::Copy(_)) => 4,
+        Op::Assign(..) => 5,
+        Op::Call(call) if matches!(call.callee, Callee::Function(_)) => {
+            3 + 2 * call.arguments.len()
+        }
+        Op::Call(call) => 5 + 2 * call.arguments.len(),
+    };
+    let branches = function.blocks.iter().filter(|block| matches!(block.exit, Exit::Branch { .. }));
+    (function.ops().map(instruction).sum::<usize>() + 7 * branches.count()) as f32
+}
+
+fn has_large_local(function: &Function, symbols: &Symbols) -> bool {
+    let mut used = function.ops().flat_map(Op::symbols).map(|symbol| &symbols[symbol]);
+    used.any(|symbol| symbol.storage == Storage::Local && symbol.size > LARGEST_INLINED_LOCAL)
+}
+
+fn with_own_locals(function: &Function, symbols: &mut Symbols) -> Function {
+    let mut copies = FxHashMap::default();
+    let mut copy_of = |symbol: SymbolId| match symbols[symbol].storage {
+        Storage::Local => {
+            *copies.entry(symbol).or_insert_with(|| symbols.add(symbols[symbol].clone()))
+        }
+        _ => symbol,
+    };
+    let mut copy = function.clone();
+    copy.parameters.iter_mut().for_each(|parameter| *parameter = copy_of(*parameter));
+    copy.blocks.iter_mut().for_each(|block| block.rename(&mut copy_of));
+    copy
+}
+
+fn splice(builder: &mut Builder, call: &Call, callee: Function) {
+    let (origin, weight, after) = (builder.origin, builder.weight, builder.new_block());
+    for (&parameter, &argument) in callee.parameters.iter().zip(&call.arguments) {
+        builder.store(parameter, argument);
+    }
+    builder.copy_blocks(
+        callee.blocks,
+        |builder, op| builder.push(op),
+        |builder, value| {
+            if let (Some(result), Some(value)) = (call.result, value) {
+                builder.store(result, value);
+            }
+            builder.close(Exit::Jump(after));
+        },
+    );
+    builder.origin = origin;
+    builder.start(after, weight);
+}

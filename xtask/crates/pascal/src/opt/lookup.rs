@@ -1,0 +1,110 @@
+//! Turns `if x = 0 then y := a else if x = 1 then y := b ...`, or the same as a `case`, into a
+//! table in ROM.
+
+use crate::ir::{
+    BlockId, Comparison, Condition, Exit, Expression, Function, Instruction, Op, Operator, Place,
+    Value,
+};
+use crate::m6502::Table;
+use crate::symbols::{Immediate, Storage, Symbol, Symbols};
+
+const FEWEST_ARMS: usize = 3;
+
+/// One test and the block that it chooses.
+#[derive(Clone, Copy)]
+struct Arm {
+    selector: Value,
+    key: u8,
+    body: BlockId,
+    next_test: BlockId,
+    action: Action,
+    constant: u8,
+}
+
+/// What an arm does with its constant.
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Store(Place, Exit),
+    Return,
+}
+
+pub fn run(function: &mut Function, symbols: &mut Symbols, tables: &mut Vec<Table>) {
+    let predecessors = function.predecessors();
+    let mut replaced = vec![false; function.blocks.len()];
+    for test in 0..function.blocks.len() {
+        let has_one_way_in = |block: BlockId| predecessors[block].len() == 1;
+        let arm_at = |test| arm(function, test).filter(|arm| has_one_way_in(arm.body));
+        let arms: Vec<Arm> = std::iter::successors(arm_at(test), |last| {
+            let is_bare = function.blocks[last.next_test].instructions.is_empty();
+            arm_at(last.next_test).filter(|next| {
+                is_bare
+                    && has_one_way_in(last.next_test)
+                    && (next.selector, next.action) == (last.selector, last.action)
+                    && last.key.checked_add(1) == Some(next.key)
+            })
+        })
+        .take(if replaced[test] { 0 } else { usize::from(u8::MAX) })
+        .collect();
+        let is_shared = |arm: &Arm| arm.selector.reads().any(|read| symbols[read].volatile);
+        if arms.len() >= FEWEST_ARMS && !is_shared(&arms[0]) {
+            arms[..arms.len() - 1].iter().for_each(|arm| replaced[arm.next_test] = true);
+            replace(function, test, &arms, symbols, tables);
+        }
+    }
+}
+
+fn arm(function: &Function, test: BlockId) -> Option<Arm> {
+    let Exit::Branch { condition, then, otherwise } = function.blocks[test].exit else {
+        return None;
+    };
+    let (body, next_test) = match condition.comparison {
+        Comparison::Equal => (then, otherwise),
+        Comparison::NotEqual => (otherwise, then),
+        Comparison::Below | Comparison::AtLeast => return None,
+    };
+    let (action, constant) =
+        match (&*function.blocks[body].instructions, function.blocks[body].exit) {
+            ([], Exit::Return(Some(value))) => (Action::Return, value),
+            ([Instruction { op: Op::Assign(place, Expression::Copy(value)), .. }], exit) => {
+                (Action::Store(*place, exit), *value)
+            }
+            _ => return None,
+        };
+    let (selector, key, constant) = (condition.left, condition.right.number()?, constant.number()?);
+    Some(Arm { selector, key, body, next_test, action, constant })
+}
+
+fn replace(
+    function: &mut Function,
+    test: BlockId,
+    arms: &[Arm],
+    symbols: &mut Symbols,
+    tables: &mut Vec<Table>,
+) {
+    let (first, last) = (arms[0], arms[arms.len() - 1]);
+    let bytes: Vec<Immediate> = arms.iter().map(|arm| Immediate::Number(arm.constant)).collect();
+    let existing = tables.iter().find(|table| table.bytes == bytes).map(|table| table.label);
+    let label = existing.unwrap_or_else(|| {
+        let label = symbols.add(Symbol::new("lookup", Storage::Rom, bytes.len() as u16));
+        tables.push(Table { label, bytes });
+        label
+    });
+    let index = symbols.temporary();
+    let element = Value::Place(Place { symbol: label, offset: 0, index: Some(index) });
+    let position = match first.key.wrapping_neg() {
+        0 => Expression::Copy(first.selector),
+        shift => Expression::Binary(Operator::Add, first.selector, shift.into()),
+    };
+    let block = &mut function.blocks[test];
+    let origin = block.exit_origin;
+    block.instructions.push(Instruction { op: Op::Assign(index.into(), position), origin });
+    let condition = Condition::new(index, Comparison::Below, arms.len() as u8);
+    block.exit = Exit::Branch { condition, then: first.body, otherwise: last.next_test };
+    let body = &mut function.blocks[first.body];
+    match first.action {
+        Action::Store(place, _) => {
+            body.instructions[0].op = Op::Assign(place, Expression::Copy(element))
+        }
+        Action::Return => body.exit = Exit::Return(Some(element)),
+    }
+}

@@ -1,0 +1,237 @@
+//! Follows what each place holds through the function, and uses it: constants and copies replace
+//! temporaries, repeated work is shared, and a branch whose outcome is known becomes a jump.
+
+use super::algebra;
+use crate::dataflow::{Edges, Facts, LiveSet, solve_forward};
+use crate::ir::{
+    Block, Comparison, Condition, Effects, Exit, Expression, Function, Op, Operator, Place, Value,
+};
+use crate::symbols::{Storage, SymbolId, Symbols};
+
+/// Empty blocks in a row that a jump is followed through.
+const LONGEST_THREAD: usize = 4;
+
+/// The place holds what the expression would give if it were evaluated now.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Holds(Place, Expression);
+
+/// Returns whether anything changed.
+pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
+    let live = function.live_at_exits(symbols);
+    let blocks = &function.blocks;
+    let mut simplified: Vec<(Vec<Option<Op>>, Exit)> =
+        blocks.iter().map(|block| (Vec::new(), block.exit)).collect();
+    // A block's last visit is with its final facts, so what that visit wrote is the answer.
+    let reached = solve_forward(blocks.len(), |id, facts| {
+        let mut known = Knowledge { facts, symbols, effects };
+        let (ops, exit) = &mut simplified[id];
+        ops.clear();
+        ops.extend(blocks[id].ops().map(|op| known.instruction(op.clone())));
+        *exit = known.threaded_exit(blocks[id].exit, blocks);
+        known.edges(*exit, &live[id])
+    });
+    let mut changed = false;
+    for ((block, (ops, exit)), reached) in function.blocks.iter_mut().zip(simplified).zip(reached) {
+        if reached.is_none() {
+            continue;
+        }
+        changed |= block.exit != exit;
+        block.exit = exit;
+        let mut ops = ops.into_iter();
+        block.instructions.retain_mut(|instruction| {
+            let new = ops.next().flatten();
+            changed |= new.as_ref() != Some(&instruction.op);
+            new.map(|op| instruction.op = op).is_some()
+        });
+    }
+    changed
+}
+
+struct Knowledge<'a> {
+    facts: Facts<Holds>,
+    symbols: &'a Symbols,
+    effects: &'a Effects,
+}
+
+impl Knowledge<'_> {
+    /// The instruction in its simplest form, or nothing if it would change nothing.
+    fn instruction(&mut self, mut op: Op) -> Option<Op> {
+        op.operands_mut().for_each(|operand| *operand = self.value(*operand));
+        match &mut op {
+            Op::Assign(place, expression) => {
+                *place = self.place(*place);
+                let is_plain = self.is_plain(*place, *expression);
+                if is_plain || expression.operands().any(|operand| operand.number().is_some()) {
+                    *expression = algebra::expression(*expression, &|value| self.definition(value));
+                }
+                let does_nothing = *expression == Expression::Copy((*place).into())
+                    || self.facts.has(Holds(*place, *expression));
+                if is_plain && does_nothing {
+                    return None;
+                }
+                if let Some(holder) = self.holder_of(*expression, *place) {
+                    *expression = Expression::Copy(holder.into());
+                }
+                self.forget_place(*place);
+                let outlives_store = expression.operands().all(|value| !value.depends_on(*place));
+                if is_plain && outlives_store {
+                    self.facts.add(Holds(*place, *expression));
+                }
+            }
+            Op::Call(call) => {
+                let (symbols, effects) = (self.symbols, self.effects);
+                self.facts.forget(|Holds(place, expression)| {
+                    let operands = expression.operands().chain([Value::Place(*place)]);
+                    operands
+                        .flat_map(Value::reads)
+                        .any(|read| effects.may_write(call, read, symbols))
+                });
+                if let Some(result) = call.result {
+                    self.forget_place(result.into());
+                }
+            }
+        }
+        Some(op)
+    }
+
+    fn is_plain(&self, place: Place, expression: Expression) -> bool {
+        let mut symbols = expression.operands().flat_map(Value::reads).chain([place.symbol]);
+        symbols.all(|symbol| !self.symbols[symbol].volatile)
+    }
+
+    fn forget_place(&mut self, written: Place) {
+        self.facts.forget(|Holds(place, expression)| {
+            place.depends_on(written)
+                || expression.operands().any(|value| value.depends_on(written))
+        });
+    }
+
+    fn contents(&self, place: Place) -> Option<Expression> {
+        self.facts.iter().find(|fact| fact.0 == place).map(|fact| fact.1)
+    }
+
+    /// Only an unnamed temporary is looked through: it has one use, so its instruction goes away.
+    fn definition(&self, value: Value) -> Option<Expression> {
+        let place = value.place().filter(|place| self.symbols.is_private(place.symbol))?;
+        let expression = self.contents(place)?;
+        let is_test = matches!(expression, Expression::Test(_));
+        (is_test || self.symbols[place.symbol].name.is_empty()).then_some(expression)
+    }
+
+    /// Another place that holds this already, if reading it beats working it out again.
+    fn holder_of(&self, expression: Expression, target: Place) -> Option<Place> {
+        use Operator::{And, Or, Xor};
+        if !matches!(expression, Expression::Binary(operator, ..) if !matches!(operator, And | Or | Xor))
+        {
+            return None;
+        }
+        let holders = self.facts.iter().filter(|fact| fact.1 == expression).map(|fact| fact.0);
+        let is_step = expression.operands().next() == Some(target.into());
+        holders.filter(|holder| holder.index.is_none() && !is_step).last()
+    }
+
+    fn value(&self, value: Value) -> Value {
+        let Value::Place(place) = value else { return value };
+        let place = self.place(place);
+        match self.contents(place) {
+            Some(Expression::Copy(constant @ Value::Immediate(_))) => constant,
+            Some(Expression::Copy(source)) if self.symbols.is_private(place.symbol) => source,
+            _ => place.into(),
+        }
+    }
+
+    fn place(&self, place: Place) -> Place {
+        let Some(Expression::Copy(index)) =
+            place.index.and_then(|index| self.contents(index.into()))
+        else {
+            return place;
+        };
+        match (index.number(), index.place()) {
+            (Some(number), _) => {
+                let offset = place.offset + i16::from(number);
+                let symbol = &self.symbols[place.symbol];
+                // An index out of range may be in code that never runs, and must still assemble.
+                let is_inside = symbol.storage == Storage::Rom || offset < symbol.size as i16;
+                if is_inside { Place::at(place.symbol, offset) } else { place }
+            }
+            (_, Some(source))
+                if source == source.symbol.into() && self.is_scalar(source.symbol) =>
+            {
+                Place { index: Some(source.symbol), ..place }
+            }
+            _ => place,
+        }
+    }
+
+    fn is_scalar(&self, symbol: SymbolId) -> bool {
+        self.symbols[symbol].size == 1 && self.symbols[symbol].storage != Storage::Rom
+    }
+
+    fn exit(&self, mut exit: Exit) -> Exit {
+        exit.operands_mut().for_each(|operand| *operand = self.value(*operand));
+        let Exit::Branch { condition, then, otherwise } = exit else { return exit };
+        match algebra::condition(condition, &|value| self.definition(value)) {
+            Ok(condition) => Exit::Branch { condition, then, otherwise },
+            Err(true) => Exit::Jump(then),
+            Err(false) => Exit::Jump(otherwise),
+        }
+    }
+
+    /// A jump to a block that only tests or returns a value is replaced by what that block would
+    /// do, if this way in knows more about the value than the block does.
+    fn threaded_exit(&self, exit: Exit, blocks: &[Block]) -> Exit {
+        let mut exit = self.exit(exit);
+        for _ in 0..LONGEST_THREAD {
+            let Exit::Jump(target) = exit else { break };
+            let Block { instructions, exit: next, .. } = &blocks[target];
+            let decides_on_private = next
+                .operands()
+                .flat_map(Value::reads)
+                .next()
+                .is_none_or(|read| self.symbols.is_private(read));
+            let shortcut = self.exit(*next);
+            let gains = match shortcut {
+                Exit::Jump(_) => true,
+                Exit::Return(_) => decides_on_private && shortcut != *next,
+                Exit::Branch { condition, .. } => next.operands().next().is_some_and(|tested| {
+                    matches!(self.definition(tested), Some(Expression::Test(_)))
+                        && condition.left != tested
+                }),
+            };
+            if !instructions.is_empty() || !gains {
+                break;
+            }
+            exit = shortcut;
+        }
+        exit
+    }
+
+    fn edges(mut self, exit: Exit, live: &LiveSet<SymbolId>) -> Edges<Holds> {
+        // Nothing will ask about a dead temporary, unless to share the work that went into it.
+        let symbols = self.symbols;
+        self.facts.forget(|Holds(place, expression)| {
+            symbols.is_private(place.symbol)
+                && !live.has(place.symbol)
+                && !matches!(expression, Expression::Binary(Operator::Multiply | Operator::Add, ..))
+        });
+        match exit {
+            Exit::Return(_) => [None, None],
+            Exit::Jump(target) => [Some((target, self.facts)), None],
+            Exit::Branch { condition, then, otherwise } => [
+                Some((then, self.given(condition))),
+                Some((otherwise, self.given(condition.negated()))),
+            ],
+        }
+    }
+
+    fn given(&self, condition: Condition) -> Facts<Holds> {
+        let mut facts = self.facts.clone();
+        if let (Comparison::Equal, Some(place), Some(_)) =
+            (condition.comparison, condition.left.place(), condition.right.number())
+            && !self.symbols[place.symbol].volatile
+        {
+            facts.add(Holds(place, Expression::Copy(condition.right)));
+        }
+        facts
+    }
+}
