@@ -31,6 +31,14 @@ impl Model {
         }
     }
 
+    /// The library that emulates it and its version, for the evidence.
+    pub const fn emulator(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Nes => ("tetanes-core", "1.0.0"),
+            Self::Spectrum => ("spectrusty", "0.4"),
+        }
+    }
+
     /// Display periods in a second, rounded.
     pub const fn frames_per_second(self) -> u32 {
         match self {

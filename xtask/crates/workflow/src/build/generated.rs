@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Program, Project};
+use crate::run::{Action, Plan, Wait};
+use crate::{Diagnostic, Language, Machine, Program, Project};
 
 /// Any source includes one of these by its bare name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,13 +14,27 @@ pub struct GeneratedInclude {
 
 /// The program's case tables, which have to follow from the manifest alone.
 pub(super) fn generated_includes(
-    _project: &Project,
-    _program: &Program,
+    project: &Project,
+    program: &Program,
 ) -> Result<Vec<GeneratedInclude>, Diagnostic> {
-    Ok(Vec::new())
+    let table = project.target_of(program).case_table(program);
+    let Some((name, table)) = program.cases.as_ref().zip(table) else { return Ok(Vec::new()) };
+    let cases = table.cases()?;
+    let (extension, text) = match (program.language(), program.machine) {
+        (Language::Basic, _) => ("bas", table.data_lines(cases)),
+        (_, Machine::Spectrum48k) => ("inc", table.z80_include(name, cases)),
+        (_, Machine::NesNtsc) => ("inc", table.ca65_include(name, cases)),
+    };
+    Ok(vec![GeneratedInclude { name: format!("{name}.{extension}"), text }])
 }
 
 /// The Pascal routines that checks name, which the compiler has to keep callable.
 pub(super) fn entry_points(program: &Program) -> Vec<String> {
-    program.routine.iter().map(|routine| routine.entry.value.clone()).collect()
+    let plans = Plan::all(&program.run, program.machine.model()).unwrap_or_default();
+    let labels =
+        plans.iter().flat_map(|plan| &plan.actions).filter_map(|(action, _)| match action {
+            Action::Wait(Wait::Label(label)) => Some(label.to_string()),
+            _ => None,
+        });
+    program.routine.iter().map(|routine| routine.entry.value.clone()).chain(labels).collect()
 }

@@ -79,6 +79,11 @@ impl Metric {
         matches!(self, Self::TreeDepth | Self::MaxLiveTemporaries)
     }
 
+    /// Whether it is a routine's cost, and not a whole program's.
+    pub fn is_a_routines(self) -> bool {
+        self >= Self::CodeBytes
+    }
+
     /// Whether the figure comes from running the whole machine.
     pub fn needs_a_run(self) -> bool {
         use Metric::*;

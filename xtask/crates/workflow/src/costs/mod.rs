@@ -1,12 +1,25 @@
 //! What programs cost, the baselines that record it, and the gate between the two.
 
+mod baseline;
+mod compare;
+mod limits;
+mod means;
+mod measure;
 mod metric;
+mod recording;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::baseline::BASELINE_FORMAT;
+pub(crate) use self::baseline::Baseline;
+pub(crate) use self::compare::Rules;
+pub use self::limits::{Budgets, Tolerance, Tolerances};
+pub(crate) use self::means::Means;
+pub(crate) use self::measure::{DROPPED_WRITE_LABEL, bytes_by_file};
 pub use self::metric::{Amount, Metric};
+pub(crate) use self::recording::Recording;
 
 /// Metrics in the order of the tables. `None` is one that applies, but that the build cannot give.
 pub type Metrics = BTreeMap<Metric, Option<Amount>>;

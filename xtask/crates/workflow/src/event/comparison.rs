@@ -58,7 +58,7 @@ pub struct Growth {
 }
 
 /// What concerns a baseline as a whole.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct BaselineReport {
     pub name: String,
     /// Relative to the project.
@@ -72,6 +72,12 @@ pub struct BaselineReport {
     pub means: Vec<Mean>,
     /// That it is unreadable, has a program that no target has, or was recorded.
     pub verdicts: Vec<Verdict>,
+}
+
+impl BaselineReport {
+    pub(crate) fn new(name: &str, path: Utf8PathBuf) -> Self {
+        Self { name: name.to_owned(), path, ..Self::default() }
+    }
 }
 
 /// The geometric mean of old ÷ new for one metric, over one target's programs.

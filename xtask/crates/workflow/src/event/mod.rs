@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::comparison::{BaselineReport, Change, Comparison, Gate, Growth, Mean};
 pub use self::verdict::{Check, Place, Status, Verdict};
+use crate::Program;
 use crate::costs::Costs;
 
 /// Something that a command has to tell.
@@ -41,7 +42,7 @@ pub enum Command {
 }
 
 /// What a command found out about one program. Parts that it did not look at are empty.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct ProgramReport {
     pub target: String,
     pub name: String,
@@ -61,6 +62,10 @@ pub struct ProgramReport {
 }
 
 impl ProgramReport {
+    pub(crate) fn new(program: &Program) -> Self {
+        Self { target: program.target.clone(), name: program.name.to_string(), ..Self::default() }
+    }
+
     /// The verdicts that fail the program.
     pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
         self.verdicts.iter().filter(|verdict| verdict.status == Status::Failed)

@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Image;
+use crate::{Diagnostic, Located, Severity};
 
 /// The result of one check, in words that need no further formatting.
 ///
@@ -93,7 +94,34 @@ impl Place {
     }
 }
 
+impl From<&crate::Place> for Place {
+    fn from(place: &crate::Place) -> Self {
+        Self { file: place.file.clone(), line: (place.line > 0).then_some(place.line as usize) }
+    }
+}
+
+impl<T> From<&Located<T>> for Place {
+    fn from(value: &Located<T>) -> Self {
+        (&value.place()).into()
+    }
+}
+
 impl Verdict {
+    /// An error as a failure, or a warning as a note, with its source excerpt as the details.
+    pub fn of_diagnostic(check: Check, diagnostic: &Diagnostic) -> Self {
+        let status =
+            if diagnostic.severity == Severity::Error { Status::Failed } else { Status::Note };
+        let code = diagnostic.code.as_ref().map(|code| format!("{code}: ")).unwrap_or_default();
+        let headline = diagnostic.message.lines().next().unwrap_or_default();
+        let excerpt = Diagnostic { help: None, ..diagnostic.clone() }.to_string();
+        Self {
+            details: excerpt.lines().skip(1).map(str::to_owned).collect(),
+            place: diagnostic.place.as_deref().map(Place::from),
+            next: diagnostic.help.clone(),
+            ..Self::new(check, status, format!("{code}{headline}"))
+        }
+    }
+
     pub fn new(check: Check, status: Status, message: impl Into<String>) -> Self {
         Self {
             check,
@@ -142,8 +170,8 @@ impl Verdict {
         self
     }
 
-    pub fn at(self, place: Place) -> Self {
-        Self { place: Some(place), ..self }
+    pub fn at(self, place: impl Into<Place>) -> Self {
+        Self { place: Some(place.into()), ..self }
     }
 
     pub fn with_next(self, next: impl Into<String>) -> Self {

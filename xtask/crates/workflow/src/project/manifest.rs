@@ -8,11 +8,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::check_name;
+use crate::cases::CaseTable;
+use crate::costs::{Budgets, Tolerances};
+use crate::examine::{self, AllowedFault, MeantToFail};
 use crate::routine::Routine;
+use crate::run::Run;
 use crate::{Diagnostic, Diagnostics, Located, Place, Reader, files, parse_toml};
 
 /// One manifest: a machine and the programs built for it.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Target {
     /// The manifest's file name without `.toml`.
@@ -29,6 +33,15 @@ pub struct Target {
     /// The baselines that `bench-diff` compares with: `verification/baselines/NAME.toml`.
     #[serde(default)]
     pub baselines: Vec<Located<String>>,
+    /// The most that each metric may be, in every program that sets no budget of its own for it.
+    #[serde(default)]
+    pub budget: Budgets,
+    /// How far each metric may grow past a baseline, likewise.
+    #[serde(default)]
+    pub tolerance: Tolerances,
+    /// Case tables, by the name that programs use for them.
+    #[serde(default)]
+    pub cases: IndexMap<Located<String>, CaseTable>,
     #[serde(default)]
     pub(super) program: Vec<Located<Program>>,
 }
@@ -98,6 +111,28 @@ pub struct Program {
     pub symbols: Vec<Located<String>>,
     /// How long an outside tool may run. The default is 120.
     pub timeout_seconds: Option<Located<u32>>,
+
+    /// Runs of the whole machine, each from power-on.
+    #[serde(default)]
+    pub run: Vec<Located<Run>>,
+    /// The case table that the program includes, and walks through in its first run.
+    pub cases: Option<Located<String>>,
+    /// The program is wrong on purpose: it is an error unless its checks catch it.
+    pub meant_to_fail: Option<Located<MeantToFail>>,
+    /// Another program of the target, whose payload this one must equal.
+    pub same_payload_as: Option<Located<String>>,
+    /// Faults that do not fail the program.
+    #[serde(default)]
+    pub allow: Vec<AllowedFault>,
+    /// The most that each metric may be.
+    #[serde(default)]
+    pub budget: Budgets,
+    /// How far each metric may grow past a baseline.
+    #[serde(default)]
+    pub tolerance: Tolerances,
+    /// It does no work in a frame, so the means of frame cycles leave it out.
+    #[serde(default)]
+    pub idle: bool,
 
     /// Routines whose contracts are proved for every input.
     #[serde(default)]
@@ -174,6 +209,7 @@ impl Target {
             found.push(rom.error("`rom` is for the Spectrum; the NES has no system ROM"));
         }
         found.extend(self.programs().flat_map(Program::mistakes));
+        found.extend(examine::mistakes(self));
         found
     }
 
@@ -207,6 +243,14 @@ impl Program {
 }
 
 impl Machine {
+    /// The emulator for it.
+    pub fn model(self) -> retro_machines::Model {
+        match self {
+            Self::Spectrum48k => retro_machines::Model::Spectrum,
+            Self::NesNtsc => retro_machines::Model::Nes,
+        }
+    }
+
     /// The extension of the image that the machine loads.
     pub fn extension(self) -> &'static str {
         match self {

@@ -16,7 +16,7 @@ pub use selection::{Selection, Shard};
 
 use crate::{Diagnostic, Diagnostics, Reader, files};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Project {
     root: Utf8PathBuf,
     build_dir: Utf8PathBuf,

@@ -1,0 +1,191 @@
+//! The gate: one program's costs against its budgets and against a baseline.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::baseline::{Baseline, Entry};
+use super::{Amount, Budgets, Costs, Metric, Metrics, Tolerances};
+use crate::event::{Change, Check, Comparison, Gate, Growth, Place, Verdict};
+use crate::{Program, Project};
+
+/// How many of the routines that grew a failure names.
+const SHOWN: usize = 8;
+
+/// What a program's manifest and the command line allow.
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    pub budgets: Budgets,
+    pub tolerances: Tolerances,
+    pub exact: bool,
+    /// Nothing was run, so the metrics that need a run are left out.
+    pub static_only: bool,
+}
+
+impl Rules {
+    /// The program's own entry for a metric wins over its target's.
+    pub fn of(project: &Project, program: &Program) -> Self {
+        let target = project.target_of(program);
+        let (mut budgets, mut tolerances) = (target.budget.clone(), target.tolerance.clone());
+        budgets.extend(program.budget.clone());
+        tolerances.extend(&program.tolerance);
+        Self { budgets, tolerances, ..Self::default() }
+    }
+
+    /// A verdict for each budget.
+    pub fn check_budgets(&self, costs: &Costs) -> Vec<Verdict> {
+        let budgets = self.budgets.iter().filter(|(metric, _)| self.looks_at(**metric));
+        let verdicts = budgets.map(|(metric, budget)| {
+            let verdict = match costs.get(*metric) {
+                Some(cost) if cost <= budget.value => Verdict::passed(
+                    Check::Budget,
+                    format!("{metric} is {cost}, within its budget of {budget}"),
+                ),
+                Some(cost) => Verdict::failed(
+                    Check::Budget,
+                    format!("{metric} is {cost}, over its budget of {budget}"),
+                )
+                .with_values(cost, budget)
+                .with_next("bring the cost down, or raise the budget"),
+                None => unavailable(Check::Budget, &metric.name(), "its budget"),
+            };
+            verdict.at(budget)
+        });
+        verdicts.collect()
+    }
+
+    /// Sets the costs beside the baseline's entry, and gives a verdict for each gate that fails.
+    pub fn compare(
+        &self,
+        baseline: &Baseline,
+        entry: &Entry,
+        costs: &Costs,
+    ) -> (Comparison, Vec<Verdict>) {
+        let mut changes = self.changes(None, &entry.metrics, &costs.metrics);
+        changes.extend(self.total_ram(entry, costs));
+        changes.sort_by_key(|change| change.metric);
+        for (name, old) in entry.routines.iter().filter(|_| !self.static_only) {
+            let routine = costs.routines.iter().find(|routine| routine.entry == *name);
+            let new = routine.map(|routine| routine.metrics.clone()).unwrap_or_default();
+            changes.extend(self.changes(Some(name), old, &new));
+        }
+        let grown = grown(entry, costs);
+        let failed = changes.iter().filter(|change| change.gate == Gate::Failed);
+        let mut verdicts: Vec<_> = failed.map(|change| failure(baseline, change)).collect();
+        if let Some(last) = verdicts.last_mut() {
+            last.details.extend(describe_growth(&grown));
+            last.next.get_or_insert_with(|| baseline.how_to_accept());
+            last.place = Some(Place::file(&baseline.path));
+        }
+        (Comparison { baseline: baseline.name.clone(), is_new: false, changes, grown }, verdicts)
+    }
+
+    fn changes(
+        &self,
+        routine: Option<&str>,
+        old: &BTreeMap<Metric, Amount>,
+        new: &Metrics,
+    ) -> Vec<Change> {
+        let old = old.iter().filter(|(metric, _)| self.looks_at(**metric));
+        old.map(|(metric, old)| {
+            self.change(routine, *metric, *old, new.get(metric).copied().flatten())
+        })
+        .collect()
+    }
+
+    /// The total of the kinds of RAM that the baseline holds.
+    fn total_ram(&self, entry: &Entry, costs: &Costs) -> Option<Change> {
+        if entry.metrics.contains_key(&Metric::TotalRam) {
+            return None;
+        }
+        let parts = || entry.metrics.iter().filter(|(metric, _)| Metric::RAM.contains(metric));
+        let old = parts().map(|(_, old)| *old).reduce(|sum, part| sum + part)?;
+        let new =
+            parts().try_fold(Amount::ZERO, |sum, (metric, _)| Some(sum + costs.get(*metric)?));
+        Some(self.change(None, Metric::TotalRam, old, new))
+    }
+
+    fn change(
+        &self,
+        routine: Option<&str>,
+        metric: Metric,
+        old: Amount,
+        new: Option<Amount>,
+    ) -> Change {
+        let change = new.map(|new| new - old);
+        let percent = change
+            .filter(|_| old != Amount::ZERO)
+            .map(|change| Amount::nearest(change.to_f64() * 100.0 / old.to_f64()).to_f64());
+        let gate = self.gate(metric, old, new);
+        Change { routine: routine.map(str::to_owned), metric, old, new, change, percent, gate }
+    }
+
+    fn gate(&self, metric: Metric, old: Amount, new: Option<Amount>) -> Gate {
+        let tolerance = self.tolerances.get(&metric);
+        let is_gated = metric.is_gated() || tolerance.is_some();
+        let within_budget =
+            |new| self.budgets.get(&metric).is_some_and(|budget| new <= budget.value);
+        match new {
+            Some(new) if new == old => Gate::Same,
+            // Another compiler's output does not show its map, which `prg_code` covers anyway.
+            None if metric == Metric::CollisionMap => Gate::Informs,
+            _ if self.exact && !metric.only_informs() => Gate::Failed,
+            _ if !is_gated => Gate::Informs,
+            Some(new) if new < old => Gate::Better,
+            Some(new) if tolerance.map_or(within_budget(new), |it| it.allows(old, new)) => {
+                Gate::Tolerated
+            }
+            _ => Gate::Failed,
+        }
+    }
+
+    fn looks_at(&self, metric: Metric) -> bool {
+        !(self.static_only && metric.needs_a_run())
+    }
+}
+
+fn failure(baseline: &Baseline, change: &Change) -> Verdict {
+    let Change { metric, old, .. } = change;
+    let subject = match &change.routine {
+        Some(routine) => format!("{metric} of {routine}"),
+        None => metric.name(),
+    };
+    let Some(new) = change.new else {
+        return unavailable(Check::Cost, &subject, &format!("baseline {}", baseline.name));
+    };
+    let verb = if new > *old { "grew" } else { "fell" };
+    let message = format!(
+        "{subject} {verb} from {old} to {new} ({:+}) against {}",
+        new - *old,
+        baseline.name
+    );
+    Verdict::failed(Check::Cost, message).with_values(new, old)
+}
+
+fn unavailable(check: Check, subject: &str, gate: &str) -> Verdict {
+    Verdict::failed(check, format!("{subject} is unavailable, but {gate} needs it")).with_next(
+        "give the program what the metric is taken from (symbols, a run, a routine's contract), \
+         or take the metric out of the gate",
+    )
+}
+
+/// Empty where the baseline has no routines, since every routine would look new.
+fn grown(entry: &Entry, costs: &Costs) -> Vec<Growth> {
+    let routines = costs.routine_bytes.iter().filter(|_| !entry.routine_bytes.is_empty());
+    let mut grown: Vec<_> = routines
+        .map(|(routine, &new)| {
+            let old = entry.routine_bytes.get(routine).copied().unwrap_or(0);
+            Growth { routine: routine.clone(), old, new }
+        })
+        .filter(|growth| growth.new > growth.old)
+        .collect();
+    grown.sort_by_key(|growth| Reverse(growth.new - growth.old));
+    grown
+}
+
+fn describe_growth(grown: &[Growth]) -> Vec<String> {
+    let lines = grown.iter().map(|Growth { routine, old, new }| match old {
+        0 => format!("{routine} is new, with {}", crate::wording::count(*new as usize, "byte")),
+        _ => format!("{routine} grew from {old} to {new} bytes (+{})", new - old),
+    });
+    crate::wording::at_most(SHOWN, lines)
+}

@@ -1,0 +1,114 @@
+//! Writing a baseline.
+
+use camino::Utf8PathBuf;
+use indexmap::IndexMap;
+use toml_edit::{DocumentMut, InlineTable, Item, Table, Value, value};
+
+use super::baseline::{BASELINE_FORMAT, Baseline};
+use super::{Costs, Metric, Metrics};
+use crate::evidence::Lock;
+use crate::{Diagnostic, Place, Program, Project, files};
+
+/// The entries of a baseline, gathered until every program has been measured.
+pub(crate) struct Recording<'a> {
+    project: &'a Project,
+    pub name: &'a str,
+    pub path: Utf8PathBuf,
+    pub entries: IndexMap<String, Table>,
+}
+
+impl<'a> Recording<'a> {
+    /// Refuses at once a file that [`Self::write`] would refuse in the end.
+    pub fn new(project: &'a Project, name: &'a str) -> Result<Self, Diagnostic> {
+        let recording =
+            Self { project, name, path: Baseline::path(name)?, entries: IndexMap::new() };
+        recording.old_document()?;
+        Ok(recording)
+    }
+
+    pub fn add(&mut self, program: &Program, costs: &Costs, source_sha256: Option<&str>) {
+        let mut entry = Table::new();
+        entry.extend(source_sha256.map(|hash| ("source_sha256", hash)));
+        entry.extend(figures(&costs.metrics));
+        if !costs.routine_bytes.is_empty() {
+            let bytes = costs.routine_bytes.iter().map(|(name, bytes)| (name, i64::from(*bytes)));
+            entry["routine_bytes"] = value(InlineTable::from_iter(bytes));
+        }
+        let routines = costs.routines.iter();
+        let mut routines: Table = routines
+            .map(|routine| (&routine.entry, InlineTable::from_iter(figures(&routine.metrics))))
+            .collect();
+        routines.set_dotted(true);
+        if !routines.is_empty() {
+            entry["routines"] = Item::Table(routines);
+        }
+        if !entry.is_empty() {
+            self.entries.insert(program.label.clone(), entry);
+        }
+    }
+
+    /// With `keep_others`, programs that were not measured stay as they are.
+    pub fn write(&self, keep_others: bool) -> Result<(), Diagnostic> {
+        let _lock = Lock::exclusive(self.project)?;
+        let mut document = self.old_document()?;
+        let end = document.remove("end").and_then(|end| end.into_table().ok());
+        document["format"] = value(i64::from(BASELINE_FORMAT));
+        document["recorded_with"] = value(crate::tool_with_version());
+        let old = document.remove("programs").and_then(|old| old.into_table().ok());
+        let mut programs = old.unwrap_or_default();
+        programs.set_implicit(true);
+        programs.retain(|key, _| keep_others || self.entries.contains_key(key));
+        for (key, entry) in &self.entries {
+            // A key of the longer form, from when the name was shared, would hide this one.
+            programs.retain(|old, _| old.split_once('/').is_none_or(|(_, name)| name != key));
+            let mut entry = entry.clone();
+            if let Some(old) = programs.get(key).and_then(Item::as_table) {
+                keep_comments(old, &mut entry);
+            }
+            programs[key] = Item::Table(entry);
+        }
+        document["programs"] = Item::Table(programs);
+        let last_words = end.and_then(|end| Some(end.decor().prefix()?.as_str()?.to_owned()));
+        let text = format!("{document}{}[end]\n", last_words.as_deref().unwrap_or("\n"));
+        Baseline::parse(self.name, &self.path, &text)?;
+        files::write_durable(&self.project.root().join(&self.path), text)
+    }
+
+    fn old_document(&self) -> Result<DocumentMut, Diagnostic> {
+        let Some(text) = self.project.reader().optional_text(&self.path)? else {
+            return Ok(DocumentMut::new());
+        };
+        if !Baseline::parse(self.name, &self.path, &text)?.is_ours() {
+            let message = format!(
+                "baseline {} was not recorded by this tool, so it is never overwritten",
+                self.name
+            );
+            let error = Diagnostic::error(message).at(Place::file(&self.path));
+            return Err(error.with_help("record under another name"));
+        }
+        text.parse().map_err(|error| Diagnostic::error(format!("{}: {error}", self.path)))
+    }
+}
+
+/// The total of RAM follows from its parts, and what is unavailable cannot be compared.
+fn figures(metrics: &Metrics) -> impl Iterator<Item = (String, Value)> {
+    metrics.iter().filter(|(metric, _)| **metric != Metric::TotalRam).filter_map(
+        |(metric, amount)| {
+            let amount = (*amount)?;
+            let whole = amount.to_whole().filter(|_| *metric != Metric::FrameCyclesMean);
+            Some((metric.name(), whole.map_or_else(|| amount.to_f64().into(), Value::from)))
+        },
+    )
+}
+
+fn keep_comments(old: &Table, new: &mut Table) {
+    *new.decor_mut() = old.decor().clone();
+    new.set_position(old.position());
+    for (mut key, item) in new.iter_mut() {
+        let Some((old_key, old_item)) = old.get_key_value(key.get()) else { continue };
+        *key.leaf_decor_mut() = old_key.leaf_decor().clone();
+        if let (Some(value), Some(old_value)) = (item.as_value_mut(), old_item.as_value()) {
+            *value.decor_mut() = old_value.decor().clone();
+        }
+    }
+}

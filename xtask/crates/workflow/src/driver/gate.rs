@@ -1,0 +1,153 @@
+//! Comparing a command's programs with their baselines.
+
+use indexmap::IndexMap;
+
+use super::DiffOptions;
+use super::job::Done;
+use crate::costs::{Baseline, Means, Rules};
+use crate::event::{BaselineReport, Check, Comparison, Place, Verdict};
+use crate::{Diagnostic, Diagnostics, Located, Program, Project, Selection};
+
+pub(super) struct CostGate<'a> {
+    project: &'a Project,
+    options: &'a DiffOptions,
+    /// By name, in the order in which the targets name them.
+    baselines: IndexMap<String, Result<Tally, Diagnostic>>,
+}
+
+/// A baseline, and what has been compared with it so far.
+struct Tally {
+    baseline: Baseline,
+    programs: usize,
+    new_programs: Vec<String>,
+    means: Means,
+}
+
+impl<'a> CostGate<'a> {
+    pub fn new(project: &'a Project, programs: &[&Program], options: &'a DiffOptions) -> Self {
+        let mut gate = Self { project, options, baselines: IndexMap::new() };
+        for program in programs {
+            for name in gate.names(program) {
+                gate.baselines.entry(name.to_string()).or_insert_with(|| {
+                    let baseline =
+                        Baseline::load(project, &name).map_err(|error| name.blame(error))?;
+                    Ok(Tally {
+                        baseline,
+                        programs: 0,
+                        new_programs: Vec::new(),
+                        means: Means::default(),
+                    })
+                });
+            }
+        }
+        gate
+    }
+
+    pub fn applies_to(&self, program: &Program) -> bool {
+        let has_routine_budget = program.routine.iter().any(|routine| {
+            routine.budget.bytes.is_some()
+                || routine.budget.cycles.is_some()
+                || routine.budget.stack.is_some()
+        });
+        !self.names(program).is_empty()
+            || has_routine_budget
+            || !Rules::of(self.project, program).budgets.is_empty()
+    }
+
+    /// Refuses a comparison with nothing, which would pass whatever the costs were.
+    pub fn check_usable(&self, programs: &[&Program]) -> Result<(), Diagnostics> {
+        if programs.is_empty() {
+            let help = "run `cargo retro bench --record v1`, then put `baselines = [\"v1\"]` at the top \
+                        of the manifest or pass `--against v1`";
+            return Err(Diagnostic::error("no selected program has a baseline or a budget")
+                .with_help(help)
+                .into());
+        }
+        let errors = self.baselines.values().map(|tally| tally.as_ref().err().cloned());
+        Diagnostics::check(errors.collect::<Option<_>>().unwrap_or_default())
+    }
+
+    pub fn compare(&mut self, program: &Program, Done { report, source_sha256 }: &mut Done) {
+        let Some(costs) = &report.costs else { return };
+        let DiffOptions { exact, static_only, .. } = *self.options;
+        let rules = Rules { exact, static_only, ..Rules::of(self.project, program) };
+        for name in self.names(program) {
+            let Some(Ok(tally)) = self.baselines.get_mut(name.as_str()) else { continue };
+            let Some(entry) = tally.baseline.entry(program) else {
+                tally.new_programs.push(program.label.clone());
+                let (baseline, changes, grown) = (name.value, Vec::new(), Vec::new());
+                report.comparisons.push(Comparison { baseline, is_new: true, changes, grown });
+                continue;
+            };
+            if let Some(pinned) = &entry.source_sha256
+                && !source_sha256.as_ref().is_some_and(|actual| actual.eq_ignore_ascii_case(pinned))
+            {
+                report.verdicts.push(not_comparable(
+                    &tally.baseline,
+                    pinned,
+                    source_sha256.as_deref(),
+                ));
+                continue;
+            }
+            let (comparison, verdicts) = rules.compare(&tally.baseline, entry, costs);
+            tally.programs += 1;
+            tally.means.add(&program.target, &program.name, program.idle, &comparison);
+            report.comparisons.push(comparison);
+            report.verdicts.extend(verdicts);
+        }
+    }
+
+    pub fn finish(self, selection: &Selection) -> impl Iterator<Item = BaselineReport> {
+        self.baselines.into_iter().map(move |(name, tally)| {
+            let report = BaselineReport::new(&name, Baseline::path(&name).unwrap_or_default());
+            let Tally { baseline, programs, new_programs, means } = match tally {
+                Ok(tally) => tally,
+                Err(error) => {
+                    return BaselineReport {
+                        verdicts: vec![Verdict::of_diagnostic(Check::Manifest, &error)],
+                        ..report
+                    };
+                }
+            };
+            let strays =
+                baseline.strays(self.project).into_iter().filter(|_| !selection.is_narrowed());
+            let verdicts = strays.map(|key| {
+                Verdict::failed(
+                    Check::Cost,
+                    format!("it has the program `{key}`, but no target does"),
+                )
+                .at(key)
+                .with_next("bring the program back, or take it out of the baseline")
+            });
+            let verdicts = verdicts.collect();
+            let recorded_with = baseline.recorded_with;
+            BaselineReport {
+                recorded_with,
+                programs,
+                new_programs,
+                means: means.finish(),
+                verdicts,
+                ..report
+            }
+        })
+    }
+
+    fn names(&self, program: &Program) -> Vec<Located<String>> {
+        match &self.options.against {
+            Some(name) => vec![name.clone().into()],
+            None => self.project.target_of(program).baselines.clone(),
+        }
+    }
+}
+
+fn not_comparable(baseline: &Baseline, pinned: &str, actual: Option<&str>) -> Verdict {
+    let actual = actual.unwrap_or("unknown, since the manifest gives no `source`");
+    let message =
+        format!("not comparable with {}: the source is not the one that it pins", baseline.name);
+    Verdict::failed(Check::Cost, message)
+        .with_values(actual, pinned)
+        .with_detail(format!("source_sha256 is {actual}"))
+        .with_detail(format!("the baseline has {pinned}"))
+        .at(Place::file(&baseline.path))
+        .with_next("restore the source, or compare with a baseline of this one")
+}

@@ -1,0 +1,123 @@
+//! `run`: playing one program to look at it.
+
+use camino::Utf8PathBuf;
+use retro_machines::{Machine, Probes};
+
+use super::job::add_build;
+use super::{Sink, Stream};
+use crate::event::{Check, Command, Image, ProgramReport, Summary, Verdict};
+use crate::run::{Action, Animation, Device, Plan, Stage};
+use crate::{Artifact, Diagnostic, Diagnostics, Program, Project, Selection, files};
+
+/// How long a program with no run of its own is played.
+const DEFAULT_FRAMES: u32 = 120;
+
+/// Which run to play, and what to change about it.
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    /// The name of one of the program's runs. The default is the first.
+    pub run: Option<String>,
+    /// The frame to stop at, in place of the run's own end.
+    pub frame: Option<u32>,
+    /// A script in place of the run's own, and of what its steps do on that device.
+    pub pad1: Option<String>,
+    pub pad2: Option<String>,
+    pub keys: Option<String>,
+    /// Save every frame as a GIF, as an `output` that ends in `.gif` does too.
+    pub gif: bool,
+    /// The default is `build/TARGET/NAME.png` or `.gif`.
+    pub output: Option<Utf8PathBuf>,
+}
+
+/// Plays one program without its checks, and saves its last picture or all of them.
+pub fn run(
+    project: &Project,
+    selection: &Selection,
+    options: &RunOptions,
+    sink: Sink,
+) -> Result<Summary, Diagnostics> {
+    let program = project.select_one(selection)?;
+    let plan = options.plan(program)?;
+    let path = options.output_path(project, program)?;
+    let mut stream = Stream::start(Command::Run, 1, sink);
+    let mut report = ProgramReport::new(program);
+    let built = crate::build(project, program);
+    if let Some(artifact) = add_build(&mut report, &built)
+        && let Err(error) = save(project, program, artifact, &plan, path, &mut report)
+    {
+        report.verdicts.push(Verdict::of_diagnostic(Check::Output, &error));
+    }
+    report.cached = false;
+    stream.program(report);
+    Ok(stream.finish())
+}
+
+impl RunOptions {
+    /// The chosen run without its checks, and with the input and end that the options give.
+    pub(crate) fn plan<'a>(&self, program: &'a Program) -> Result<Plan<'a>, Diagnostic> {
+        let model = program.machine.model();
+        let plans = Plan::all(&program.run, model)?;
+        let chosen =
+            plans.iter().find(|plan| self.run.as_ref().is_none_or(|name| plan.name == *name));
+        let mut plan = match (chosen, &self.run) {
+            (Some(plan), _) => plan.clone(),
+            (None, None) => Plan::empty("run-1".into(), program.name.with(()), model),
+            (None, Some(name)) => {
+                let error = Diagnostic::error(format!("`{}` has no run `{name}`", program.label));
+                return Err(error.suggesting(name, plans.iter().map(|plan| plan.name.as_str())));
+            }
+        };
+        plan.drop_checks();
+        for (device, script) in Device::ALL.into_iter().zip([&self.pad1, &self.pad2, &self.keys]) {
+            if let Some(script) = script {
+                plan.set_script(device, script, model).map_err(Diagnostic::error)?;
+                plan.actions.retain(|(action, _)| {
+                    !matches!(action, Action::Hold(input) | Action::Press(input) if Device::of(*input) == device)
+                });
+            }
+        }
+        if let Some(frame) = self.frame.or(chosen.is_none().then_some(DEFAULT_FRAMES)) {
+            plan.end_at(frame, model).map_err(Diagnostic::error)?;
+        }
+        Ok(plan)
+    }
+
+    fn output_path(&self, project: &Project, program: &Program) -> Result<Utf8PathBuf, Diagnostic> {
+        let extension = if self.gif { "gif" } else { "png" };
+        let Some(path) = &self.output else {
+            return Ok(project.build_dir().join(format!("{}.{extension}", program.id())));
+        };
+        // This also keeps a slip from writing a picture over a source file.
+        if !is_gif(path) && !path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension)) {
+            let endings = if self.gif { ".gif" } else { ".png or .gif" };
+            return Err(Diagnostic::error(format!("`{path}` has to end in {endings}")));
+        }
+        camino::absolute_utf8(path).map_err(|error| Diagnostic::error(format!("`{path}`: {error}")))
+    }
+}
+
+fn save(
+    project: &Project,
+    program: &Program,
+    artifact: &Artifact,
+    plan: &Plan,
+    path: Utf8PathBuf,
+    report: &mut ProgramReport,
+) -> Result<(), Diagnostic> {
+    let stage = Stage::new(project, program, artifact, std::slice::from_ref(plan))?;
+    let mut animation = Animation::new(stage.model().frames_per_second());
+    let mut film = |machine: &mut dyn Machine| animation.push(machine.picture());
+    let mut played = stage.play(plan, &Probes::default(), is_gif(&path).then_some(&mut film as _));
+    report
+        .verdicts
+        .extend(played.verdicts.drain(..).filter(|verdict| verdict.check != Check::Trace));
+    let Some(last) = played.captures.pop() else { return Ok(()) };
+    files::write_atomic(&path, if is_gif(&path) { animation.finish() } else { last.png })?;
+    let image = Image { name: plan.name.clone(), path: project.relative(&path) };
+    report.runs.push(played.report(plan, vec![image]));
+    Ok(())
+}
+
+fn is_gif(path: &Utf8PathBuf) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"))
+}

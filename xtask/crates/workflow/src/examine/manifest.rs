@@ -1,0 +1,118 @@
+//! The mistakes in a manifest's checks that show without building anything.
+
+use std::borrow::Cow;
+
+use retro_machines::FaultKind;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::cases::CaseTable;
+use crate::costs::Budgets;
+use crate::run::Plan;
+use crate::{Diagnostic, Language, Located, Program, Target};
+
+/// The highest line number of Sinclair BASIC.
+const LAST_BASIC_LINE: usize = 9999;
+
+/// A kind of fault that does not fail the program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct AllowedFault(pub FaultKind);
+
+pub(crate) fn mistakes(target: &Target) -> Vec<Diagnostic> {
+    let mut found = budget_mistakes(&target.budget);
+    for (name, table) in &target.cases {
+        let is_label = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_label || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            found.push(name.error("a table's name becomes a label: use letters, digits and `_`"));
+        }
+        found.extend(table.check().err());
+    }
+    for program in target.programs() {
+        found.extend(budget_mistakes(&program.budget));
+        found.extend(Plan::all(&program.run, target.machine.model()).err());
+        found.extend(program.cases.as_ref().and_then(|name| case_mistake(target, program, name)));
+        found.extend(
+            program.same_payload_as.as_ref().and_then(|name| twin_mistake(target, program, name)),
+        );
+    }
+    found
+}
+
+fn budget_mistakes(budgets: &Budgets) -> Vec<Diagnostic> {
+    let misplaced = budgets.iter().filter(|(metric, _)| metric.is_a_routines());
+    let help = "give the [[program.routine]] a `budget`";
+    misplaced
+        .map(|(metric, at)| at.error(format!("`{metric}` is a routine's cost")).with_help(help))
+        .collect()
+}
+
+fn case_mistake(target: &Target, program: &Program, name: &Located<String>) -> Option<Diagnostic> {
+    let Some(table) = target.case_table(program) else {
+        let error = name.error(format!("this manifest has no [cases.{name}]"));
+        return Some(error.suggesting(name, target.cases.keys().map(|known| known.as_str())));
+    };
+    let last_line = usize::from(table.first_data_line()) + table.len();
+    let why = match program.language() {
+        _ if program.run.is_empty() => "a case table needs a [[program.run]] to walk it".to_owned(),
+        Language::Pascal => {
+            "case tables are for assembly and BASIC; give a Pascal routine a contract".to_owned()
+        }
+        Language::Basic if last_line > LAST_BASIC_LINE => {
+            format!(
+                "its DATA would run to line {last_line}, past {LAST_BASIC_LINE}: lower `data_line`"
+            )
+        }
+        Language::Assembly | Language::Image if !table.invalid.is_empty() => {
+            "this table has `invalid` cases, which only BASIC's DATA can hold".to_owned()
+        }
+        _ => return None,
+    };
+    Some(name.error(why))
+}
+
+fn twin_mistake(target: &Target, program: &Program, name: &Located<String>) -> Option<Diagnostic> {
+    let others =
+        || target.programs().map(|other| other.name.as_str()).filter(|it| *it != *program.name);
+    let error = || name.error(format!("this target has no other program `{name}`"));
+    others().all(|other| other != **name).then(|| error().suggesting(name, others()))
+}
+
+impl Target {
+    pub(crate) fn case_table(&self, program: &Program) -> Option<&CaseTable> {
+        self.cases.get(program.cases.as_ref()?.as_str())
+    }
+}
+
+impl Program {
+    pub(crate) fn allows(&self, fault: FaultKind) -> bool {
+        self.allow.contains(&AllowedFault(fault))
+    }
+}
+
+const FAULT_NAMES: [&str; FaultKind::ALL.len()] = {
+    let mut names = [""; FaultKind::ALL.len()];
+    let mut index = 0;
+    while index < names.len() {
+        names[index] = FaultKind::ALL[index].name();
+        index += 1;
+    }
+    names
+};
+
+impl<'de> Deserialize<'de> for AllowedFault {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let kind = FaultKind::ALL.into_iter().find(|kind| kind.name() == name);
+        kind.map(Self).ok_or_else(|| de::Error::unknown_variant(&name, &FAULT_NAMES))
+    }
+}
+
+impl JsonSchema for AllowedFault {
+    fn schema_name() -> Cow<'static, str> {
+        "Fault".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "enum": FAULT_NAMES })
+    }
+}

@@ -1,0 +1,233 @@
+//! What a run looks at, and what it does with variables.
+
+use camino::Utf8Path;
+use retro_machines::spectrum::basic::PROGRAM_START;
+use retro_prover::expr::Path;
+
+use super::picture::{Capture, Pixels};
+use super::player::{Halt, Player, mistake};
+use super::spec::{Expect, Value};
+use super::trace::Checkpoint;
+use super::variables::Unreadable;
+use crate::artifact::Payload;
+use crate::cases::{Case, CaseTable};
+use crate::event::{Check, Verdict};
+use crate::wording::{at_most, count, joined};
+use crate::{Diagnostic, Language, Located};
+
+/// How many of a frame's mismatches a failure spells out.
+const SHOWN: usize = 8;
+/// How many case results the evidence keeps on one line.
+const RESULTS_PER_LINE: usize = 32;
+
+type At<'a> = &'a Located<()>;
+
+impl Player<'_, '_> {
+    /// The tape has just ended, and none of the program has run.
+    pub(super) fn check_load(&mut self) {
+        let artifact = self.stage.artifact;
+        let (what, start, bytes) = match &artifact.payload {
+            // Somebody else's loader may put its blocks anywhere.
+            _ if artifact.language == Language::Image || self.stage.program.command.is_some() => {
+                return;
+            }
+            Payload::Code { origin, bytes } => ("code", *origin, bytes),
+            Payload::Basic { bytes } => ("listing", PROGRAM_START, bytes),
+            Payload::Cartridge { .. } => return,
+        };
+        let mut pairs = (start..=u16::MAX).zip(bytes);
+        let verdict = match pairs.find(|(address, byte)| self.machine.peek(*address) != **byte) {
+            None => {
+                self.observe(format_args!("the {what} in memory equals the payload"));
+                Verdict::passed(Check::Load, format!("the {what} in memory equals the payload"))
+            }
+            Some((address, byte)) => Verdict::compare(
+                Check::Load,
+                &format!("after loading, the {what} at {}", artifact.describe(address)),
+                format!("${:02X}", self.machine.peek(address)),
+                format!("${byte:02X}"),
+            )
+            .with_next("move it clear of the memory that the ROM uses while it loads"),
+        };
+        self.played.verdicts.push(verdict.at(&self.plan.place));
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &Value, at: At) -> Result<(), Halt> {
+        let is_written = match self.variables().bytes_to_write(name, value) {
+            Err(error) => return Err(mistake(error, at)),
+            Ok(Some((address, bytes))) => (address..=u16::MAX)
+                .zip(bytes)
+                .all(|(address, byte)| self.machine.poke(address, byte)),
+            Ok(None) => matches!(value, Value::Number(number)
+                if number.fract() == 0.0 && self.machine.set_basic_variable(name, *number as i32)),
+        };
+        let help = "`set` writes RAM, or a whole number to a BASIC variable that exists";
+        let refused =
+            || Diagnostic::error(format!("`{name}` cannot be set to {value}")).with_help(help);
+        is_written.then_some(()).ok_or_else(|| mistake(refused(), at))
+    }
+
+    pub(super) fn check_expect(&mut self, expect: &Expect, at: At) {
+        match expect {
+            Expect::Values(values) => {
+                for (name, expected) in values {
+                    let verdict =
+                        self.variables().beside(name, expected).map(|(actual, expected)| {
+                            self.observe(format_args!("{name} = {actual}"));
+                            Verdict::compare(
+                                Check::Expect,
+                                name,
+                                actual.to_string(),
+                                expected.to_string(),
+                            )
+                        });
+                    self.conclude(Check::Expect, verdict, at);
+                }
+            }
+            Expect::Holds(condition) => {
+                let verdict = self.variables().evaluate(condition).map(|(holds, read)| {
+                    read.iter().for_each(|value| self.observe(value));
+                    let subject = format!("`{condition}`");
+                    Verdict::compare(Check::Expect, &subject, holds.to_string(), "true".into())
+                        .with_details(read)
+                });
+                self.conclude(Check::Expect, verdict, at);
+            }
+        }
+    }
+
+    pub(super) fn check_screen_text(&mut self, expected: &str, at: At) {
+        fn rows(text: &str) -> Vec<&str> {
+            text.lines().map(str::trim).filter(|row| !row.is_empty()).collect()
+        }
+        let screen = self.machine.screen_text().unwrap_or_default();
+        let (shown, wanted) = (rows(&screen), rows(expected));
+        let (actual, expected) = (shown.join("\n"), wanted.join("\n"));
+        self.observe(format_args!("the screen reads {}", shown.join(" | ")));
+        let verdict = if shown == wanted
+            || (0..shown.len()).any(|top| !wanted.is_empty() && shown[top..].starts_with(&wanted))
+        {
+            Verdict::passed(Check::ScreenText, format!("the screen shows {expected:?}"))
+        } else {
+            Verdict::failed(
+                Check::ScreenText,
+                format!("the screen shows {actual:?}, expected {expected:?}"),
+            )
+            .with_details(
+                actual.contains(&expected).then(|| "`screen_text` has to match whole rows".into()),
+            )
+            .with_values(actual, expected)
+        };
+        self.conclude(Check::ScreenText, Ok(verdict), at);
+    }
+
+    pub(super) fn check_picture(&mut self, path: &Utf8Path, at: At) {
+        let actual = Pixels::of(&self.machine.picture());
+        let verdict = self.stage.expected_picture(path).map(|expected| {
+            let Some(difference) = actual.difference_from(&expected) else {
+                return Verdict::passed(Check::Picture, format!("the picture equals {path}"));
+            };
+            self.observe(format_args!("against {path}, {}", difference.summary));
+            let name = format!("{}.{}", self.plan.name, self.machine.frame());
+            let message = format!("the picture is not {path}: {}", difference.summary);
+            Verdict {
+                images: self.played.gallery.add_difference(&name, &expected, &actual, &difference),
+                ..Verdict::failed(Check::Picture, message)
+                    .with_values(&difference.summary, path)
+                    .with_next(format!(
+                        "if the new picture is right, copy the actual image over {path}"
+                    ))
+            }
+        });
+        self.conclude(Check::Picture, verdict.map_err(Unreadable::Mistake), at);
+    }
+
+    pub(super) fn capture(&mut self, name: &str) {
+        self.played.captures.push(Capture::new(name.to_owned(), &self.machine.picture()));
+    }
+
+    pub(super) fn check_cases(&mut self, table: &CaseTable, cases: &[Case]) {
+        let verdict = self.case_results(table, cases.len() * table.oracle.len()).map(|results| {
+            for (line, first) in
+                results.chunks(RESULTS_PER_LINE).zip((1..).step_by(RESULTS_PER_LINE))
+            {
+                self.played
+                    .observations
+                    .push(format!("results from {first}: {}", joined(line, " ")));
+            }
+            table.judge(cases, &results)
+        });
+        let at = if verdict.is_ok() { table.oracle.with(()) } else { table.results.with(()) };
+        self.conclude(Check::Cases, verdict, &at);
+    }
+
+    fn case_results(&self, table: &CaseTable, wanted: usize) -> Result<Vec<f64>, Unreadable> {
+        let (variables, name, scalar) =
+            (self.variables(), table.results.as_str(), table.result_type);
+        if !variables.is_basic(name) {
+            let bytes = variables.bytes(name, wanted * scalar.bytes())?;
+            return Ok(bytes.chunks(scalar.bytes()).map(|it| scalar.decode(it).into()).collect());
+        }
+        match variables.basic(Path { id: 0, name, steps: &[] })? {
+            Value::List(results) if results.len() >= wanted => Ok(results[..wanted].to_vec()),
+            _ => Err(Unreadable::Absent(format!(
+                "`{name}` is not an array of {}",
+                count(wanted, "number")
+            ))),
+        }
+    }
+
+    /// Only the first frame that is wrong is spelled out, since the rest mostly follow from it.
+    pub(super) fn check_checkpoint(&mut self, checkpoint: &Checkpoint) {
+        let Some(video) = self.machine.nes_video() else { return };
+        let picture = checkpoint.has_picture().then(|| self.machine.picture());
+        let pixels = picture.as_ref().map_or(&[][..], |picture| &picture.pixels);
+        let mismatches = checkpoint.mismatches(&self.variables(), &video, pixels);
+        let Some(first) = mismatches.first() else { return };
+        mismatches.iter().for_each(|mismatch| self.observe(mismatch));
+        self.wrong_frames.push(checkpoint.frame);
+        if self.trace_failure.is_none() {
+            let name = format!("{}.{}.actual", self.plan.name, checkpoint.frame);
+            let png = super::picture::encode_png(&self.machine.picture());
+            let message = format!("at frame {} of the trace, {first}", checkpoint.frame);
+            self.trace_failure = Some(Verdict {
+                images: vec![self.played.gallery.add("actual", &name, png)],
+                ..Verdict::failed(Check::Trace, message)
+                    .with_values(&first.actual, &first.expected)
+                    .with_details(at_most(SHOWN, mismatches[1..].iter().map(ToString::to_string)))
+            });
+        }
+    }
+
+    pub(super) fn conclude_trace(&mut self, checkpoints: usize, is_complete: bool) {
+        let Some(trace) = self.plan.trace else { return };
+        let all = count(checkpoints, "checkpoint");
+        let verdict = match self.trace_failure.take() {
+            Some(failure) => failure
+                .with_detail(format!("{} of the {all} in {trace} differ", self.wrong_frames.len()))
+                .with_next(format!(
+                    "look at it with `cargo retro run {} --frame {}`",
+                    self.stage.program.label, self.wrong_frames[0],
+                )),
+            None if is_complete => {
+                self.observe(format_args!("the trace agrees at {all}"));
+                Verdict::passed(Check::Trace, format!("the trace agrees at {all}"))
+            }
+            None => return,
+        };
+        self.played.verdicts.push(verdict.at(trace));
+    }
+
+    fn conclude(&mut self, check: Check, verdict: Result<Verdict, Unreadable>, at: At) {
+        let verdict = match verdict {
+            Ok(verdict) => verdict,
+            Err(Unreadable::Absent(why)) => Verdict::failed(check, why),
+            Err(Unreadable::Mistake(error)) => {
+                return self.played.verdicts.push(*mistake(error, at));
+            }
+        };
+        let when = format!("at frame {} of {}", self.machine.frame(), self.plan.name);
+        let when = verdict.is_failure().then_some(when);
+        self.played.verdicts.push(verdict.with_details(when).at(at));
+    }
+}

@@ -1,0 +1,49 @@
+//! Runs: the whole machine from power-on, with input, waits and checks.
+
+mod animation;
+mod checks;
+mod gallery;
+mod picture;
+mod plan;
+mod player;
+mod spec;
+mod stage;
+mod trace;
+mod variables;
+
+use retro_machines::{Fault, Measurements, UnwrittenRead};
+
+pub(crate) use self::animation::Animation;
+pub(crate) use self::gallery::Gallery;
+pub use self::picture::MAX_PICTURE_PIXELS;
+pub(crate) use self::picture::{Capture, Pixels};
+pub(crate) use self::plan::{Action, Device, Plan, Wait};
+pub use self::plan::{MAX_CAPTURES, MAX_RUN_SECONDS};
+pub use self::spec::{BasicEvent, Expect, Goal, Landmark, Run, Step, TracePart, Value};
+pub(crate) use self::stage::Stage;
+use crate::event::{Image, RunReport, Verdict};
+
+/// Everything that playing a run gave.
+#[derive(Debug, Default)]
+pub(crate) struct Played {
+    /// Whether it got to its end. Otherwise a verdict says why not.
+    pub arrived: bool,
+    pub frames: u32,
+    pub verdicts: Vec<Verdict>,
+    /// What it saw, a line each. The evidence keeps these, so their wording is part of its format.
+    pub observations: Vec<String>,
+    pub captures: Vec<Capture>,
+    /// The pictures that go with its failures.
+    pub gallery: Gallery,
+    pub measurements: Measurements,
+    pub basic_variable_bytes: Option<usize>,
+    faults: Vec<Fault>,
+    unwritten_reads: Vec<UnwrittenRead>,
+}
+
+impl Played {
+    pub fn report(&self, plan: &Plan, captures: Vec<Image>) -> RunReport {
+        let frame_cycles = self.measurements.frames.iter().map(|frame| frame.cycles).collect();
+        RunReport { name: plan.name.clone(), frames: self.frames, frame_cycles, captures }
+    }
+}

@@ -1,0 +1,325 @@
+//! A run as a flat list of actions, checked against its machine.
+
+use camino::Utf8Path;
+use retro_machines::{Input, Model};
+use retro_prover::expr::Expr;
+
+use super::spec::{Expect, Goal, Landmark, Run, Step, TracePart, Value};
+use crate::{Diagnostic, Located, check_name};
+
+/// The longest run, in emulated seconds.
+pub const MAX_RUN_SECONDS: u32 = 3600;
+/// The most pictures that one program's runs may keep.
+pub const MAX_CAPTURES: usize = 1000;
+
+/// A run that is ready to play.
+#[derive(Debug, Clone)]
+pub(crate) struct Plan<'a> {
+    pub name: String,
+    pub place: Located<()>,
+    /// What is held from each frame on, in the order of the frames.
+    pub script: Vec<(u32, Input)>,
+    pub actions: Vec<(Action<'a>, Located<()>)>,
+    /// The frames that each wait may take, beyond those that it asks for.
+    pub patience: u32,
+    pub trace: Option<&'a Located<String>>,
+    pub trace_parts: Option<&'a [TracePart]>,
+    /// The run stops here, whatever it is waiting for.
+    pub cut_off: Option<u32>,
+    /// The frame that the actions get to at the least.
+    earliest_end: u32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Action<'a> {
+    Set(&'a str, &'a Value),
+    Hold(Input),
+    Press(Input),
+    Wait(Wait<'a>),
+    Expect(&'a Expect),
+    ScreenText(&'a str),
+    Picture(&'a Utf8Path),
+    Capture(String),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Wait<'a> {
+    Frame(u32),
+    Frames(u32),
+    Holds(&'a Expr),
+    Label(&'a str),
+    BasicStop,
+    EndOfTrace,
+}
+
+impl<'a> Plan<'a> {
+    /// Plans all of a program's runs.
+    pub fn all(runs: &'a [Located<Run>], model: Model) -> Result<Vec<Self>, Diagnostic> {
+        let mut captures = std::collections::HashSet::new();
+        let plans = runs.iter().zip(1..).map(|(run, number)| {
+            let plan = Self::new(run, number, model)?;
+            let named = plan.actions.iter().filter_map(|(action, _)| match action {
+                Action::Capture(name) => Some(name),
+                _ => None,
+            });
+            for name in named.chain([&plan.name]) {
+                // Captures become files, and some file systems ignore case.
+                if !captures.insert(name.to_lowercase()) {
+                    return Err(run.error(format!("two runs or captures are called `{name}`")));
+                }
+            }
+            if captures.len() > MAX_CAPTURES {
+                return Err(
+                    run.error(format!("a program may keep at most {MAX_CAPTURES} captures"))
+                );
+            }
+            Ok(plan)
+        });
+        plans.collect()
+    }
+
+    fn new(run: &'a Located<Run>, number: usize, model: Model) -> Result<Self, Diagnostic> {
+        let name = run.name.as_ref().map(capture_name).transpose()?;
+        let mut plan =
+            Self::empty(name.unwrap_or_else(|| format!("run-{number}")), run.with(()), model);
+        if let Some(seconds) = &run.limit_seconds {
+            if !(1..=MAX_RUN_SECONDS).contains(seconds) {
+                return Err(
+                    seconds.error(format!("the limit must be 1 to {MAX_RUN_SECONDS} seconds"))
+                );
+            }
+            plan.patience = **seconds * model.frames_per_second();
+        }
+        for (device, script) in Device::ALL.into_iter().zip([&run.pad1, &run.pad2, &run.keys]) {
+            if let Some(script) = script {
+                plan.set_script(device, script, model).map_err(|why| script.error(why))?;
+            }
+        }
+        plan.add_trace(run, model)?;
+        for step in &run.steps {
+            plan.add_step(step, model)?;
+        }
+        match (&run.until, plan.trace) {
+            (Some(until), _) => plan.add_wait(until, model)?,
+            (None, Some(trace)) => {
+                plan.actions.push((Action::Wait(Wait::EndOfTrace), trace.with(())))
+            }
+            (None, None) if run.steps.is_empty() => {
+                return Err(run.error("this run has no end: give it `until`, `steps` or `trace`"));
+            }
+            (None, None) => {}
+        }
+        plan.add_checks(&run.expect, &run.screen_text, &run.picture, model)?;
+        Ok(plan)
+    }
+
+    /// A run that does nothing.
+    pub fn empty(name: String, place: Located<()>, model: Model) -> Self {
+        // BASIC is slow, and the Spectrum is quick to emulate.
+        let seconds = if model == Model::Spectrum { 300 } else { 60 };
+        let patience = seconds * model.frames_per_second();
+        let (script, actions) = Default::default();
+        Self {
+            name,
+            place,
+            script,
+            actions,
+            patience,
+            trace: None,
+            trace_parts: None,
+            cut_off: None,
+            earliest_end: 0,
+        }
+    }
+
+    /// Replaces what the script holds for one device with `"1:right 30:right+a 40:-"`.
+    pub fn set_script(&mut self, device: Device, script: &str, model: Model) -> Result<(), String> {
+        self.script.retain(|(_, input)| Device::of(*input) != device);
+        let mut previous = None;
+        for entry in script.split_whitespace() {
+            let parts = entry.split_once(':');
+            let (frame, names) = parts
+                .and_then(|(frame, names)| Some((frame.parse::<u32>().ok()?, names)))
+                .ok_or_else(|| {
+                    format!("`{entry}` is not a frame and what to hold, as in `30:up+a`")
+                })?;
+            if previous.replace(frame) >= Some(frame) {
+                return Err(format!("`{entry}` is out of order: the frames must ascend"));
+            }
+            self.script.push((frame, device.parse(names, model)?));
+        }
+        self.script.sort_by_key(|(frame, _)| *frame);
+        Ok(())
+    }
+
+    /// Leaves only what moves the machine. The trace stays if it says where the run ends.
+    pub fn drop_checks(&mut self) {
+        self.actions.retain(|(action, _)| {
+            matches!(action, Action::Set(..) | Action::Hold(_) | Action::Press(_) | Action::Wait(_))
+        });
+        let mut actions = self.actions.iter();
+        let ends_with_trace =
+            actions.any(|(action, _)| matches!(action, Action::Wait(Wait::EndOfTrace)));
+        self.trace = self.trace.filter(|_| ends_with_trace);
+    }
+
+    /// Ends the run at this frame, be it sooner or later than its own end.
+    pub fn end_at(&mut self, frame: u32, model: Model) -> Result<(), String> {
+        (self.cut_off, self.earliest_end) = (Some(frame), 0);
+        self.push_wait(Wait::Frame(frame), self.place.clone(), model)
+    }
+
+    fn add_trace(&mut self, run: &'a Run, model: Model) -> Result<(), Diagnostic> {
+        match (&run.trace, &run.trace_parts) {
+            (Some(trace), _) if model != Model::Nes => Err(trace.error("traces are for the NES")),
+            (None, Some(parts)) => Err(parts.error("`trace_parts` needs a `trace`")),
+            (trace, parts) => {
+                self.trace = trace.as_ref();
+                self.trace_parts = parts.as_ref().map(|parts| parts.as_slice());
+                Ok(())
+            }
+        }
+    }
+
+    fn add_step(&mut self, step: &'a Located<Step>, model: Model) -> Result<(), Diagnostic> {
+        let before = self.actions.len();
+        for (name, value) in &step.set {
+            self.actions.push((Action::Set(name, value), value.with(())));
+        }
+        let device = match (&step.pad, model) {
+            (None, Model::Spectrum) => Device::Keys,
+            (None, Model::Nes) => Device::Pad1,
+            (Some(pad), _) => match **pad {
+                1 => Device::Pad1,
+                2 => Device::Pad2,
+                _ => return Err(pad.error("the pads are 1 and 2")),
+            },
+        };
+        let input =
+            |names: &Located<String>| device.parse(names, model).map_err(|why| names.error(why));
+        if let Some(names) = &step.hold {
+            self.actions.push((Action::Hold(input(names)?), names.with(())));
+        }
+        if let Some(names) = &step.press {
+            self.actions.push((Action::Press(input(names)?), names.with(())));
+        }
+        if let Some(goal) = &step.wait {
+            self.add_wait(goal, model)?;
+        }
+        self.add_checks(&step.expect, &step.screen_text, &step.picture, model)?;
+        if let Some(name) = &step.capture {
+            self.actions.push((Action::Capture(capture_name(name)?), name.with(())));
+        }
+        if self.actions.len() == before {
+            return Err(step.error("this step does nothing"));
+        }
+        Ok(())
+    }
+
+    fn add_wait(&mut self, goal: &'a Located<Goal>, model: Model) -> Result<(), Diagnostic> {
+        let wait = match &**goal {
+            Goal::Frames(frames) | Goal::Reach(Landmark::Frames(frames)) => Wait::Frames(*frames),
+            Goal::Reach(Landmark::Frame(frame)) => Wait::Frame(*frame),
+            Goal::Reach(Landmark::Label(label)) => Wait::Label(label),
+            Goal::Reach(Landmark::Basic(_)) if model == Model::Spectrum => Wait::BasicStop,
+            Goal::Reach(Landmark::Basic(_)) => return Err(goal.error("the NES has no BASIC")),
+            Goal::Holds(expression) => Wait::Holds(expression),
+        };
+        self.push_wait(wait, goal.with(()), model).map_err(|why| goal.error(why))
+    }
+
+    /// Refuses a wait whose frames take the run past its limit.
+    fn push_wait(
+        &mut self,
+        wait: Wait<'a>,
+        place: Located<()>,
+        model: Model,
+    ) -> Result<(), String> {
+        self.earliest_end = match wait {
+            Wait::Frame(0) => return Err("frames count from 1".into()),
+            Wait::Frame(frame) if frame < self.earliest_end => {
+                return Err(format!("the steps before this take the run past frame {frame}"));
+            }
+            Wait::Frame(frame) => frame,
+            Wait::Frames(frames) => self.earliest_end.saturating_add(frames),
+            _ => self.earliest_end,
+        };
+        check_length(self.earliest_end, model)?;
+        self.actions.push((Action::Wait(wait), place));
+        Ok(())
+    }
+
+    fn add_checks(
+        &mut self,
+        expect: &'a Option<Located<Expect>>,
+        screen_text: &'a Option<Located<String>>,
+        picture: &'a Option<Located<String>>,
+        model: Model,
+    ) -> Result<(), Diagnostic> {
+        if let Some(expect) = expect {
+            self.actions.push((Action::Expect(expect), expect.with(())));
+        }
+        if let Some(text) = screen_text {
+            if model != Model::Spectrum {
+                return Err(text.error("the NES has no font to read text with; use `picture`"));
+            }
+            self.actions.push((Action::ScreenText(text), text.with(())));
+        }
+        if let Some(path) = picture {
+            self.actions.push((Action::Picture(Utf8Path::new(path.as_str())), path.with(())));
+        }
+        Ok(())
+    }
+}
+
+/// The frames of the longest run.
+pub(super) fn max_frames(model: Model) -> u32 {
+    MAX_RUN_SECONDS * model.frames_per_second()
+}
+
+pub(super) fn check_length(frames: u32, model: Model) -> Result<(), String> {
+    match max_frames(model) {
+        limit if frames > limit => {
+            Err(format!("a run may last at most {limit} frames, not {frames}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn capture_name(name: &Located<String>) -> Result<String, Diagnostic> {
+    check_name(name).map_err(|error| name.blame(error))?;
+    Ok(name.to_string())
+}
+
+/// Something with buttons or keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Device {
+    Pad1,
+    Pad2,
+    Keys,
+}
+
+impl Device {
+    pub const ALL: [Self; 3] = [Self::Pad1, Self::Pad2, Self::Keys];
+
+    pub fn of(input: Input) -> Self {
+        match input {
+            Input::Pad1(_) => Self::Pad1,
+            Input::Pad2(_) => Self::Pad2,
+            Input::Keys(_) => Self::Keys,
+        }
+    }
+
+    fn parse(self, names: &str, model: Model) -> Result<Input, String> {
+        let input = match (self, model) {
+            (Self::Pad1, Model::Nes) => names.parse().map(Input::Pad1),
+            (Self::Pad2, Model::Nes) => names.parse().map(Input::Pad2),
+            (Self::Keys, Model::Spectrum) => names.parse().map(Input::Keys),
+            (_, Model::Nes) => return Err("the NES has pads, not keys: use `pad1`".into()),
+            (_, Model::Spectrum) => {
+                return Err("the Spectrum has keys, not pads: use `keys`".into());
+            }
+        };
+        input.map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,217 @@
+//! A built program, with everything else that its runs need.
+
+use std::collections::HashMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use retro_machines::spectrum::Rom;
+use retro_machines::spectrum::basic::PROGRAM_START;
+use retro_machines::{Boot, Fault, Location, Model, PowerOnRam, Probes, find_power_on_dependence};
+
+use super::picture::Pixels;
+use super::plan::{Action, Plan, check_length};
+use super::player::{Player, Watcher};
+use super::trace::{Checkpoint, Trace};
+use super::{Gallery, Played};
+use crate::cases::{Case, CaseTable};
+use crate::event::{Check, Place, Verdict};
+use crate::{Artifact, Diagnostic, Program, Project, Reader};
+
+/// How many faults of one run are spelled out.
+const SHOWN: usize = 10;
+
+pub(crate) struct Stage<'a> {
+    project: &'a Project,
+    pub program: &'a Program,
+    pub artifact: &'a Artifact,
+    /// The Spectrum's; the NES has none.
+    pub rom: Option<Rom>,
+    /// Has read whatever the results depend on.
+    pub reader: Reader,
+    pictures: HashMap<Utf8PathBuf, Vec<u8>>,
+    /// By the name of the run.
+    traces: HashMap<String, Vec<Checkpoint>>,
+}
+
+/// What to do in one play of a run, besides its plan.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    probes: &'a Probes,
+    cases: Option<(&'a CaseTable, &'a [Case])>,
+    ram: &'a PowerOnRam,
+}
+
+impl<'a> Stage<'a> {
+    /// Reads the ROM, and the traces and pictures that the plans name.
+    pub fn new(
+        project: &'a Project,
+        program: &'a Program,
+        artifact: &'a Artifact,
+        plans: &[Plan],
+    ) -> Result<Self, Diagnostic> {
+        let mut reader = project.reader();
+        reader.depend_on(&artifact.dependencies);
+        let rom = match (&project.target_of(program).rom, program.machine.model()) {
+            (Some(path), _) => {
+                let bytes = reader.bytes(path.as_str()).map_err(|error| path.blame(error))?;
+                Some(
+                    Rom::from_bytes(&bytes)
+                        .map_err(|error| path.error(format!("`{path}`: {error}")))?,
+                )
+            }
+            (None, model) => (model == Model::Spectrum).then(Rom::stock),
+        };
+        let (mut pictures, mut traces) = (HashMap::new(), HashMap::new());
+        for plan in plans {
+            for (action, at) in &plan.actions {
+                if let Action::Picture(path) = action {
+                    let png = reader.bytes(path).map_err(|error| at.blame(error))?;
+                    pictures.insert(path.to_path_buf(), png);
+                }
+            }
+            if let Some(path) = plan.trace {
+                let trace = read_trace(&mut reader, Utf8Path::new(path.as_str()), plan);
+                traces.insert(plan.name.clone(), trace.map_err(|error| path.blame(error))?);
+            }
+        }
+        Ok(Self { project, program, artifact, rom, reader, pictures, traces })
+    }
+
+    /// Plays a run with all its checks, and reports the faults that the program does not allow.
+    pub fn verify(
+        &self,
+        plan: &Plan,
+        probes: &Probes,
+        cases: Option<(&CaseTable, &[Case])>,
+    ) -> Played {
+        let setting = Setting { probes, cases, ram: &PowerOnRam::default() };
+        let mut played = self.play_with(plan, setting, None);
+        let power_on = retro_machines::FaultKind::PowerOnRam;
+        let reads = if self.program.allows(power_on) { &[][..] } else { &played.unwritten_reads };
+        let dependence = find_power_on_dependence(reads, |ram| {
+            let other = self.play_with(plan, Setting { ram: &ram, ..setting }, None);
+            other.observations != played.observations || other.captures != played.captures
+        });
+        played.faults.extend(dependence);
+        self.report_faults(plan, &mut played);
+        played
+    }
+
+    /// Plays a run once, to look at it.
+    pub fn play(&self, plan: &Plan, probes: &Probes, watcher: Option<Watcher>) -> Played {
+        let setting = Setting { probes, cases: None, ram: &PowerOnRam::default() };
+        let mut played = self.play_with(plan, setting, watcher);
+        self.report_faults(plan, &mut played);
+        played
+    }
+
+    fn play_with(&self, plan: &Plan, setting: Setting, watcher: Option<Watcher>) -> Played {
+        let boot = Boot {
+            rom: self.rom.as_ref().filter(|rom| !rom.is_stock()).map(Rom::bytes),
+            ram: setting.ram.clone(),
+            probes: setting.probes.clone(),
+            ..Boot::new(&self.artifact.image)
+        };
+        let mut played =
+            Played { gallery: Gallery::new(self.project, self.program), ..Played::default() };
+        let machine = match self.model().boot(&boot) {
+            Ok(machine) => machine,
+            Err(error) => {
+                let message = format!("`{}` cannot be run: {error}", self.artifact.path);
+                played.verdicts.push(Verdict::failed(Check::Load, message).at(&self.program.name));
+                return played;
+            }
+        };
+        let checkpoints = self.traces.get(&plan.name).map_or(&[][..], Vec::as_slice);
+        Player::new(self, plan, machine, checkpoints, played, watcher).play(setting.cases)
+    }
+
+    fn report_faults(&self, plan: &Plan, played: &mut Played) {
+        let faults = played.faults.iter().filter(|fault| !self.program.allows(fault.kind));
+        let mut seen = HashMap::new();
+        for fault in faults {
+            let of_this_kind = seen.entry(fault.kind).or_insert(0);
+            *of_this_kind += 1;
+            if *of_this_kind > SHOWN {
+                continue;
+            }
+            let (kind, advice) = (fault.kind.name(), fault.kind.advice());
+            let at =
+                fault.location.map(|at| format!("at {}, ", self.artifact.describe(at.address)));
+            played.verdicts.push(
+                Verdict::failed(Check::Fault, format!("{kind}: {fault}"))
+                    .with_detail(format!(
+                        "{}in frame {} of {}",
+                        at.unwrap_or_default(),
+                        fault.frame,
+                        plan.name
+                    ))
+                    .at(self.source_of(fault).unwrap_or_else(|| (&plan.place).into()))
+                    .with_next(format!(
+                        "{advice}; if it is meant, add `allow = [\"{kind}\"]` to the program"
+                    )),
+            );
+        }
+    }
+
+    fn source_of(&self, fault: &Fault) -> Option<Place> {
+        let address = match fault.basic_line {
+            Some((number, _)) => self.address_of_basic_line(number)?,
+            None => fault.location?.address,
+        };
+        let (file, line) = self.artifact.source_at(address)?;
+        Some(Place { file: file.to_owned(), line: Some(line as usize) })
+    }
+
+    /// Each line of a listing starts with its number, high byte first, and then its length.
+    fn address_of_basic_line(&self, number: u16) -> Option<u16> {
+        let crate::artifact::Payload::Basic { bytes } = &self.artifact.payload else { return None };
+        let mut offset = 0;
+        loop {
+            let [high, low, length @ ..] = *bytes.get(offset..)?.first_chunk::<4>()?;
+            if u16::from_be_bytes([high, low]) == number {
+                return PROGRAM_START.checked_add(offset as u16);
+            }
+            offset += 4 + usize::from(u16::from_le_bytes(length));
+        }
+    }
+
+    pub fn model(&self) -> Model {
+        self.program.machine.model()
+    }
+
+    /// A label, or a Pascal routine.
+    pub fn label(&self, name: &str) -> Result<Location, Diagnostic> {
+        let address =
+            self.artifact.address(name).ok_or_else(|| self.artifact.unknown_symbol(name))?;
+        // Only a routine's place in the image tells it from those at its address in other banks.
+        let routine = self.artifact.routine(name).filter(|routine| routine.address == address);
+        let rom_offset =
+            routine.and_then(|routine| routine.file_offset?.checked_sub(INES_HEADER_BYTES));
+        Ok(Location { address, rom_offset })
+    }
+
+    pub(super) fn expected_picture(&self, path: &Utf8Path) -> Result<Pixels, Diagnostic> {
+        Pixels::decode(self.pictures.get(path).map_or(&[], Vec::as_slice))
+            .map_err(|why| Diagnostic::error(format!("cannot use `{path}`: {why}")))
+    }
+}
+
+const INES_HEADER_BYTES: u32 = 16;
+
+fn read_trace(
+    reader: &mut Reader,
+    path: &Utf8Path,
+    plan: &Plan,
+) -> Result<Vec<Checkpoint>, Diagnostic> {
+    let trace: Trace = crate::forms::parse_json(path, &reader.text(path)?)?;
+    let mut checkpoints = trace.checkpoints.0;
+    if let Some(parts) = plan.trace_parts {
+        checkpoints.iter_mut().for_each(|checkpoint| checkpoint.keep(parts));
+    }
+    checkpoints.retain(|checkpoint| !checkpoint.is_empty());
+    let last = checkpoints
+        .last()
+        .ok_or_else(|| Diagnostic::error(format!("`{path}` has nothing to compare")))?;
+    check_length(last.frame, Model::Nes).map_err(Diagnostic::error)?;
+    Ok(checkpoints)
+}
