@@ -2,3 +2,4 @@
 #include "caller.bas"
 200 DATA 2,2,8,6,8,2,13,6
 #include "accepts_touching.bas"
+#include "wide_boxes.bas"
