@@ -6,10 +6,12 @@
 use tetanes_core::{
     bus::Bus,
     mapper::{Mapper, MapperOps, Mmc3},
-    ppu::Ppu,
+    ppu::{Ppu, cycle},
 };
 
 use super::raster::{self, CLOCKS_PER_CYCLE, CLOCKS_PER_DOT, DOTS_PER_LINE};
+
+const FIRST_SPRITE_FETCH: u32 = 260;
 
 /// Whether the mapper is sure not to notice that the PPU is left behind.
 pub fn allows_lazy_ppu(bus: &Bus) -> bool {
@@ -57,15 +59,19 @@ pub fn dots_without_scanline_irq(bus: &Bus) -> u32 {
     }
     let reloads = mmc3.irq_reload || mmc3.irq_counter == 0;
     let harmless_rises = u32::from(if reloads { mmc3.irq_latch } else { mmc3.irq_counter - 1 });
-    // Tall sprites choose their pattern table one by one. After a change of settings there can be
-    // two more rises: a tile whose address was worked out before it, and the first fetch after it.
-    let rises_per_line = if has_tall_sprites(ppu) { 5 } else { 1 };
-    let lines = harmless_rises.saturating_sub(2) / rises_per_line;
-    let until_fetching = match ppu.is_render_scanline {
-        true => 0,
-        false => raster::distance(raster::position(ppu), raster::VBLANK_END),
+    let (until_fetching, dot) = match ppu.is_render_scanline {
+        true => (0, u32::from(ppu.cycle)),
+        false => (raster::distance(raster::position(ppu), raster::VBLANK_END), 0),
     };
-    until_fetching + lines * DOTS_PER_LINE
+    if has_tall_sprites(ppu) || (ppu.ctrl_bg_select | ppu.tile_addr) & 0x1000 != 0 {
+        // Tall sprites choose their pattern table one by one. A change of settings can bring two
+        // more rises: a tile whose address was worked out before it, and the first fetch after it.
+        let rises_per_line = if has_tall_sprites(ppu) { 5 } else { 1 };
+        return until_fetching + harmless_rises.saturating_sub(2) / rises_per_line * DOTS_PER_LINE;
+    }
+    // In the usual arrangement only a line's sprite fetches can rise, and only once.
+    let lines = harmless_rises + u32::from(dot > cycle::SPR_FETCH_END.into());
+    until_fetching + (lines * DOTS_PER_LINE + FIRST_SPRITE_FETCH).saturating_sub(dot)
 }
 
 /// Shows MMC3 the fetches of a PPU that is catching up, each at its proper time.
@@ -100,7 +106,7 @@ impl ScanlineCounter {
             (1, nametable),
             (5, tiles),
             (257, nametable),
-            (260, sprites),
+            (FIRST_SPRITE_FETCH, sprites),
             (321, nametable),
             (325, tiles),
             (337, nametable),
