@@ -1,3 +1,74 @@
 //! Routine contracts for the Z80 and the 6502: oracle expressions, sweeps and proofs. No I/O.
+//!
+//! [`prove`] runs a routine's assembled bytes on unknown values and asks whether any of them
+//! breaks the [`Contract`]. Whatever it finds is run again on an independent emulator before it is
+//! reported. Its [`Limits`] count work and not time, so an [`Outcome`] is the same everywhere.
+//!
+//! ```
+//! use retro_prover::{ContractBuilder, Image, Limits, Symbols, Verdict, prove};
+//!
+//! let mut image = Image::nes();
+//! image.load_rom(0x8000, &[0x69, 0x01, 0x60]); // adc #1 : rts, with no clc
+//! let symbols = Symbols::default();
+//! let mut contract = ContractBuilder::new(&image, &symbols, 0x8000);
+//! contract.input("n", "a")?;
+//! contract.output("a", "(n + 1) % 256")?;
+//! let Verdict::Failed(failure) = prove(&contract.build(), Limits::default())?.verdict else {
+//!     panic!("the carry is unknown");
+//! };
+//! assert_eq!(failure.undeclared[0].1, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod concrete;
+mod contract;
+mod cpu;
 pub mod expr;
+mod image;
+mod logic;
+mod outcome;
+mod proof;
+mod symbolic;
+
+pub use concrete::sample;
+pub use contract::{Contract, ContractBuilder, Mistake, Place, Scope, Slot, Symbol, Symbols};
+pub use cpu::Cpu;
+pub use image::Image;
+pub use outcome::{Breach, ContractError, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict};
+pub use proof::prove;
+
+/// The most addresses that one memory access or jump may have.
+pub const MAX_ADDRESSES: usize = 8192;
+
+/// How much work one routine may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Instructions, over all paths of a proof or in one sample.
+    pub steps: u64,
+    /// Gates in the circuit that stands for the routine.
+    pub gates: usize,
+    /// Evaluations of one gate on 512 inputs.
+    pub evaluations: u64,
+    /// Nodes of decision diagrams.
+    pub diagram_nodes: usize,
+    /// Unit propagations in the SAT solver.
+    pub propagations: u64,
+    /// Seeded samples, if there is no proof.
+    pub samples: u64,
+    /// Instructions over all samples, after which no new one starts.
+    pub sample_steps: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            steps: 500_000,
+            gates: 1_500_000,
+            evaluations: 500_000_000,
+            diagram_nodes: 3_000_000,
+            propagations: 20_000_000,
+            samples: 1_000_000,
+            sample_steps: 48_000_000,
+        }
+    }
+}

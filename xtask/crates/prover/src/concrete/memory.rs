@@ -1,0 +1,126 @@
+//! Memory for one call after another: undeclared bytes are made up as they are read, and writes
+//! are undone, so a call costs only what it touches.
+
+use std::cell::{Cell, RefCell};
+
+use super::cores::Pins;
+use crate::image::{ADDRESSES, Kind};
+use crate::{Contract, Image};
+
+/// A byte of memory as it stands in the present call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Byte {
+    Set(u8),
+    Unknown,
+    Device,
+}
+
+pub(super) struct Memory<'a> {
+    image: &'a Image,
+    bytes: Box<[Byte; ADDRESSES]>,
+    writable: Vec<bool>,
+    undo: Vec<(u16, Byte)>,
+    /// Makes up the unknown bytes. Without it they hold what was loaded.
+    pub junk_seed: Option<u64>,
+    pub device_seed: Cell<u64>,
+    /// Whether a device has had a say in the call.
+    pub met_device: Cell<bool>,
+    /// The unknown bytes that were read.
+    pub guessed: RefCell<Vec<(u16, u8)>>,
+    /// What the present instruction wrote that only the stack can excuse.
+    pub undeclared_writes: Vec<u16>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(contract: &Contract<'a>) -> Self {
+        let image = contract.image;
+        let mut bytes = Box::new([Byte::Unknown; ADDRESSES]);
+        for (address, byte) in (0..=u16::MAX).zip(bytes.iter_mut()) {
+            *byte = match (image.kind(address), contract.known(address)) {
+                (Kind::Io, _) => Byte::Device,
+                (_, Some(value)) => Byte::Set(value),
+                // It may be code, which junk would wreck.
+                (Kind::Unsorted, _) => Byte::Set(image.byte(address)),
+                _ => Byte::Unknown,
+            };
+        }
+        let writable = (0..=u16::MAX).map(|address| contract.may_write(address) && image.kind(address).is_ram()).collect();
+        let (undo, device_seed, met_device, guessed, undeclared_writes) = Default::default();
+        Self { image, bytes, writable, undo, junk_seed: None, device_seed, met_device, guessed, undeclared_writes }
+    }
+
+    #[inline]
+    pub fn reset(&mut self) {
+        while let Some((address, byte)) = self.undo.pop() {
+            self.bytes[usize::from(address)] = byte;
+        }
+        self.met_device.set(false);
+        self.guessed.get_mut().clear();
+        self.undeclared_writes.clear();
+    }
+
+    /// Sets a byte until the next reset, even in ROM.
+    #[inline]
+    pub fn poke(&mut self, address: u16, value: u8) {
+        let before = std::mem::replace(&mut self.bytes[usize::from(address)], Byte::Set(value));
+        self.undo.push((address, before));
+    }
+
+    /// The byte at an address, if it has a value that could be an instruction.
+    #[inline]
+    pub fn code(&self, address: u16) -> Option<u8> {
+        match self.bytes[usize::from(self.image.canonical(address))] {
+            Byte::Set(value) => Some(value),
+            Byte::Unknown if self.image.kind(address) == Kind::Code => Some(self.image.byte(address)),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn guess(&self, address: u16) -> u8 {
+        let junk = |seed: u64| fastrand::Rng::with_seed(seed ^ u64::from(address)).u8(..);
+        let value = self.junk_seed.map_or_else(|| self.image.byte(address), junk);
+        let mut guessed = self.guessed.borrow_mut();
+        // A loop that waits on a byte would otherwise fill memory with it.
+        if guessed.len() < ADDRESSES {
+            guessed.push((address, value));
+        }
+        value
+    }
+}
+
+impl Pins for Memory<'_> {
+    #[inline]
+    fn read(&self, address: u16) -> u8 {
+        let address = self.image.canonical(address);
+        match self.bytes[usize::from(address)] {
+            Byte::Set(value) => value,
+            Byte::Unknown => self.guess(address),
+            Byte::Device => self.read_port(),
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, address: u16, value: u8) {
+        let address = self.image.canonical(address);
+        match self.image.kind(address) {
+            Kind::Io => {}
+            Kind::Rom => self.met_device.set(true),
+            _ => {
+                self.poke(address, value);
+                if !self.writable[usize::from(address)] {
+                    self.undeclared_writes.push(address);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn read_port(&self) -> u8 {
+        self.met_device.set(true);
+        let mut rng = fastrand::Rng::with_seed(self.device_seed.get());
+        let value = rng.u8(..);
+        self.device_seed.set(rng.get_seed());
+        value
+    }
+}

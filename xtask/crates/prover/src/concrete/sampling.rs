@@ -1,0 +1,105 @@
+//! Seeded random calls, on all cores.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::{Call, Ending, Runner, write};
+use crate::cpu::register::{F, IFF};
+use crate::{Contract, ContractError, Failure, Limits, Samples, Slot};
+
+/// The samples are split into this many seeded batches, however many cores run them.
+const BATCHES: u64 = 32;
+/// How often a batch may draw inputs that `requires` refuses, for each sample that it wants.
+const DRAWS_PER_SAMPLE: u64 = 16;
+
+/// For each input slot, the bits that `requires` leaves free and the values of the others.
+pub(crate) type Pinned = [(u8, u8)];
+
+/// Calls the routine with seeded random inputs and undeclared state, until one call fails.
+pub fn sample(contract: &Contract, limits: Limits) -> Result<Result<Samples, Failure>, ContractError> {
+    sample_near(contract, limits, &vec![(0xFF, 0); contract.input_slots().count()])
+}
+
+pub(crate) fn sample_near<'a>(contract: &'a Contract<'a>, limits: Limits, pinned: &Pinned) -> Result<Result<Samples, Failure>, ContractError> {
+    let inputs: Vec<_> = contract.input_slots().zip(pinned.iter().copied()).collect();
+    let usual = Call::usual(contract);
+    // Only the first failing batch is reported, so those after it need not run.
+    let first_failure = AtomicU64::new(if limits.samples == 0 { 0 } else { BATCHES });
+    let batch = |runner: &mut Option<Runner<'a>>, seed| {
+        if seed >= first_failure.load(Ordering::Relaxed) {
+            return Ok(Samples::default());
+        }
+        let runner = runner.get_or_insert_with(|| Runner::new(contract, limits.steps));
+        runner.batch(&inputs, usual.clone(), seed, limits).inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
+    };
+    let batches: Vec<_> = (0..BATCHES).into_par_iter().map_init(|| None, batch).collect();
+    match batches.into_iter().try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch))) {
+        Ok(samples) => Ok(Ok(samples)),
+        Err(call) => {
+            let failure = Runner::new(contract, limits.steps).failure(call)?;
+            Ok(failure.map_or(Ok(Samples { tried: 1, ..Samples::default() }), Err))
+        }
+    }
+}
+
+impl Runner<'_> {
+    fn batch(&mut self, inputs: &[(Slot, (u8, u8))], mut call: Call, seed: u64, limits: Limits) -> Result<Samples, Call> {
+        let (mut rng, mut samples) = (Rng::with_seed(seed), Samples::default());
+        let (wanted, cpu) = (limits.samples.div_ceil(BATCHES), self.contract.image.cpu());
+        let mut values = vec![0; inputs.len()];
+        self.steps = 0;
+        for draw in 0..wanted * DRAWS_PER_SAMPLE {
+            if samples.tried == wanted || self.steps > limits.sample_steps / BATCHES {
+                break;
+            }
+            self.steps += inputs.len() as u64 / 8;
+            self.memory.reset();
+            call.device_seed = rng.u64(..);
+            self.memory.junk_seed = Some(call.device_seed);
+            rng.fill(&mut call.registers);
+            rng.fill(&mut values);
+            if draw % 4 == 0 {
+                lean_to_edges(&mut values, &mut rng);
+            }
+            for (value, (slot, (free, fixed))) in values.iter_mut().zip(inputs) {
+                *value = *value & free | fixed;
+                write(&mut call.registers, *slot, *value, |address| self.memory.poke(address, *value));
+            }
+            [F, IFF].into_iter().for_each(|register| call.registers[register] &= cpu.mask(register));
+            match self.run(&call) {
+                Ending::Passed { cycles } => samples = samples.with(Samples { tried: 1, passed: 1, cycles: Some((cycles, cycles)) }),
+                Ending::Inconclusive => samples.tried += 1,
+                Ending::Excluded => {}
+                Ending::Broke(_) | Ending::Undefined(..) => {
+                    call.memory.extend(self.memory.guessed.take());
+                    inputs.iter().zip(values).for_each(|((slot, _), value)| call.set(*slot, value));
+                    return Err(call);
+                }
+            }
+        }
+        Ok(samples)
+    }
+}
+
+/// Faults gather at the ends of a byte's range and where two values meet.
+fn lean_to_edges(values: &mut [u8], rng: &mut Rng) {
+    for index in 0..values.len() {
+        let [choice, other, ..] = rng.u32(..).to_le_bytes();
+        let neighbour = values[usize::from(other) * values.len() / 256];
+        let choices = [0, 1, 0x7F, 0x80, 0xFF, neighbour, neighbour.wrapping_add(1), neighbour.wrapping_neg()];
+        values[index] = choices.get(usize::from(choice % 16)).copied().unwrap_or(values[index]);
+    }
+}
+
+impl Samples {
+    #[inline]
+    fn with(self, other: Self) -> Self {
+        let cycles = match (self.cycles, other.cycles) {
+            (Some(ours), Some(theirs)) => Some((ours.0.min(theirs.0), ours.1.max(theirs.1))),
+            (ours, theirs) => ours.or(theirs),
+        };
+        Self { tried: self.tried + other.tried, passed: self.passed + other.passed, cycles }
+    }
+}

@@ -1,0 +1,69 @@
+//! What a routine promises.
+
+mod builder;
+mod oracle;
+mod place;
+mod scope;
+
+use std::collections::BTreeSet;
+
+pub use builder::{ContractBuilder, Mistake};
+pub(crate) use oracle::{Binding, Oracle};
+pub use place::{Place, Slot};
+pub use scope::{Scope, Symbol, Symbols};
+
+use crate::Image;
+use crate::image::Kind;
+
+/// A routine and its promises. A [`ContractBuilder`] makes one.
+#[derive(Clone)]
+pub struct Contract<'a> {
+    pub(crate) image: &'a Image,
+    pub(crate) entry: u16,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) requires: Option<Oracle>,
+    pub(crate) outputs: Vec<Output>,
+    /// The memory of the outputs, and the scratch memory.
+    pub(crate) writable: BTreeSet<u16>,
+    /// Addresses that are known although the image does not fix them, or the other way round.
+    pub(crate) constants: BTreeSet<u16>,
+    pub(crate) varying: BTreeSet<u16>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub name: String,
+    pub place: Place,
+    /// Whether it is a row of separate bytes and not one number.
+    pub is_array: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Output {
+    pub name: String,
+    pub place: Place,
+    /// `None` for a place that must be preserved.
+    pub oracle: Option<Oracle>,
+}
+
+impl Contract<'_> {
+    /// Whether it promises only to return, so that a proof gives its costs and no more.
+    pub fn is_costs_only(&self) -> bool {
+        self.inputs.is_empty() && self.outputs.is_empty() && self.writable.is_empty()
+    }
+
+    pub(crate) fn may_write(&self, address: u16) -> bool {
+        self.is_costs_only() || self.writable.contains(&address)
+    }
+
+    /// The value that an address has at every call, if it has one.
+    pub(crate) fn known(&self, address: u16) -> Option<u8> {
+        let fixed = matches!(self.image.kind(address), Kind::Code | Kind::Rom | Kind::SystemRom);
+        let known = (fixed || self.constants.contains(&address)) && !self.varying.contains(&address);
+        known.then(|| self.image.byte(address))
+    }
+
+    pub(crate) fn input_slots(&self) -> impl Iterator<Item = Slot> {
+        self.inputs.iter().flat_map(|input| input.place.slots().iter().copied())
+    }
+}

@@ -1,0 +1,29 @@
+//! The names that a program gives to addresses and variables.
+
+use std::collections::BTreeMap;
+
+use super::{Mistake, Place};
+use crate::expr::Step;
+
+/// What a contract may name besides its own inputs and the CPU's registers.
+pub trait Scope {
+    /// The meaning of `name` or, for a [`Symbol::Variable`], of the part that `steps` lead to.
+    fn look_up(&self, name: &str, steps: &[Step]) -> Result<Symbol, Mistake>;
+}
+
+pub enum Symbol {
+    /// A label or a constant. In an expression it is a number, and `label[i]` is a byte.
+    Number(i64),
+    /// A variable or parameter of a compiled language. In an expression it is its own value.
+    Variable(Place),
+}
+
+/// The scope of plain assembly.
+pub type Symbols = BTreeMap<String, i64>;
+
+impl Scope for Symbols {
+    fn look_up(&self, name: &str, _: &[Step]) -> Result<Symbol, Mistake> {
+        let value = self.get(name).ok_or_else(|| Mistake::new(format!("there is no symbol `{name}`")))?;
+        Ok(Symbol::Number(*value))
+    }
+}

@@ -1,0 +1,114 @@
+//! What checking a routine can come to.
+
+use std::fmt;
+
+use num_bigint::BigUint;
+
+use crate::Slot;
+use crate::expr::{ExprError, Int};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    /// How many inputs satisfy `requires`, unless that is too dear to count.
+    pub inputs: Option<BigUint>,
+    /// The instruction bytes of the routine and of all that it calls, the machine's ROM aside.
+    pub code_bytes: u32,
+    /// The bytes of RAM that it declares or touches, the stack and instructions aside.
+    pub state_bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Proved(Proof),
+    Failed(Failure),
+    NotProved(Obstacle, Samples),
+}
+
+/// The exact costs of a routine that keeps its contract.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proof {
+    /// Bytes of stack below the return address.
+    pub stack_bytes: u32,
+    pub best_cycles: u64,
+    pub worst_cycles: u64,
+    /// An input that takes the worst cycles.
+    pub worst_inputs: Inputs,
+    /// Undeclared state that the worst case also needs.
+    pub worst_undeclared: Vec<(Slot, u8)>,
+}
+
+/// A call that breaks the contract on the independent emulator.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub breach: Breach,
+    pub inputs: Inputs,
+    /// Undeclared state whose value changes what goes wrong.
+    pub undeclared: Vec<(Slot, u8)>,
+    /// Loaded data that must differ from its assembled value for this call to fail.
+    pub changed_data: Vec<(u16, u8)>,
+    /// How many inputs can fail, unless that is too dear to count.
+    pub failing_inputs: Option<BigUint>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Breach {
+    Output { name: String, actual: Int, expected: Int },
+    NotPreserved { name: String, before: Int, after: Int },
+    /// The instruction at `at` wrote outside the outputs, the scratch memory and the stack.
+    Wrote { address: u16, at: u16 },
+    /// It left through the instruction at `at` with this many bytes too many on the stack.
+    Unbalanced { surplus: i16, at: u16 },
+}
+
+/// Why there is no proof. `at` is the instruction's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// A port, or an address that is neither RAM nor fixed ROM.
+    Io { at: u16, address: Option<u16> },
+    Halt { at: u16 },
+    /// An undocumented instruction, or bytes whose values are not known.
+    UnknownOpcode { at: u16 },
+    UnknownJump { at: u16 },
+    /// A memory access with more than [`crate::MAX_ADDRESSES`] addresses, or ones that could not be listed.
+    UnknownAddress { at: u16 },
+    /// The stack pointer took an unknown value, or the stack grew past its limit.
+    Stack { at: u16 },
+    StepLimit { at: u16 },
+    /// The circuit or the solvers ran out of their [`crate::Limits`].
+    TooHard,
+    /// The emulator did not confirm what the prover found, as when a result depends on the Z80's
+    /// R register or its undocumented flags.
+    NotConfirmed,
+}
+
+/// Seeded random calls, none of which was a definite failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Samples {
+    pub tried: u64,
+    /// The others did not return, or went wrong after reading a device.
+    pub passed: u64,
+    /// The fewest and most cycles among those that passed.
+    pub cycles: Option<(u64, u64)>,
+}
+
+/// Each input's name and value, written as in an expression.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs(pub Vec<(String, String)>);
+
+impl fmt::Display for Inputs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let each: Vec<String> = self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        f.write_str(&each.join(", "))
+    }
+}
+
+/// A contract that says nothing, or that has no meaning for some input.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ContractError {
+    #[error("no input satisfies `requires`")]
+    Unsatisfiable,
+    /// `output` is `None` for `requires`.
+    #[error("{error} for {inputs}")]
+    Undefined { output: Option<String>, error: ExprError, inputs: Inputs },
+}

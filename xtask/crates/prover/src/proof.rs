@@ -1,0 +1,247 @@
+//! The questions that make up a proof, in the order in which they are asked.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use num_bigint::BigUint;
+
+use crate::concrete::{Call, Ending, Runner, sample_near};
+use crate::logic::{Answer, Bit, Effort, Graph, Model, Solver, constant};
+use crate::symbolic::{Circuit, Counter, Entry, Exploration, code_bytes, explore};
+use crate::{Contract, ContractError, Failure, Limits, Obstacle, Outcome, Proof, Samples, Verdict};
+
+/// How many stuck paths are run on the emulator, in case one is a plain failure.
+const MAX_SUSPECTS: usize = 8;
+/// How often exploring may start again on finding more bytes that the routine overwrites.
+const MAX_ROUNDS: usize = 4;
+
+/// Decides whether the routine keeps its contract for every input and all undeclared state.
+pub fn prove(contract: &Contract, limits: Limits) -> Result<Outcome, ContractError> {
+    let mut contract = contract.clone();
+    let mut rounds_left = MAX_ROUNDS;
+    loop {
+        let graph = Graph::default();
+        let mut prover = Prover::new(&graph, &contract, limits);
+        let requires = prover.restrict_inputs()?;
+        let mut found = explore(&mut prover.entry, &mut prover.solver, requires.unwrap_or(Bit::TRUE), limits);
+        rounds_left -= 1;
+        // What one call overwrites, the next cannot count on.
+        if !found.overwritten.is_empty() && rounds_left > 0 {
+            drop(prover);
+            contract.varying.extend(found.overwritten);
+            continue;
+        }
+        if requires.is_none() || !found.overwritten.is_empty() {
+            found.stuck.push((Bit::TRUE, Obstacle::TooHard));
+            (found.returned, found.misbehaves) = (None, Bit::FALSE);
+        }
+        let inputs = requires.and_then(|requires| prover.count_inputs(requires));
+        let code = code_bytes(&contract, &found);
+        let declared = contract.input_slots().filter_map(|slot| slot.address()).chain(contract.writable.iter().copied());
+        let mut state: BTreeSet<u16> = declared.chain(found.touched.iter().copied()).collect();
+        state.retain(|address| contract.image.kind(*address).is_ram() && !code.contains(address));
+        let verdict = match prover.judge(&found, requires.unwrap_or(Bit::TRUE)) {
+            Ok(proof) => Verdict::Proved(proof),
+            Err(Stop::Mistaken(error)) => return Err(error),
+            Err(Stop::Failed(failure)) => Verdict::Failed(*failure),
+            Err(Stop::Stuck(obstacle)) if contract.is_costs_only() => Verdict::NotProved(obstacle, Samples::default()),
+            Err(Stop::Stuck(obstacle)) => match sample_near(&contract, limits, &prover.pinned_inputs())? {
+                Ok(samples) => Verdict::NotProved(obstacle, samples),
+                Err(failure) => Verdict::Failed(failure),
+            },
+        };
+        return Ok(Outcome { verdict, inputs, code_bytes: code.len() as u32, state_bytes: state.len() as u32 });
+    }
+}
+
+/// Why judging ended without a proof.
+enum Stop {
+    Failed(Box<Failure>),
+    Stuck(Obstacle),
+    Mistaken(ContractError),
+}
+
+impl From<ContractError> for Stop {
+    fn from(error: ContractError) -> Self {
+        Self::Mistaken(error)
+    }
+}
+
+struct Prover<'a> {
+    graph: &'a Graph,
+    contract: &'a Contract<'a>,
+    limits: Limits,
+    entry: Entry<'a>,
+    solver: Solver<'a>,
+    runner: Runner<'a>,
+    usual: Call,
+}
+
+impl<'a> Prover<'a> {
+    fn new(graph: &'a Graph, contract: &'a Contract<'a>, limits: Limits) -> Self {
+        let (entry, solver) = (Entry::new(graph, contract), Solver::new(graph, limits));
+        let (runner, usual) = (Runner::new(contract, limits.steps), Call::usual(contract));
+        Self { graph, contract, limits, entry, solver, runner, usual }
+    }
+
+    /// Gives `requires` as a bit, having made constants of the input bits that it fixes, so that a
+    /// pointer with one value costs no more than an address. `None` if it is too hard.
+    fn restrict_inputs(&mut self) -> Result<Option<Bit>, ContractError> {
+        let Some(requires) = &self.contract.requires else { return Ok(Some(Bit::TRUE)) };
+        let Some(circuit) = Circuit::of(requires, &mut self.entry, self.limits.gates) else { return Ok(None) };
+        match self.solver.satisfy(&[circuit.undefined], Effort::Full) {
+            Answer::No => {}
+            Answer::Unknown => return Ok(None),
+            Answer::Yes(model) => {
+                let call = self.plainest(vec![circuit.undefined], model);
+                return self.runner.failure(call).map(|_| None);
+            }
+        }
+        let holds = circuit.holds(self.graph);
+        let example = match self.solver.satisfy(&[holds], Effort::Full) {
+            Answer::Yes(model) => model,
+            Answer::No => return Err(ContractError::Unsatisfiable),
+            Answer::Unknown => return Ok(None),
+        };
+        let support = self.solver.support(&[holds]);
+        let bits: Vec<Bit> = self.entry.input_bits().into_iter().filter(|bit| support.contains(bit)).collect();
+        let mut fixed: BTreeMap<Bit, bool> = bits.iter().copied().zip(self.solver.evaluate(&example, &bits)).collect();
+        fixed.retain(|bit, value| !self.solver.may_hold(&[holds, bit.is(!*value)]));
+        self.entry.pin(&fixed);
+        Ok(Circuit::of(requires, &mut self.entry, self.limits.gates).map(|circuit| circuit.holds(self.graph)))
+    }
+
+    fn judge(&mut self, found: &Exploration, requires: Bit) -> Result<Proof, Stop> {
+        let graph = self.graph;
+        let wrong = self.wrong_results(found, requires).ok_or(Stop::Stuck(Obstacle::TooHard))?;
+        let broken = graph.and(found.assumed, graph.or(found.misbehaves, wrong));
+        let stuck = graph.and(found.assumed, graph.any(found.stuck.iter().map(|(condition, _)| *condition)));
+        // With a path stuck no proof is likely, so a long search would be for nothing.
+        let effort = if found.stuck.is_empty() { Effort::Full } else { Effort::Brief };
+        let answer = self.solver.satisfy(&[broken], effort);
+        if let Answer::Yes(model) = answer {
+            let call = self.plainest(vec![broken], model);
+            let mut failure = self.runner.failure(call)?.ok_or(Stop::Stuck(Obstacle::NotConfirmed))?;
+            if !self.solver.may_hold(&[stuck, !broken]) {
+                failure.failing_inputs = self.count_inputs(broken);
+            }
+            return Err(Stop::Failed(Box::new(failure)));
+        }
+        self.rule_out_stuck_paths(found)?;
+        let (Answer::No, Some(returned)) = (answer, &found.returned) else { return Err(Stop::Stuck(Obstacle::TooHard)) };
+
+        // Every input returns, so the merged state stands for all of them.
+        let always = graph.and(found.assumed, requires);
+        let (best_cycles, _) = self.extreme_cycles(always, &returned.cycles, false)?;
+        let (worst_cycles, worst) = self.extreme_cycles(always, &returned.cycles, true)?;
+        Ok(Proof {
+            stack_bytes: self.deepest_stack(found)?,
+            best_cycles,
+            worst_cycles,
+            worst_inputs: self.runner.inputs(&worst),
+            worst_undeclared: self.runner.undeclared_that_matters(&worst, &Ending::Passed { cycles: worst_cycles }),
+        })
+    }
+
+    /// True if the routine returns with a wrong output, or if an oracle has no value.
+    fn wrong_results(&mut self, found: &Exploration, requires: Bit) -> Option<Bit> {
+        let Some(returned) = &found.returned else { return Some(Bit::FALSE) };
+        let (graph, mut wrong) = (self.graph, Bit::FALSE);
+        let returns = if found.stuck.is_empty() && found.misbehaves == Bit::FALSE { requires } else { returned.condition() };
+        for output in &self.contract.outputs {
+            let slots = output.place.slots().iter();
+            let actual: Vec<Bit> = slots.clone().flat_map(|slot| returned.bits(&mut self.entry, *slot)).collect();
+            let right = match &output.oracle {
+                Some(oracle) => {
+                    let expected = Circuit::of(oracle, &mut self.entry, self.limits.gates)?;
+                    graph.and(!expected.undefined, expected.equals(graph, &actual))
+                }
+                None => graph.equal(&actual, &slots.flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>()),
+            };
+            wrong = graph.or(wrong, !right);
+        }
+        Some(graph.and(returns, wrong))
+    }
+
+    fn rule_out_stuck_paths(&mut self, found: &Exploration) -> Result<(), Stop> {
+        let mut obstacles = Vec::new();
+        for (condition, obstacle) in &found.stuck {
+            let conditions = vec![found.assumed, *condition];
+            match self.solver.satisfy(&conditions, Effort::Brief) {
+                Answer::No => continue,
+                Answer::Unknown => {}
+                Answer::Yes(model) => {
+                    let call = self.plainest(conditions, model);
+                    if let Some(failure) = self.runner.failure(call)? {
+                        return Err(Stop::Failed(Box::new(failure)));
+                    }
+                }
+            }
+            obstacles.push(*obstacle);
+            if obstacles.len() == MAX_SUSPECTS {
+                break;
+            }
+        }
+        obstacles.first().map_or(Ok(()), |obstacle| Err(Stop::Stuck(*obstacle)))
+    }
+
+    /// The most or fewest cycles, and a call that the emulator agrees takes them.
+    fn extreme_cycles(&mut self, always: Bit, cycles: &Counter, most: bool) -> Result<(u64, Call), Stop> {
+        let bound = if most { cycles.most_extra } else { 0 };
+        let at_bound = self.graph.equal(&cycles.extra, &constant::<{ Counter::BITS }>(bound));
+        // The longest and shortest ways through the code can usually be taken.
+        let mut conditions = vec![always, at_bound];
+        let model = match self.solver.satisfy(&conditions, Effort::Brief) {
+            Answer::Yes(model) => model,
+            _ => {
+                conditions.pop();
+                let Answer::Yes(mut model) = self.solver.satisfy(&conditions, Effort::Full) else {
+                    return Err(Stop::Stuck(Obstacle::TooHard));
+                };
+                for bit in cycles.extra.iter().rev().filter(|bit| bit.known().is_none()) {
+                    if !self.solver.prefer(&mut conditions, &mut model, &[bit.is(most)], Effort::Full) {
+                        return Err(Stop::Stuck(Obstacle::TooHard));
+                    }
+                }
+                model
+            }
+        };
+        let cycles = cycles.base + self.solver.number(&model, &cycles.extra);
+        let call = self.plainest(conditions, model);
+        if self.runner.replay(&call) != (Ending::Passed { cycles }) {
+            return Err(Stop::Stuck(Obstacle::NotConfirmed));
+        }
+        Ok((cycles, call))
+    }
+
+    fn deepest_stack(&mut self, found: &Exploration) -> Result<u32, Stop> {
+        for (depth, reached) in found.depths.iter().rev() {
+            match self.solver.satisfy(&[found.assumed, *reached], Effort::Full) {
+                Answer::Yes(_) => return Ok(*depth),
+                Answer::No => {}
+                Answer::Unknown => return Err(Stop::Stuck(Obstacle::TooHard)),
+            }
+        }
+        Ok(0)
+    }
+
+    /// The simplest call that meets `conditions`, as `model` does.
+    fn plainest(&mut self, mut conditions: Vec<Bit>, mut model: Model) -> Call {
+        let support = self.solver.support(&conditions);
+        let wishes = self.entry.wishes(&self.usual).into_iter();
+        let (bound, free): (Vec<Bit>, Vec<Bit>) = wishes.partition(|wish| support.contains(wish) || support.contains(&!*wish));
+        self.solver.prefer(&mut conditions, &mut model, &bound, Effort::Brief);
+        model.grant(self.graph, &free);
+        self.entry.call(&mut self.solver, &model)
+    }
+
+    fn count_inputs(&mut self, condition: Bit) -> Option<BigUint> {
+        self.solver.count(condition, &self.entry.input_bits())
+    }
+
+    /// For each input slot, its free bits and the values of the others.
+    fn pinned_inputs(&mut self) -> Vec<(u8, u8)> {
+        let mask = |bits: &[Bit], value| bits.iter().rev().fold(0, |mask, bit| mask << 1 | u8::from(bit.known() == value));
+        let slots = self.contract.input_slots().map(|slot| self.entry.bits(slot));
+        slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect()
+    }
+}

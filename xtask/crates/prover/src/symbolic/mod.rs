@@ -1,0 +1,14 @@
+//! Runs a routine on unknown values, along all of its paths at once.
+
+mod bus;
+mod entry;
+mod explore;
+mod oracle;
+mod state;
+mod survey;
+
+pub use entry::Entry;
+pub use explore::{Exploration, explore};
+pub use oracle::Circuit;
+pub use state::Counter;
+pub use survey::code_bytes;

@@ -1,0 +1,150 @@
+//! The machine part-way through a routine, for the inputs that lead there.
+
+use std::collections::BTreeMap;
+
+use super::Entry;
+use crate::Slot;
+use crate::cpu::Registers;
+use crate::cpu::register::F;
+use crate::logic::{Bit, Byte, Graph};
+
+/// A byte of memory. The stack is apart from the rest, because a proof holds wherever it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cell {
+    Memory(u16),
+    /// By its distance from the stack pointer at entry.
+    Stack(i16),
+}
+
+#[derive(Clone)]
+pub struct State {
+    pub pc: u16,
+    /// A routine may point the stack at its own data for a while.
+    pub stack_pointer: Cell,
+    /// The calls under way: each one's address, and the stack pointer just inside it.
+    pub calls: Vec<(u16, Cell)>,
+    pub registers: Registers,
+    pub written: BTreeMap<Cell, Byte>,
+    pub cycles: Counter,
+    /// Each condition met on the way here, and its conjunction with all before it.
+    path: Vec<(Bit, Bit)>,
+    /// What to choose when the next instruction, which split the path, is run again.
+    pub choices: Vec<u16>,
+}
+
+impl State {
+    pub fn at_entry(entry: &Entry, requires: Bit) -> Self {
+        Self {
+            pc: entry.contract.entry,
+            stack_pointer: Cell::Stack(0),
+            calls: Vec::new(),
+            registers: entry.registers,
+            written: BTreeMap::new(),
+            cycles: Counter::default(),
+            path: vec![(requires, requires)],
+            choices: Vec::new(),
+        }
+    }
+
+    /// True for the inputs that lead here.
+    pub fn condition(&self) -> Bit {
+        self.path[self.path.len() - 1].1
+    }
+
+    pub fn assume(&mut self, graph: &Graph, condition: Bit) {
+        self.path.push((condition, graph.and(self.condition(), condition)));
+    }
+
+    /// For when every input leads here.
+    pub fn forget_path(&mut self) {
+        self.path.truncate(1);
+    }
+
+    /// What it costs to copy or merge, in instructions.
+    pub fn weight(&self) -> u64 {
+        (self.written.len() / 4 + self.path.len() / 32) as u64
+    }
+
+    pub fn cell(&self, entry: &mut Entry, cell: Cell) -> Byte {
+        self.written.get(&cell).copied().unwrap_or_else(|| entry.cell(cell))
+    }
+
+    pub fn bits(&self, entry: &mut Entry, slot: Slot) -> Vec<Bit> {
+        match slot {
+            Slot::Flag(bit) => vec![self.registers[F][usize::from(bit)]],
+            Slot::Register(register) => self.registers[usize::from(register)].to_vec(),
+            Slot::Memory(address) => self.cell(entry, Cell::Memory(address)).to_vec(),
+        }
+    }
+
+    /// Takes in a state that other inputs have brought to the same place.
+    pub fn merge(&mut self, other: Self, entry: &mut Entry) {
+        let graph = entry.graph;
+        let shared = self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
+        let [ours, theirs] = [&self.path, &other.path].map(|path| graph.all(path[shared..].iter().map(|step| step.0)));
+        // The branch at which they parted tells them apart with the fewest gates.
+        let mine = match (self.path.get(shared), other.path.get(shared)) {
+            (Some(first), Some(second)) if first.0 == !second.0 => first.0,
+            _ => ours,
+        };
+        self.path.truncate(shared);
+        if ours != !theirs {
+            self.assume(graph, graph.or(ours, theirs));
+        }
+        for (ours, theirs) in self.registers.iter_mut().zip(other.registers) {
+            *ours = graph.select(mine, *ours, theirs);
+        }
+        for cell in other.written.keys() {
+            self.written.entry(*cell).or_insert_with(|| entry.cell(*cell));
+        }
+        for (cell, ours) in &mut self.written {
+            *ours = graph.select(mine, *ours, other.cell(entry, *cell));
+        }
+        self.cycles = self.cycles.select(graph, mine, &other.cycles);
+    }
+}
+
+/// Cycles so far: a constant, plus as few bits as will hold the part that varies.
+#[derive(Clone)]
+pub struct Counter {
+    pub base: u64,
+    pub extra: [Bit; Self::BITS],
+    /// No input makes `extra` larger than this.
+    pub most_extra: u64,
+}
+
+impl Default for Counter {
+    fn default() -> Self {
+        Self { base: 0, extra: [Bit::FALSE; Self::BITS], most_extra: 0 }
+    }
+}
+
+impl Counter {
+    /// Enough for more instructions than there is time to run.
+    pub const BITS: usize = 40;
+
+    pub fn add(&mut self, graph: &Graph, cycles: u32, one_more: Bit) {
+        self.base += u64::from(cycles);
+        match one_more.known() {
+            Some(one_more) => self.base += u64::from(one_more),
+            None => {
+                self.extra = graph.add(self.extra, [Bit::FALSE; Self::BITS], one_more)[0];
+                self.most_extra += 1;
+                self.trim();
+            }
+        }
+    }
+
+    fn select(&self, graph: &Graph, mine: Bit, other: &Self) -> Self {
+        let base = self.base.min(other.base);
+        let [ours, theirs] = [self, other].map(|counter| graph.offset(counter.extra, (counter.base - base) as i64));
+        let most_extra = (self.base + self.most_extra).max(other.base + other.most_extra) - base;
+        let mut merged = Self { base, extra: graph.select(mine, ours, theirs), most_extra };
+        merged.trim();
+        merged
+    }
+
+    fn trim(&mut self) {
+        self.extra[(u64::BITS - self.most_extra.leading_zeros()) as usize..].fill(Bit::FALSE);
+    }
+}
