@@ -86,7 +86,7 @@ pub enum Obstacle {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Samples {
     pub tried: u64,
-    /// The others did not return, or went wrong after reading a device.
+    /// The others did not return, or went wrong after a device, opcode or jump that is unknown.
     pub passed: u64,
     /// The fewest and most cycles among those that passed.
     pub cycles: Option<(u64, u64)>,

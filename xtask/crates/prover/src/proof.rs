@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use num_bigint::BigUint;
 
-use crate::concrete::{Call, Ending, Runner, sample_near};
+use crate::concrete::{Call, Ending, Runner};
 use crate::logic::{Answer, Bit, Effort, Graph, Model, Solver, constant};
 use crate::symbolic::{Circuit, Counter, Entry, Exploration, code_bytes, explore};
 use crate::{Contract, ContractError, Failure, Limits, Obstacle, Outcome, Proof, Samples, Verdict};
@@ -44,7 +44,7 @@ pub fn prove(contract: &Contract, limits: Limits) -> Result<Outcome, ContractErr
             Err(Stop::Mistaken(error)) => return Err(error),
             Err(Stop::Failed(failure)) => Verdict::Failed(*failure),
             Err(Stop::Stuck(obstacle)) if contract.is_costs_only() => Verdict::NotProved(obstacle, Samples::default()),
-            Err(Stop::Stuck(obstacle)) => match sample_near(&contract, limits, &prover.pinned_inputs())? {
+            Err(Stop::Stuck(obstacle)) => match prover.sample()? {
                 Ok(samples) => Verdict::NotProved(obstacle, samples),
                 Err(failure) => Verdict::Failed(failure),
             },
@@ -163,6 +163,11 @@ impl<'a> Prover<'a> {
     }
 
     fn rule_out_stuck_paths(&mut self, found: &Exploration) -> Result<(), Stop> {
+        let unfollowed = found.stuck.iter().filter_map(|(_, obstacle)| match obstacle {
+            Obstacle::UnknownOpcode { at } | Obstacle::UnknownJump { at } => Some(*at),
+            _ => None,
+        });
+        self.runner.unfollowed = unfollowed.collect::<BTreeSet<_>>().into_iter().collect();
         let mut obstacles = Vec::new();
         for (condition, obstacle) in &found.stuck {
             let conditions = vec![found.assumed, *condition];
@@ -238,10 +243,10 @@ impl<'a> Prover<'a> {
         self.solver.count(condition, &self.entry.input_bits())
     }
 
-    /// For each input slot, its free bits and the values of the others.
-    fn pinned_inputs(&mut self) -> Vec<(u8, u8)> {
+    fn sample(&mut self) -> Result<Result<Samples, Failure>, ContractError> {
         let mask = |bits: &[Bit], value| bits.iter().rev().fold(0, |mask, bit| mask << 1 | u8::from(bit.known() == value));
         let slots = self.contract.input_slots().map(|slot| self.entry.bits(slot));
-        slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect()
+        let pinned: Vec<_> = slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect();
+        self.runner.sample(&pinned, self.limits)
     }
 }

@@ -15,6 +15,7 @@ enum Byte {
     Device,
 }
 
+#[derive(Clone)]
 pub(super) struct Memory<'a> {
     image: &'a Image,
     bytes: Box<[Byte; ADDRESSES]>,
@@ -23,8 +24,8 @@ pub(super) struct Memory<'a> {
     /// Makes up the unknown bytes. Without it they hold what was loaded.
     pub junk_seed: Option<u64>,
     pub device_seed: Cell<u64>,
-    /// Whether a device has had a say in the call.
-    pub met_device: Cell<bool>,
+    /// Whether a device, or an instruction that no proof can follow, has had a say in the call.
+    pub doubtful: Cell<bool>,
     /// The unknown bytes that were read.
     pub guessed: RefCell<Vec<(u16, u8)>>,
     /// What the present instruction wrote that only the stack can excuse.
@@ -45,8 +46,8 @@ impl<'a> Memory<'a> {
             };
         }
         let writable = (0..=u16::MAX).map(|address| contract.may_write(address) && image.kind(address).is_ram()).collect();
-        let (undo, device_seed, met_device, guessed, undeclared_writes) = Default::default();
-        Self { image, bytes, writable, undo, junk_seed: None, device_seed, met_device, guessed, undeclared_writes }
+        let (undo, device_seed, doubtful, guessed, undeclared_writes) = Default::default();
+        Self { image, bytes, writable, undo, junk_seed: None, device_seed, doubtful, guessed, undeclared_writes }
     }
 
     #[inline]
@@ -54,7 +55,7 @@ impl<'a> Memory<'a> {
         while let Some((address, byte)) = self.undo.pop() {
             self.bytes[usize::from(address)] = byte;
         }
-        self.met_device.set(false);
+        self.doubtful.set(false);
         self.guessed.get_mut().clear();
         self.undeclared_writes.clear();
     }
@@ -105,7 +106,7 @@ impl Pins for Memory<'_> {
         let address = self.image.canonical(address);
         match self.image.kind(address) {
             Kind::Io => {}
-            Kind::Rom => self.met_device.set(true),
+            Kind::Rom => self.doubtful.set(true),
             _ => {
                 self.poke(address, value);
                 if !self.writable[usize::from(address)] {
@@ -117,7 +118,7 @@ impl Pins for Memory<'_> {
 
     #[cold]
     fn read_port(&self) -> u8 {
-        self.met_device.set(true);
+        self.doubtful.set(true);
         let mut rng = fastrand::Rng::with_seed(self.device_seed.get());
         let value = rng.u8(..);
         self.device_seed.set(rng.get_seed());

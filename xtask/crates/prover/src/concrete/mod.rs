@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 pub(crate) use cores::{Core, Mos6502, Pins, Z80};
 pub(crate) use runner::{Ending, Runner};
 pub use sampling::sample;
-pub(crate) use sampling::sample_near;
 
 use crate::cpu::Registers;
 use crate::cpu::register::F;

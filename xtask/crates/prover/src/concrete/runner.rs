@@ -16,22 +16,25 @@ pub(crate) enum Ending {
     Excluded,
     /// The oracle of this output, or else `requires`, has no value.
     Undefined(Option<String>, ExprError),
-    /// It did not return, or it went wrong in a way that a device might explain.
+    /// It did not return, or it went wrong after reading a device or passing an unknown opcode or jump.
     Inconclusive,
 }
 
+#[derive(Clone)]
 pub(crate) struct Runner<'a> {
     pub(super) contract: &'a Contract<'a>,
     pub(super) memory: Memory<'a>,
     expected: Vec<Int>,
-    pub(super) step_limit: u64,
+    /// The unknown opcodes and jumps. Whatever goes wrong after one is no definite failure.
+    pub unfollowed: Vec<u16>,
+    step_limit: u64,
     /// Instructions run, and calls tried, so far.
     pub(super) steps: u64,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(contract: &'a Contract<'a>, step_limit: u64) -> Self {
-        Self { contract, memory: Memory::new(contract), expected: Vec::new(), step_limit, steps: 0 }
+        Self { contract, memory: Memory::new(contract), expected: Vec::new(), unfollowed: Vec::new(), step_limit, steps: 0 }
     }
 
     pub fn replay(&mut self, call: &Call) -> Ending {
@@ -57,11 +60,14 @@ impl<'a> Runner<'a> {
             Cpu::Z80 => self.execute::<Z80>(call, call.return_link, &mut registers),
             Cpu::Mos6502 => self.execute::<Mos6502>(call, call.return_link.wrapping_add(1), &mut registers),
         };
-        let ending = match ending {
-            Ending::Passed { .. } => self.check_outputs(&registers).map_or(ending, Ending::Broke),
+        match ending {
+            Ending::Passed { .. } => self.check_outputs(&registers).map_or(ending, |breach| self.broke(breach)),
             _ => ending,
-        };
-        if matches!(ending, Ending::Broke(_)) && self.memory.met_device.get() { Ending::Inconclusive } else { ending }
+        }
+    }
+
+    fn broke(&self, breach: Breach) -> Ending {
+        if self.memory.doubtful.get() { Ending::Inconclusive } else { Ending::Broke(breach) }
     }
 
     #[inline]
@@ -102,19 +108,22 @@ impl<'a> Runner<'a> {
         for _ in 0..self.step_limit {
             self.steps += 1;
             let at = core.pc();
+            if self.unfollowed.contains(&at) {
+                self.memory.doubtful.set(true);
+            }
             let Some(opcode) = self.memory.code(at) else { break };
             let Some(taken) = core.step(&mut self.memory) else { break };
             cycles += u64::from(taken);
             if !self.memory.undeclared_writes.is_empty()
                 && let Some(address) = self.stray_write(call.stack_pointer, core.stack_pointer())
             {
-                return Ending::Broke(astray.unwrap_or(Breach::Wrote { address, at }));
+                return astray.map_or_else(|| self.broke(Breach::Wrote { address, at }), Ending::Broke);
             }
             if core.pc() == caller {
                 core.save(registers);
                 return match surplus(&core) {
                     0 => Ending::Passed { cycles },
-                    surplus => Ending::Broke(Breach::Unbalanced { surplus, at }),
+                    surplus => self.broke(Breach::Unbalanced { surplus, at }),
                 };
             }
             if C::is_return(opcode) && astray.is_none() && self.is_program(at) && !self.is_program(core.pc()) && surplus(&core) != 0 {

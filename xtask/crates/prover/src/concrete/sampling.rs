@@ -14,37 +14,31 @@ const BATCHES: u64 = 32;
 /// How often a batch may draw inputs that `requires` refuses, for each sample that it wants.
 const DRAWS_PER_SAMPLE: u64 = 16;
 
-/// For each input slot, the bits that `requires` leaves free and the values of the others.
-pub(crate) type Pinned = [(u8, u8)];
-
 /// Calls the routine with seeded random inputs and undeclared state, until one call fails.
 pub fn sample(contract: &Contract, limits: Limits) -> Result<Result<Samples, Failure>, ContractError> {
-    sample_near(contract, limits, &vec![(0xFF, 0); contract.input_slots().count()])
-}
-
-pub(crate) fn sample_near<'a>(contract: &'a Contract<'a>, limits: Limits, pinned: &Pinned) -> Result<Result<Samples, Failure>, ContractError> {
-    let inputs: Vec<_> = contract.input_slots().zip(pinned.iter().copied()).collect();
-    let usual = Call::usual(contract);
-    // Only the first failing batch is reported, so those after it need not run.
-    let first_failure = AtomicU64::new(if limits.samples == 0 { 0 } else { BATCHES });
-    let batch = |runner: &mut Option<Runner<'a>>, seed| {
-        if seed >= first_failure.load(Ordering::Relaxed) {
-            return Ok(Samples::default());
-        }
-        let runner = runner.get_or_insert_with(|| Runner::new(contract, limits.steps));
-        runner.batch(&inputs, usual.clone(), seed, limits).inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
-    };
-    let batches: Vec<_> = (0..BATCHES).into_par_iter().map_init(|| None, batch).collect();
-    match batches.into_iter().try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch))) {
-        Ok(samples) => Ok(Ok(samples)),
-        Err(call) => {
-            let failure = Runner::new(contract, limits.steps).failure(call)?;
-            Ok(failure.map_or(Ok(Samples { tried: 1, ..Samples::default() }), Err))
-        }
-    }
+    Runner::new(contract, limits.steps).sample(&vec![(0xFF, 0); contract.input_slots().count()], limits)
 }
 
 impl Runner<'_> {
+    /// `pinned` gives, for each input slot, the bits that `requires` leaves free and the others' values.
+    pub fn sample(&mut self, pinned: &[(u8, u8)], limits: Limits) -> Result<Result<Samples, Failure>, ContractError> {
+        let inputs: Vec<_> = self.contract.input_slots().zip(pinned.iter().copied()).collect();
+        let usual = Call::usual(self.contract);
+        // Only the first failing batch is reported, so those after it need not run.
+        let first_failure = AtomicU64::new(BATCHES);
+        let batch = |runner: &mut Self, seed| {
+            if seed > first_failure.load(Ordering::Relaxed) {
+                return Ok(Samples::default());
+            }
+            runner.batch(&inputs, usual.clone(), seed, limits).inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
+        };
+        let batches: Vec<_> = (0..BATCHES).into_par_iter().map_with(self.clone(), batch).collect();
+        match batches.into_iter().try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch))) {
+            Ok(samples) => Ok(Ok(samples)),
+            Err(call) => Ok(self.failure(call)?.map_or(Ok(Samples { tried: 1, ..Samples::default() }), Err)),
+        }
+    }
+
     fn batch(&mut self, inputs: &[(Slot, (u8, u8))], mut call: Call, seed: u64, limits: Limits) -> Result<Samples, Call> {
         let (mut rng, mut samples) = (Rng::with_seed(seed), Samples::default());
         let (wanted, cpu) = (limits.samples.div_ceil(BATCHES), self.contract.image.cpu());

@@ -102,7 +102,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
             Cell::Memory(address) => {
                 self.touch(address, true);
                 let allowed = contract.may_write(address) && contract.image.kind(address).is_ram();
-                if allowed && self.explorer.entry.known(address).is_some() {
+                if allowed {
                     self.explorer.found.overwritten.insert(address);
                 }
                 allowed
@@ -169,9 +169,6 @@ impl Bus for Step<'_, '_, '_> {
             Kind::Io => self.stop(Obstacle::UnknownOpcode { at: self.state.pc }),
             Kind::Unsorted if !contract.varying.contains(&address) => {
                 self.explorer.entry.fetched.insert(address);
-                if self.state.written.contains_key(&Cell::Memory(address)) && contract.may_write(address) {
-                    self.explorer.found.overwritten.insert(address);
-                }
             }
             _ => {}
         }

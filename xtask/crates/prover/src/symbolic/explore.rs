@@ -61,6 +61,7 @@ pub fn explore<'a>(entry: &mut Entry<'a>, solver: &mut Solver<'a>, requires: Bit
         }
         next = explorer.take_next();
     }
+    explorer.found.overwritten.retain(|address| explorer.entry.known(*address).is_some());
     explorer.found
 }
 
