@@ -34,7 +34,10 @@ pub use concrete::sample;
 pub use contract::{Contract, ContractBuilder, Mistake, Place, Scope, Slot, Symbol, Symbols};
 pub use cpu::Cpu;
 pub use image::Image;
-pub use outcome::{Breach, ContractError, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict};
+pub use num_bigint::BigUint;
+pub use outcome::{
+    Breach, ContractError, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict,
+};
 pub use proof::prove;
 
 /// The most addresses that one memory access or jump may have.

@@ -53,28 +53,57 @@ pub struct Failure {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Breach {
-    Output { name: String, actual: Int, expected: Int },
-    NotPreserved { name: String, before: Int, after: Int },
+    Output {
+        name: String,
+        actual: Int,
+        expected: Int,
+    },
+    NotPreserved {
+        name: String,
+        before: Int,
+        after: Int,
+    },
     /// The instruction at `at` wrote outside the outputs, the scratch memory and the stack.
-    Wrote { address: u16, at: u16 },
+    Wrote {
+        address: u16,
+        at: u16,
+    },
     /// It left through the instruction at `at` with this many bytes too many on the stack.
-    Unbalanced { surplus: i16, at: u16 },
+    Unbalanced {
+        surplus: i16,
+        at: u16,
+    },
 }
 
 /// Why there is no proof. `at` is the instruction's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// A port, or an address that is neither RAM nor fixed ROM.
-    Io { at: u16, address: Option<u16> },
-    Halt { at: u16 },
+    Io {
+        at: u16,
+        address: Option<u16>,
+    },
+    Halt {
+        at: u16,
+    },
     /// An undocumented instruction, or bytes whose values are not known.
-    UnknownOpcode { at: u16 },
-    UnknownJump { at: u16 },
+    UnknownOpcode {
+        at: u16,
+    },
+    UnknownJump {
+        at: u16,
+    },
     /// A memory access with more than [`crate::MAX_ADDRESSES`] addresses, or ones that could not be listed.
-    UnknownAddress { at: u16 },
+    UnknownAddress {
+        at: u16,
+    },
     /// The stack pointer took an unknown value, or the stack grew past its limit.
-    Stack { at: u16 },
-    StepLimit { at: u16 },
+    Stack {
+        at: u16,
+    },
+    StepLimit {
+        at: u16,
+    },
     /// The circuit or the solvers ran out of their [`crate::Limits`].
     TooHard,
     /// The emulator did not confirm what the prover found, as when a result depends on the Z80's
@@ -98,7 +127,8 @@ pub struct Inputs(pub Vec<(String, String)>);
 
 impl fmt::Display for Inputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let each: Vec<String> = self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        let each: Vec<String> =
+            self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         f.write_str(&each.join(", "))
     }
 }

@@ -22,7 +22,8 @@ pub fn prove(contract: &Contract, limits: Limits) -> Result<Outcome, ContractErr
         let graph = Graph::default();
         let mut prover = Prover::new(&graph, &contract, limits);
         let requires = prover.restrict_inputs()?;
-        let mut found = explore(&mut prover.entry, &mut prover.solver, requires.unwrap_or(Bit::TRUE), limits);
+        let mut found =
+            explore(&mut prover.entry, &mut prover.solver, requires.unwrap_or(Bit::TRUE), limits);
         rounds_left -= 1;
         // What one call overwrites, the next cannot count on.
         if !found.overwritten.is_empty() && rounds_left > 0 {
@@ -36,20 +37,30 @@ pub fn prove(contract: &Contract, limits: Limits) -> Result<Outcome, ContractErr
         }
         let inputs = requires.and_then(|requires| prover.count_inputs(requires));
         let code = code_bytes(&contract, &found);
-        let declared = contract.input_slots().filter_map(|slot| slot.address()).chain(contract.writable.iter().copied());
+        let declared = contract
+            .input_slots()
+            .filter_map(|slot| slot.address())
+            .chain(contract.writable.iter().copied());
         let mut state: BTreeSet<u16> = declared.chain(found.touched.iter().copied()).collect();
         state.retain(|address| contract.image.kind(*address).is_ram() && !code.contains(address));
         let verdict = match prover.judge(&found, requires.unwrap_or(Bit::TRUE)) {
             Ok(proof) => Verdict::Proved(proof),
             Err(Stop::Mistaken(error)) => return Err(error),
             Err(Stop::Failed(failure)) => Verdict::Failed(*failure),
-            Err(Stop::Stuck(obstacle)) if contract.is_costs_only() => Verdict::NotProved(obstacle, Samples::default()),
+            Err(Stop::Stuck(obstacle)) if contract.is_costs_only() => {
+                Verdict::NotProved(obstacle, Samples::default())
+            }
             Err(Stop::Stuck(obstacle)) => match prover.sample()? {
                 Ok(samples) => Verdict::NotProved(obstacle, samples),
                 Err(failure) => Verdict::Failed(failure),
             },
         };
-        return Ok(Outcome { verdict, inputs, code_bytes: code.len() as u32, state_bytes: state.len() as u32 });
+        return Ok(Outcome {
+            verdict,
+            inputs,
+            code_bytes: code.len() as u32,
+            state_bytes: state.len() as u32,
+        });
     }
 }
 
@@ -87,7 +98,9 @@ impl<'a> Prover<'a> {
     /// pointer with one value costs no more than an address. `None` if it is too hard.
     fn restrict_inputs(&mut self) -> Result<Option<Bit>, ContractError> {
         let Some(requires) = &self.contract.requires else { return Ok(Some(Bit::TRUE)) };
-        let Some(circuit) = Circuit::of(requires, &mut self.entry, self.limits.gates) else { return Ok(None) };
+        let Some(circuit) = Circuit::of(requires, &mut self.entry, self.limits.gates) else {
+            return Ok(None);
+        };
         match self.solver.satisfy(&[circuit.undefined], Effort::Full) {
             Answer::No => {}
             Answer::Unknown => return Ok(None),
@@ -103,31 +116,38 @@ impl<'a> Prover<'a> {
             Answer::Unknown => return Ok(None),
         };
         let support = self.solver.support(&[holds]);
-        let bits: Vec<Bit> = self.entry.input_bits().into_iter().filter(|bit| support.contains(bit)).collect();
-        let mut fixed: BTreeMap<Bit, bool> = bits.iter().copied().zip(self.solver.evaluate(&example, &bits)).collect();
+        let bits: Vec<Bit> =
+            self.entry.input_bits().into_iter().filter(|bit| support.contains(bit)).collect();
+        let mut fixed: BTreeMap<Bit, bool> =
+            bits.iter().copied().zip(self.solver.evaluate(&example, &bits)).collect();
         fixed.retain(|bit, value| !self.solver.may_hold(&[holds, bit.is(!*value)]));
         self.entry.pin(&fixed);
-        Ok(Circuit::of(requires, &mut self.entry, self.limits.gates).map(|circuit| circuit.holds(self.graph)))
+        Ok(Circuit::of(requires, &mut self.entry, self.limits.gates)
+            .map(|circuit| circuit.holds(self.graph)))
     }
 
     fn judge(&mut self, found: &Exploration, requires: Bit) -> Result<Proof, Stop> {
         let graph = self.graph;
         let wrong = self.wrong_results(found, requires).ok_or(Stop::Stuck(Obstacle::TooHard))?;
         let broken = graph.and(found.assumed, graph.or(found.misbehaves, wrong));
-        let stuck = graph.and(found.assumed, graph.any(found.stuck.iter().map(|(condition, _)| *condition)));
+        let stuck = graph
+            .and(found.assumed, graph.any(found.stuck.iter().map(|(condition, _)| *condition)));
         // With a path stuck no proof is likely, so a long search would be for nothing.
         let effort = if found.stuck.is_empty() { Effort::Full } else { Effort::Brief };
         let answer = self.solver.satisfy(&[broken], effort);
         if let Answer::Yes(model) = answer {
             let call = self.plainest(vec![broken], model);
-            let mut failure = self.runner.failure(call)?.ok_or(Stop::Stuck(Obstacle::NotConfirmed))?;
+            let mut failure =
+                self.runner.failure(call)?.ok_or(Stop::Stuck(Obstacle::NotConfirmed))?;
             if !self.solver.may_hold(&[stuck, !broken]) {
                 failure.failing_inputs = self.count_inputs(broken);
             }
             return Err(Stop::Failed(Box::new(failure)));
         }
         self.rule_out_stuck_paths(found)?;
-        let (Answer::No, Some(returned)) = (answer, &found.returned) else { return Err(Stop::Stuck(Obstacle::TooHard)) };
+        let (Answer::No, Some(returned)) = (answer, &found.returned) else {
+            return Err(Stop::Stuck(Obstacle::TooHard));
+        };
 
         // Every input returns, so the merged state stands for all of them.
         let always = graph.and(found.assumed, requires);
@@ -138,7 +158,9 @@ impl<'a> Prover<'a> {
             best_cycles,
             worst_cycles,
             worst_inputs: self.runner.inputs(&worst),
-            worst_undeclared: self.runner.undeclared_that_matters(&worst, &Ending::Passed { cycles: worst_cycles }),
+            worst_undeclared: self
+                .runner
+                .undeclared_that_matters(&worst, &Ending::Passed { cycles: worst_cycles }),
         })
     }
 
@@ -146,16 +168,24 @@ impl<'a> Prover<'a> {
     fn wrong_results(&mut self, found: &Exploration, requires: Bit) -> Option<Bit> {
         let Some(returned) = &found.returned else { return Some(Bit::FALSE) };
         let (graph, mut wrong) = (self.graph, Bit::FALSE);
-        let returns = if found.stuck.is_empty() && found.misbehaves == Bit::FALSE { requires } else { returned.condition() };
+        let returns = if found.stuck.is_empty() && found.misbehaves == Bit::FALSE {
+            requires
+        } else {
+            returned.condition()
+        };
         for output in &self.contract.outputs {
             let slots = output.place.slots().iter();
-            let actual: Vec<Bit> = slots.clone().flat_map(|slot| returned.bits(&mut self.entry, *slot)).collect();
+            let actual: Vec<Bit> =
+                slots.clone().flat_map(|slot| returned.bits(&mut self.entry, *slot)).collect();
             let right = match &output.oracle {
                 Some(oracle) => {
                     let expected = Circuit::of(oracle, &mut self.entry, self.limits.gates)?;
                     graph.and(!expected.undefined, expected.equals(graph, &actual))
                 }
-                None => graph.equal(&actual, &slots.flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>()),
+                None => graph.equal(
+                    &actual,
+                    &slots.flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>(),
+                ),
             };
             wrong = graph.or(wrong, !right);
         }
@@ -190,7 +220,12 @@ impl<'a> Prover<'a> {
     }
 
     /// The most or fewest cycles, and a call that the emulator agrees takes them.
-    fn extreme_cycles(&mut self, always: Bit, cycles: &Counter, most: bool) -> Result<(u64, Call), Stop> {
+    fn extreme_cycles(
+        &mut self,
+        always: Bit,
+        cycles: &Counter,
+        most: bool,
+    ) -> Result<(u64, Call), Stop> {
         let bound = if most { cycles.most_extra } else { 0 };
         let at_bound = self.graph.equal(&cycles.extra, &constant::<{ Counter::BITS }>(bound));
         // The longest and shortest ways through the code can usually be taken.
@@ -203,7 +238,12 @@ impl<'a> Prover<'a> {
                     return Err(Stop::Stuck(Obstacle::TooHard));
                 };
                 for bit in cycles.extra.iter().rev().filter(|bit| bit.known().is_none()) {
-                    if !self.solver.prefer(&mut conditions, &mut model, &[bit.is(most)], Effort::Full) {
+                    if !self.solver.prefer(
+                        &mut conditions,
+                        &mut model,
+                        &[bit.is(most)],
+                        Effort::Full,
+                    ) {
                         return Err(Stop::Stuck(Obstacle::TooHard));
                     }
                 }
@@ -233,7 +273,8 @@ impl<'a> Prover<'a> {
     fn plainest(&mut self, mut conditions: Vec<Bit>, mut model: Model) -> Call {
         let support = self.solver.support(&conditions);
         let wishes = self.entry.wishes(&self.usual).into_iter();
-        let (bound, free): (Vec<Bit>, Vec<Bit>) = wishes.partition(|wish| support.contains(wish) || support.contains(&!*wish));
+        let (bound, free): (Vec<Bit>, Vec<Bit>) =
+            wishes.partition(|wish| support.contains(wish) || support.contains(&!*wish));
         self.solver.prefer(&mut conditions, &mut model, &bound, Effort::Brief);
         model.grant(self.graph, &free);
         self.entry.call(&mut self.solver, &model)
@@ -244,9 +285,12 @@ impl<'a> Prover<'a> {
     }
 
     fn sample(&mut self) -> Result<Result<Samples, Failure>, ContractError> {
-        let mask = |bits: &[Bit], value| bits.iter().rev().fold(0, |mask, bit| mask << 1 | u8::from(bit.known() == value));
+        let mask = |bits: &[Bit], value| {
+            bits.iter().rev().fold(0, |mask, bit| mask << 1 | u8::from(bit.known() == value))
+        };
         let slots = self.contract.input_slots().map(|slot| self.entry.bits(slot));
-        let pinned: Vec<_> = slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect();
+        let pinned: Vec<_> =
+            slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect();
         self.runner.sample(&pinned, self.limits)
     }
 }

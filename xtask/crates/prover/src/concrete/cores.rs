@@ -31,8 +31,12 @@ pub(crate) trait Core {
 pub(crate) struct Z80(Z80NMOS);
 
 /// Each pair, with its high and low register.
-const PAIRS: [(StkReg16, usize, usize); 4] =
-    [(StkReg16::AF, A, F), (StkReg16::BC, B, B + 1), (StkReg16::DE, D, D + 1), (StkReg16::HL, H, H + 1)];
+const PAIRS: [(StkReg16, usize, usize); 4] = [
+    (StkReg16::AF, A, F),
+    (StkReg16::BC, B, B + 1),
+    (StkReg16::DE, D, D + 1),
+    (StkReg16::HL, H, H + 1),
+];
 const INDEXES: [(Prefix, usize); 2] = [(Prefix::Xdd, IX), (Prefix::Yfd, IY)];
 
 impl Core for Z80 {
@@ -61,7 +65,9 @@ impl Core for Z80 {
         let (mut bus, mut clock) = (Z80Bus(pins), TsCounter::<i32>::default());
         // The library takes a prefix as a step of its own.
         for _ in 0..2 {
-            if let Err(BreakCause::Halt) = self.0.execute_next(&mut bus, &mut clock, None::<CpuDebugFn>) {
+            if let Err(BreakCause::Halt) =
+                self.0.execute_next(&mut bus, &mut clock, None::<CpuDebugFn>)
+            {
                 return None;
             } else if !self.0.is_after_prefix() {
                 break;
@@ -139,7 +145,8 @@ impl Core for Mos6502 {
     #[inline]
     fn new(registers: &Registers<u8>, stack_pointer: u16, pc: u16) -> Self {
         let mut cpu = M6502::new_2a03();
-        (cpu.regs.a, cpu.regs.x, cpu.regs.y, cpu.regs.p) = (registers[A], registers[X], registers[Y], registers[F]);
+        (cpu.regs.a, cpu.regs.x, cpu.regs.y, cpu.regs.p) =
+            (registers[A], registers[X], registers[Y], registers[F]);
         (cpu.regs.sp, cpu.regs.pc, cpu.addr) = (stack_pointer as u8, pc, pc);
         Self(cpu)
     }

@@ -23,13 +23,17 @@ impl Runner<'_> {
         let (contract, inputs) = (self.contract, self.inputs(&call));
         let breach = match ending.clone() {
             Ending::Broke(breach) => breach,
-            Ending::Undefined(output, error) => return Err(ContractError::Undefined { output, error, inputs }),
+            Ending::Undefined(output, error) => {
+                return Err(ContractError::Undefined { output, error, inputs });
+            }
             _ => return Ok(None),
         };
         let (mut undeclared, mut changed_data) = (Vec::new(), Vec::new());
         for (slot, value) in self.undeclared_that_matters(&call, &ending) {
             match slot.address().filter(|address| contract.image.kind(*address).is_loaded_data()) {
-                Some(address) if value != contract.image.byte(address) => changed_data.push((address, value)),
+                Some(address) if value != contract.image.byte(address) => {
+                    changed_data.push((address, value))
+                }
                 Some(_) => {}
                 None => undeclared.push((slot, value)),
             }
@@ -44,12 +48,17 @@ impl Runner<'_> {
         // A place that is not preserved is already shown with its value.
         if let Ending::Broke(crate::Breach::NotPreserved { name, .. }) = ending {
             let changed = self.contract.outputs.iter().filter(|output| output.name == *name);
-            changed.for_each(|output| slots.retain(|slot| !output.place.slots().iter().any(|own| own.overlaps(*slot))));
+            changed.for_each(|output| {
+                slots.retain(|slot| !output.place.slots().iter().any(|own| own.overlaps(*slot)))
+            });
         }
-        let values: Vec<_> = slots.into_iter().map(|slot| (slot, call.get(self.contract, slot))).collect();
+        let values: Vec<_> =
+            slots.into_iter().map(|slot| (slot, call.get(self.contract, slot))).collect();
         let matters = |&(slot, value): &(Slot, u8)| {
             let others = [self.plain_value(slot), value ^ 1, value ^ 0x80, !value];
-            others.into_iter().any(|other| self.replay_with(call, slot, other).is_some_and(|changed| changed != *ending))
+            others.into_iter().any(|other| {
+                self.replay_with(call, slot, other).is_some_and(|changed| changed != *ending)
+            })
         };
         values.into_iter().filter(matters).collect()
     }
@@ -64,7 +73,8 @@ impl Runner<'_> {
                 format!("{bytes:?}")
             } else {
                 let set = bytes.iter().enumerate().filter(|(_, byte)| **byte != 0);
-                let listed: String = set.map(|(index, byte)| format!("{index}: {byte}, ")).collect();
+                let listed: String =
+                    set.map(|(index, byte)| format!("{index}: {byte}, ")).collect();
                 format!("[{listed}the rest 0]")
             };
             (input.name.clone(), value)
@@ -110,15 +120,21 @@ impl Runner<'_> {
     }
 
     fn plain_value(&self, slot: Slot) -> u8 {
-        let undeclared = slot.address().filter(|_| !self.contract.input_slots().any(|input| input == slot));
+        let undeclared =
+            slot.address().filter(|_| !self.contract.input_slots().any(|input| input == slot));
         undeclared.map_or(0, |address| self.contract.image.byte(address))
     }
 
     fn undeclared(&self, call: &Call) -> Vec<Slot> {
         let registers = (0..register::COUNT).filter(|number| *number != register::F);
         let registers = registers.map(|number| Slot::Register(number as u8));
-        let slots = (0..8).map(Slot::Flag).chain(registers).chain(call.memory.keys().copied().map(Slot::Memory));
-        slots.filter(|slot| !self.contract.input_slots().any(|input| input.overlaps(*slot))).collect()
+        let slots = (0..8)
+            .map(Slot::Flag)
+            .chain(registers)
+            .chain(call.memory.keys().copied().map(Slot::Memory));
+        slots
+            .filter(|slot| !self.contract.input_slots().any(|input| input.overlaps(*slot)))
+            .collect()
     }
 }
 

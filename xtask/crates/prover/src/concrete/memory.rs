@@ -45,9 +45,21 @@ impl<'a> Memory<'a> {
                 _ => Byte::Unknown,
             };
         }
-        let writable = (0..=u16::MAX).map(|address| contract.may_write(address) && image.kind(address).is_ram()).collect();
+        let writable = (0..=u16::MAX)
+            .map(|address| contract.may_write(address) && image.kind(address).is_ram())
+            .collect();
         let (undo, device_seed, doubtful, guessed, undeclared_writes) = Default::default();
-        Self { image, bytes, writable, undo, junk_seed: None, device_seed, doubtful, guessed, undeclared_writes }
+        Self {
+            image,
+            bytes,
+            writable,
+            undo,
+            junk_seed: None,
+            device_seed,
+            doubtful,
+            guessed,
+            undeclared_writes,
+        }
     }
 
     #[inline]
@@ -72,7 +84,9 @@ impl<'a> Memory<'a> {
     pub fn code(&self, address: u16) -> Option<u8> {
         match self.bytes[usize::from(self.image.canonical(address))] {
             Byte::Set(value) => Some(value),
-            Byte::Unknown if self.image.kind(address) == Kind::Code => Some(self.image.byte(address)),
+            Byte::Unknown if self.image.kind(address) == Kind::Code => {
+                Some(self.image.byte(address))
+            }
             _ => None,
         }
     }

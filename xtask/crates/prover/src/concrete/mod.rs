@@ -41,12 +41,20 @@ impl Call {
             // No program runs from a mirror of page zero, and RTS's extra read there is harmless.
             Cpu::Mos6502 => (0x1EF, 0x1800),
         };
-        Self { registers: <_>::default(), stack_pointer, return_link, memory: BTreeMap::new(), device_seed: 0 }
+        Self {
+            registers: <_>::default(),
+            stack_pointer,
+            return_link,
+            memory: BTreeMap::new(),
+            device_seed: 0,
+        }
     }
 
     pub fn get(&self, contract: &Contract, slot: Slot) -> u8 {
         let loaded = |address| contract.image.byte(address);
-        read(&self.registers, slot, |address| self.memory.get(&address).copied().unwrap_or_else(|| loaded(address)))
+        read(&self.registers, slot, |address| {
+            self.memory.get(&address).copied().unwrap_or_else(|| loaded(address))
+        })
     }
 
     pub fn set(&mut self, slot: Slot, value: u8) {
@@ -75,7 +83,9 @@ fn write(registers: &mut Registers<u8>, slot: Slot, value: u8, memory: impl FnOn
 /// Above the Spectrum's screen and system variables, as far as can be from anything in use.
 fn middle_of_free_ram(contract: &Contract) -> u16 {
     let is_free = |address: &u16| {
-        contract.image.kind(*address) == Kind::Ram && !contract.writable.contains(address) && !contract.varying.contains(address)
+        contract.image.kind(*address) == Kind::Ram
+            && !contract.writable.contains(address)
+            && !contract.varying.contains(address)
     };
     let free: Vec<u16> = (0x5D00..=0xFFFF).filter(is_free).collect();
     let widest = free.chunk_by(|a, b| a + 1 == *b).max_by_key(|run| run.len());

@@ -10,7 +10,9 @@ use crate::{Breach, Contract, Cpu};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Ending {
-    Passed { cycles: u64 },
+    Passed {
+        cycles: u64,
+    },
     Broke(Breach),
     /// `requires` does not hold.
     Excluded,
@@ -34,7 +36,14 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(contract: &'a Contract<'a>, step_limit: u64) -> Self {
-        Self { contract, memory: Memory::new(contract), expected: Vec::new(), unfollowed: Vec::new(), step_limit, steps: 0 }
+        Self {
+            contract,
+            memory: Memory::new(contract),
+            expected: Vec::new(),
+            unfollowed: Vec::new(),
+            step_limit,
+            steps: 0,
+        }
     }
 
     pub fn replay(&mut self, call: &Call) -> Ending {
@@ -58,10 +67,14 @@ impl<'a> Runner<'a> {
         }
         let ending = match cpu {
             Cpu::Z80 => self.execute::<Z80>(call, call.return_link, &mut registers),
-            Cpu::Mos6502 => self.execute::<Mos6502>(call, call.return_link.wrapping_add(1), &mut registers),
+            Cpu::Mos6502 => {
+                self.execute::<Mos6502>(call, call.return_link.wrapping_add(1), &mut registers)
+            }
         };
         match ending {
-            Ending::Passed { .. } => self.check_outputs(&registers).map_or(ending, |breach| self.broke(breach)),
+            Ending::Passed { .. } => {
+                self.check_outputs(&registers).map_or(ending, |breach| self.broke(breach))
+            }
             _ => ending,
         }
     }
@@ -81,7 +94,9 @@ impl<'a> Runner<'a> {
         self.expected.clear();
         for output in &self.contract.outputs {
             self.expected.push(match &output.oracle {
-                Some(oracle) => oracle.eval(read).map_err(|error| Ending::Undefined(Some(output.name.clone()), error))?,
+                Some(oracle) => oracle
+                    .eval(read)
+                    .map_err(|error| Ending::Undefined(Some(output.name.clone()), error))?,
                 None => output.place.value(read),
             });
         }
@@ -91,18 +106,28 @@ impl<'a> Runner<'a> {
     #[inline]
     fn check_outputs(&self, registers: &Registers<u8>) -> Option<Breach> {
         self.contract.outputs.iter().zip(&self.expected).find_map(|(output, expected)| {
-            let actual = output.place.value(|slot| read(registers, slot, |address| self.memory.read(address)));
+            let actual = output
+                .place
+                .value(|slot| read(registers, slot, |address| self.memory.read(address)));
             (actual != *expected).then(|| match (output.name.clone(), expected.clone()) {
-                (name, expected) if output.oracle.is_some() => Breach::Output { name, actual, expected },
+                (name, expected) if output.oracle.is_some() => {
+                    Breach::Output { name, actual, expected }
+                }
                 (name, before) => Breach::NotPreserved { name, before, after: actual },
             })
         })
     }
 
-    fn execute<C: Core>(&mut self, call: &Call, caller: u16, registers: &mut Registers<u8>) -> Ending {
+    fn execute<C: Core>(
+        &mut self,
+        call: &Call,
+        caller: u16,
+        registers: &mut Registers<u8>,
+    ) -> Ending {
         let image = self.contract.image;
         let mut core = C::new(registers, call.stack_pointer, self.contract.entry);
-        let surplus = |core: &C| depth_of(image.cpu(), call.stack_pointer, core.stack_pointer()) + 2;
+        let surplus =
+            |core: &C| depth_of(image.cpu(), call.stack_pointer, core.stack_pointer()) + 2;
         // A return that went astray explains whatever goes wrong after it.
         let (mut cycles, mut astray) = (0, None);
         for _ in 0..self.step_limit {
@@ -117,7 +142,8 @@ impl<'a> Runner<'a> {
             if !self.memory.undeclared_writes.is_empty()
                 && let Some(address) = self.stray_write(call.stack_pointer, core.stack_pointer())
             {
-                return astray.map_or_else(|| self.broke(Breach::Wrote { address, at }), Ending::Broke);
+                return astray
+                    .map_or_else(|| self.broke(Breach::Wrote { address, at }), Ending::Broke);
             }
             if core.pc() == caller {
                 core.save(registers);
@@ -126,7 +152,12 @@ impl<'a> Runner<'a> {
                     surplus => self.broke(Breach::Unbalanced { surplus, at }),
                 };
             }
-            if C::is_return(opcode) && astray.is_none() && self.is_program(at) && !self.is_program(core.pc()) && surplus(&core) != 0 {
+            if C::is_return(opcode)
+                && astray.is_none()
+                && self.is_program(at)
+                && !self.is_program(core.pc())
+                && surplus(&core) != 0
+            {
                 astray = Some(Breach::Unbalanced { surplus: surplus(&core), at });
             }
         }
@@ -135,7 +166,9 @@ impl<'a> Runner<'a> {
 
     fn is_program(&self, address: u16) -> bool {
         let image = self.contract.image;
-        image.is_instruction(address).unwrap_or_else(|| matches!(image.kind(address), Kind::Unsorted | Kind::Rom))
+        image
+            .is_instruction(address)
+            .unwrap_or_else(|| matches!(image.kind(address), Kind::Unsorted | Kind::Rom))
     }
 
     /// The first of an instruction's undeclared writes that is not to the routine's own stack.
@@ -144,7 +177,9 @@ impl<'a> Runner<'a> {
         let depth = depth_of(cpu, at_entry, now);
         let is_stack = |address: u16| {
             let below = depth_of(cpu, at_entry, address) + cpu.stack_top();
-            cpu.stack_address(address, 0) == address && (-1..=depth).contains(&below) && depth <= cpu.max_stack()
+            cpu.stack_address(address, 0) == address
+                && (-1..=depth).contains(&below)
+                && depth <= cpu.max_stack()
         };
         self.memory.undeclared_writes.drain(..).find(|address| !is_stack(*address))
     }

@@ -15,13 +15,21 @@ const BATCHES: u64 = 32;
 const DRAWS_PER_SAMPLE: u64 = 16;
 
 /// Calls the routine with seeded random inputs and undeclared state, until one call fails.
-pub fn sample(contract: &Contract, limits: Limits) -> Result<Result<Samples, Failure>, ContractError> {
-    Runner::new(contract, limits.steps).sample(&vec![(0xFF, 0); contract.input_slots().count()], limits)
+pub fn sample(
+    contract: &Contract,
+    limits: Limits,
+) -> Result<Result<Samples, Failure>, ContractError> {
+    Runner::new(contract, limits.steps)
+        .sample(&vec![(0xFF, 0); contract.input_slots().count()], limits)
 }
 
 impl Runner<'_> {
     /// `pinned` gives, for each input slot, the bits that `requires` leaves free and the others' values.
-    pub fn sample(&mut self, pinned: &[(u8, u8)], limits: Limits) -> Result<Result<Samples, Failure>, ContractError> {
+    pub fn sample(
+        &mut self,
+        pinned: &[(u8, u8)],
+        limits: Limits,
+    ) -> Result<Result<Samples, Failure>, ContractError> {
         let inputs: Vec<_> = self.contract.input_slots().zip(pinned.iter().copied()).collect();
         let usual = Call::usual(self.contract);
         // Only the first failing batch is reported, so those after it need not run.
@@ -30,16 +38,29 @@ impl Runner<'_> {
             if seed > first_failure.load(Ordering::Relaxed) {
                 return Ok(Samples::default());
             }
-            runner.batch(&inputs, usual.clone(), seed, limits).inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
+            runner
+                .batch(&inputs, usual.clone(), seed, limits)
+                .inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
         };
         let batches: Vec<_> = (0..BATCHES).into_par_iter().map_with(self.clone(), batch).collect();
-        match batches.into_iter().try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch))) {
+        match batches
+            .into_iter()
+            .try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch)))
+        {
             Ok(samples) => Ok(Ok(samples)),
-            Err(call) => Ok(self.failure(call)?.map_or(Ok(Samples { tried: 1, ..Samples::default() }), Err)),
+            Err(call) => {
+                Ok(self.failure(call)?.map_or(Ok(Samples { tried: 1, ..Samples::default() }), Err))
+            }
         }
     }
 
-    fn batch(&mut self, inputs: &[(Slot, (u8, u8))], mut call: Call, seed: u64, limits: Limits) -> Result<Samples, Call> {
+    fn batch(
+        &mut self,
+        inputs: &[(Slot, (u8, u8))],
+        mut call: Call,
+        seed: u64,
+        limits: Limits,
+    ) -> Result<Samples, Call> {
         let (mut rng, mut samples) = (Rng::with_seed(seed), Samples::default());
         let (wanted, cpu) = (limits.samples.div_ceil(BATCHES), self.contract.image.cpu());
         let mut values = vec![0; inputs.len()];
@@ -59,11 +80,21 @@ impl Runner<'_> {
             }
             for (value, (slot, (free, fixed))) in values.iter_mut().zip(inputs) {
                 *value = *value & free | fixed;
-                write(&mut call.registers, *slot, *value, |address| self.memory.poke(address, *value));
+                write(&mut call.registers, *slot, *value, |address| {
+                    self.memory.poke(address, *value)
+                });
             }
-            [F, IFF].into_iter().for_each(|register| call.registers[register] &= cpu.mask(register));
+            [F, IFF]
+                .into_iter()
+                .for_each(|register| call.registers[register] &= cpu.mask(register));
             match self.run(&call) {
-                Ending::Passed { cycles } => samples = samples.with(Samples { tried: 1, passed: 1, cycles: Some((cycles, cycles)) }),
+                Ending::Passed { cycles } => {
+                    samples = samples.with(Samples {
+                        tried: 1,
+                        passed: 1,
+                        cycles: Some((cycles, cycles)),
+                    })
+                }
                 Ending::Inconclusive => samples.tried += 1,
                 Ending::Excluded => {}
                 Ending::Broke(_) | Ending::Undefined(..) => {
@@ -82,7 +113,16 @@ fn lean_to_edges(values: &mut [u8], rng: &mut Rng) {
     for index in 0..values.len() {
         let [choice, other, ..] = rng.u32(..).to_le_bytes();
         let neighbour = values[usize::from(other) * values.len() / 256];
-        let choices = [0, 1, 0x7F, 0x80, 0xFF, neighbour, neighbour.wrapping_add(1), neighbour.wrapping_neg()];
+        let choices = [
+            0,
+            1,
+            0x7F,
+            0x80,
+            0xFF,
+            neighbour,
+            neighbour.wrapping_add(1),
+            neighbour.wrapping_neg(),
+        ];
         values[index] = choices.get(usize::from(choice % 16)).copied().unwrap_or(values[index]);
     }
 }

@@ -50,13 +50,23 @@ pub struct ContractBuilder<'a, 's> {
 impl<'a, 's> ContractBuilder<'a, 's> {
     pub fn new(image: &'a Image, scope: &'s dyn Scope, entry: u16) -> Self {
         let (inputs, outputs, writable, constants, varying) = Default::default();
-        let contract = Contract { image, entry, inputs, requires: None, outputs, writable, constants, varying };
+        let contract = Contract {
+            image,
+            entry,
+            inputs,
+            requires: None,
+            outputs,
+            writable,
+            constants,
+            varying,
+        };
         Self { contract, scope, variables: BTreeMap::new() }
     }
 
     /// Names a place that may hold any value, even if it is in ROM.
     pub fn input(&mut self, name: &str, text: &str) -> Result<(), Mistake> {
-        if !Expr::parse(name).is_ok_and(|expr| as_path(&expr).is_some_and(|path| path.name == name)) {
+        if !Expr::parse(name).is_ok_and(|expr| as_path(&expr).is_some_and(|path| path.name == name))
+        {
             return Err(Mistake::new(format!("`{name}` cannot be a name in an expression"))
                 .with_help("an input is written `name = \"place\"`"));
         }
@@ -83,19 +93,26 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             Slot::Memory(_) => slots.contains(slot),
             _ => slots.iter().any(|other| other.overlaps(*slot)),
         };
-        let input = self.contract.inputs.iter().find(|input| input.place.slots().iter().any(shares))?;
+        let input =
+            self.contract.inputs.iter().find(|input| input.place.slots().iter().any(shares))?;
         Some(&input.name)
     }
 
     /// Says that loaded data keeps its assembled value. A bare label runs to the next label.
     pub fn constant(&mut self, text: &str) -> Result<(), Mistake> {
         let mut addresses = self.memory(text)?;
-        if let [address] = addresses[..] && !text.contains('[') {
+        if let [address] = addresses[..]
+            && !text.contains('[')
+        {
             addresses = self.contract.image.extent(address).collect();
         }
-        if let Some(address) = addresses.iter().find(|address| !self.contract.image.kind(**address).is_loaded()) {
-            return Err(Mistake::new(format!("the program loads no value at ${address:04X}, so `{text}` is no constant"))
-                .with_help("make it an input, and give its value in `requires`"));
+        if let Some(address) =
+            addresses.iter().find(|address| !self.contract.image.kind(**address).is_loaded())
+        {
+            return Err(Mistake::new(format!(
+                "the program loads no value at ${address:04X}, so `{text}` is no constant"
+            ))
+            .with_help("make it an input, and give its value in `requires`"));
         }
         self.contract.constants.extend(addresses);
         Ok(())
@@ -120,12 +137,16 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     /// An output with one expression for each byte.
     pub fn output_bytes(&mut self, text: &str, expressions: &[String]) -> Result<(), Mistake> {
         let mut place = self.place(text)?;
-        if let [Slot::Memory(address)] = place.slots() && !text.contains('[') {
+        if let [Slot::Memory(address)] = place.slots()
+            && !text.contains('[')
+        {
             place = Place::memory(*address, expressions.len().max(1));
         }
         let (bytes, given) = (place.slots().len(), expressions.len());
         if bytes != given {
-            return Err(Mistake::new(format!("`{text}` is {bytes} bytes, but has {given} expressions")));
+            return Err(Mistake::new(format!(
+                "`{text}` is {bytes} bytes, but has {given} expressions"
+            )));
         }
         let name = text.rsplit_once('[').map_or(text, |(name, _)| name);
         for (index, (slot, expression)) in place.0.into_iter().zip(expressions).enumerate() {
@@ -137,7 +158,11 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     pub fn preserve(&mut self, text: &str) -> Result<(), Mistake> {
         // Every routine must leave the stack pointer as it was.
         if !text.eq_ignore_ascii_case("sp") {
-            self.contract.outputs.push(Output { name: text.to_owned(), place: self.place(text)?, oracle: None });
+            self.contract.outputs.push(Output {
+                name: text.to_owned(),
+                place: self.place(text)?,
+                oracle: None,
+            });
         }
         Ok(())
     }
@@ -182,7 +207,9 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             if let Slot::Memory(address) = slot {
                 *address = image.canonical(*address);
                 if !image.kind(*address).is_ram() && !image.kind(*address).is_loaded() {
-                    return Err(Mistake::new(format!("`{text}` is at ${address:04X}, which is neither RAM nor ROM")));
+                    return Err(Mistake::new(format!(
+                        "`{text}` is at ${address:04X}, which is neither RAM nor ROM"
+                    )));
                 }
             }
         }
@@ -195,7 +222,8 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     fn part(&self, text: &str) -> Result<Place, Mistake> {
         let image = self.contract.image;
         if let Some(register) = image.cpu().place(text.strip_prefix("cpu.").unwrap_or(text)) {
-            let is_data = |value| u16::try_from(value).is_ok_and(|at| image.is_instruction(at) != Some(true));
+            let is_data =
+                |value| u16::try_from(value).is_ok_and(|at| image.is_instruction(at) != Some(true));
             return match self.scope.look_up(text, &[]) {
                 Ok(Symbol::Variable(variable)) => Ok(variable),
                 Ok(Symbol::Number(value)) if is_data(value) => {
@@ -207,7 +235,8 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         }
         let sized = text.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
         let start = Expr::parse(sized.map_or(text, |(start, _)| start))?;
-        let address = match as_path(&start).and_then(|path| self.variable(&path.name, &path.steps)) {
+        let address = match as_path(&start).and_then(|path| self.variable(&path.name, &path.steps))
+        {
             Some(variable) if sized.is_none() => return Ok(variable),
             _ => self.number(&start)?,
         };
@@ -230,7 +259,10 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     fn number(&self, expr: &Expr) -> Result<u16, Mistake> {
         let value_of = |path: &Reference| match self.scope.look_up(&path.name, &path.steps)? {
             Symbol::Number(value) if path.steps.is_empty() => Ok(value),
-            Symbol::Variable(Place(slots)) if path.is_fixed() && let [Slot::Memory(address), ..] = slots[..] => {
+            Symbol::Variable(Place(slots))
+                if path.is_fixed()
+                    && let [Slot::Memory(address), ..] = slots[..] =>
+            {
                 Ok(address.into())
             }
             _ => Err(Mistake::new(format!("`{}` has no address", &expr.text()[path.span.clone()]))),
@@ -238,7 +270,9 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         let values = expr.references().iter().map(value_of).collect::<Result<Vec<i64>, _>>()?;
         let value = expr.eval(&mut |path: Path| Ok(values[path.id].into()))?;
         let fitting = value.to_i64().and_then(|value| value.try_into().ok());
-        fitting.ok_or_else(|| Mistake::new(format!("`{expr}` is {value}, which is outside 0 to 65535")))
+        fitting.ok_or_else(|| {
+            Mistake::new(format!("`{expr}` is {value}, which is outside 0 to 65535"))
+        })
     }
 
     fn oracle(&mut self, text: &str) -> Result<Oracle, Mistake> {
@@ -247,9 +281,12 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             let binding = self.bind(reference, &text[reference.span.clone()]);
             binding.map_err(|mistake| Mistake { span: Some(reference.span.clone()), ..mistake })
         };
-        let bindings: Vec<Binding> = expr.references().iter().map(bind).collect::<Result<_, _>>()?;
+        let bindings: Vec<Binding> =
+            expr.references().iter().map(bind).collect::<Result<_, _>>()?;
         for input in &mut self.contract.inputs {
-            input.is_array &= bindings.iter().all(|binding| !matches!(binding, Binding::Place(place) if *place == input.place));
+            input.is_array &= bindings
+                .iter()
+                .all(|binding| !matches!(binding, Binding::Place(place) if *place == input.place));
         }
         Ok(Oracle { expr, bindings })
     }
@@ -263,9 +300,12 @@ impl<'a, 's> ContractBuilder<'a, 's> {
                 let table = self.bytes_of(name).filter(|_| steps.len() == 1);
                 let element = |index| {
                     steps[position] = Step::Index(index);
-                    <[Slot; 1]>::try_from(self.resolve(name, &steps).ok()?.slots()).ok().map(|[slot]| slot)
+                    <[Slot; 1]>::try_from(self.resolve(name, &steps).ok()?.slots())
+                        .ok()
+                        .map(|[slot]| slot)
                 };
-                let bytes = table.unwrap_or_else(|| (0..MAX_ADDRESSES as i64).map_while(element).collect());
+                let bytes =
+                    table.unwrap_or_else(|| (0..MAX_ADDRESSES as i64).map_while(element).collect());
                 Binding::Table { position, bytes }
             }
             _ => return Err(Mistake::new(format!("`{text}` has more than one computed index"))),
@@ -274,10 +314,14 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             check_width(text, place)?;
         }
         let declared: BTreeSet<Slot> = self.contract.input_slots().collect();
-        let is_known = |slot: &Slot| slot.address().is_some_and(|address| self.contract.known(address).is_some());
+        let is_known = |slot: &Slot| {
+            slot.address().is_some_and(|address| self.contract.known(address).is_some())
+        };
         if !binding.slots().iter().all(|slot| declared.contains(slot) || is_known(slot)) {
             return Err(Mistake::new(format!("`{text}` is neither an input nor a constant"))
-                .with_help("list it under `inputs`, or under `constants` if it keeps its assembled value"));
+                .with_help(
+                    "list it under `inputs`, or under `constants` if it keeps its assembled value",
+                ));
         }
         Ok(binding)
     }
@@ -287,13 +331,19 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         if let (Some(bytes), [_, ..]) = (self.bytes_of(name), steps) {
             let slot = byte_at(&bytes, &steps[0]).filter(|_| steps.len() == 1);
             let last = bytes.len() - 1;
-            let missing = || Mistake::new(format!("there is no `{path}`, only `{name}[0]` to `{name}[{last}]`"));
+            let missing = || {
+                Mistake::new(format!("there is no `{path}`, only `{name}[0]` to `{name}[{last}]`"))
+            };
             return Ok(Binding::Place(Place(vec![slot.ok_or_else(missing)?])));
         }
         let symbol = match (self.variables.get(name), self.input_named(name)) {
-            (Some(variable), _) => self.scope.look_up(&variable.name, &[&variable.steps, steps].concat()),
+            (Some(variable), _) => {
+                self.scope.look_up(&variable.name, &[&variable.steps, steps].concat())
+            }
             (None, Some(input)) => Ok(Symbol::Variable(input.place.clone())),
-            (None, None) => self.scope.look_up(name, steps).map_err(|mistake| self.unknown_name(name, mistake)),
+            (None, None) => {
+                self.scope.look_up(name, steps).map_err(|mistake| self.unknown_name(name, mistake))
+            }
         };
         Ok(match symbol? {
             Symbol::Number(value) if steps.is_empty() => Binding::Number(value),
@@ -319,7 +369,8 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         if self.scope.look_up(name, &[]).is_ok() {
             return mistake;
         }
-        let names: Vec<String> = self.contract.inputs.iter().map(|input| format!("`{}`", input.name)).collect();
+        let names: Vec<String> =
+            self.contract.inputs.iter().map(|input| format!("`{}`", input.name)).collect();
         let help = match names[..] {
             [] => "name it under `inputs`".to_owned(),
             _ => format!("the inputs are {}", names.join(", ")),
@@ -338,6 +389,8 @@ fn check_width(text: &str, place: &Place) -> Result<(), Mistake> {
     if place.slots().len() <= MAX_NUMBER_BYTES {
         return Ok(());
     }
-    Err(Mistake::new(format!("`{text}` is past the limit of {MAX_NUMBER_BYTES} bytes for one number"))
-        .with_help("take its bytes one at a time"))
+    Err(Mistake::new(format!(
+        "`{text}` is past the limit of {MAX_NUMBER_BYTES} bytes for one number"
+    ))
+    .with_help("take its bytes one at a time"))
 }

@@ -15,7 +15,10 @@ pub(crate) enum Binding {
     Number(i64),
     Place(Place),
     /// The byte for each value of the one index that is computed, which is step `position`.
-    Table { position: usize, bytes: Vec<Slot> },
+    Table {
+        position: usize,
+        bytes: Vec<Slot>,
+    },
 }
 
 impl Oracle {
@@ -52,7 +55,8 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
             Binding::Place(place) => Ok(place.value(&self.read)),
             Binding::Table { position, bytes } => {
                 let slot = byte_at(bytes, &path.steps[*position]);
-                let out_of_range = || format!("`{path}` is past the {} elements of its table", bytes.len());
+                let out_of_range =
+                    || format!("`{path}` is past the {} elements of its table", bytes.len());
                 slot.map(|slot| (self.read)(slot).into()).ok_or_else(out_of_range)
             }
         }

@@ -57,7 +57,8 @@ impl Cpu {
         }
         let (_, parts) = registers.iter().find(|(known, _)| known.eq_ignore_ascii_case(plain))?;
         let exists = shift == 0 || (self == Self::Z80 && parts[0] < ALTERNATE);
-        exists.then(|| Place(parts.iter().map(|part| Slot::Register((part + shift) as u8)).collect()))
+        exists
+            .then(|| Place(parts.iter().map(|part| Slot::Register((part + shift) as u8)).collect()))
     }
 
     /// The name of a register or a documented flag.
@@ -120,8 +121,12 @@ impl Place {
         let slots = self.0.iter().rev();
         match self.0[..] {
             [only] => read(only).into(),
-            _ if self.0.len() <= 8 => slots.fold(0, |value, slot| value << slot.bits() | u64::from(read(*slot))).into(),
-            _ => slots.fold(BigInt::ZERO, |value, slot| (value << slot.bits()) + read(*slot)).into(),
+            _ if self.0.len() <= 8 => {
+                slots.fold(0, |value, slot| value << slot.bits() | u64::from(read(*slot))).into()
+            }
+            _ => {
+                slots.fold(BigInt::ZERO, |value, slot| (value << slot.bits()) + read(*slot)).into()
+            }
         }
     }
 }

@@ -23,7 +23,8 @@ pub type Symbols = BTreeMap<String, i64>;
 
 impl Scope for Symbols {
     fn look_up(&self, name: &str, _: &[Step]) -> Result<Symbol, Mistake> {
-        let value = self.get(name).ok_or_else(|| Mistake::new(format!("there is no symbol `{name}`")))?;
+        let value =
+            self.get(name).ok_or_else(|| Mistake::new(format!("there is no symbol `{name}`")))?;
         Ok(Symbol::Number(*value))
     }
 }

@@ -106,7 +106,12 @@ pub(crate) enum Unsupported {
 }
 
 impl Cpu {
-    pub(crate) fn execute(self, graph: &Graph, registers: &mut Registers, bus: &mut dyn Bus) -> Result<Executed, Unsupported> {
+    pub(crate) fn execute(
+        self,
+        graph: &Graph,
+        registers: &mut Registers,
+        bus: &mut dyn Bus,
+    ) -> Result<Executed, Unsupported> {
         match self {
             Self::Z80 => z80::execute(graph, registers, bus),
             Self::Mos6502 => mos6502::execute(graph, registers, bus),

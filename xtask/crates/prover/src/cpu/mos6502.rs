@@ -11,7 +11,11 @@ const DECIMAL: usize = 3;
 const OVERFLOW: usize = 6;
 const NEGATIVE: usize = 7;
 
-pub(super) fn execute(g: &Graph, registers: &mut Registers, bus: &mut dyn Bus) -> Result<Executed, Unsupported> {
+pub(super) fn execute(
+    g: &Graph,
+    registers: &mut Registers,
+    bus: &mut dyn Bus,
+) -> Result<Executed, Unsupported> {
     let opcode = bus.opcode();
     let mut cpu = Mos6502 { g, registers, bus };
     if opcode & 0x1F == 0x10 {
@@ -197,7 +201,8 @@ impl Mos6502<'_> {
             (_, 2) => self.load(A, g.bitwise(a, value, Graph::xor)),
             // SBC is ADC of the complement.
             _ => {
-                let [sum, carries] = g.add(a, value.map(|bit| bit.is(operation == 3)), self.registers[F][CARRY]);
+                let [sum, carries] =
+                    g.add(a, value.map(|bit| bit.is(operation == 3)), self.registers[F][CARRY]);
                 self.registers[F][CARRY] = carries[7];
                 self.registers[F][OVERFLOW] = g.xor(carries[6], carries[7]);
                 self.load(A, sum);

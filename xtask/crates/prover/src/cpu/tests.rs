@@ -21,7 +21,9 @@ fn the_6502_agrees_with_its_library_on_all_151_documented_opcodes() {
 fn the_z80_agrees_with_its_library_on_every_opcode_but_io_and_halt() {
     let count = |bytes: &dyn Fn(u8) -> Vec<u8>| supported::<Z80>(Cpu::Z80, bytes);
     // Less HALT, IN, OUT and the prefixes, which have their own counts.
-    let unprefixed = |prefix: &[u8], opcode| [prefix, &[if [0xCB, 0xDD, 0xED, 0xFD].contains(&opcode) { 0x76 } else { opcode }]].concat();
+    let unprefixed = |prefix: &[u8], opcode| {
+        [prefix, &[if [0xCB, 0xDD, 0xED, 0xFD].contains(&opcode) { 0x76 } else { opcode }]].concat()
+    };
     assert_eq!(count(&|opcode| unprefixed(&[], opcode)), 249);
     assert_eq!(count(&|opcode| vec![0xCB, opcode]), 256);
     assert_eq!(count(&|opcode| vec![0xED, opcode]), 36);
@@ -38,8 +40,11 @@ fn decimal_adjust_agrees_on_many_more_states() {
 
 /// Checks the 256 instructions that `bytes` gives, and counts those that the prover has.
 fn supported<C: Core>(cpu: Cpu, bytes: impl Fn(u8) -> Vec<u8>) -> usize {
-    let seeds = |opcode: u8| (0..STATES_PER_OPCODE).map(move |state| state << 8 | u64::from(opcode));
-    (0..=255).filter(|opcode| seeds(*opcode).all(|seed| agrees::<C>(cpu, &bytes(*opcode), seed))).count()
+    let seeds =
+        |opcode: u8| (0..STATES_PER_OPCODE).map(move |state| state << 8 | u64::from(opcode));
+    (0..=255)
+        .filter(|opcode| seeds(*opcode).all(|seed| agrees::<C>(cpu, &bytes(*opcode), seed)))
+        .count()
 }
 
 /// Runs the instruction on variables, so that its gates are tested and not just folded away.
@@ -54,7 +59,16 @@ fn agrees<C: Core>(cpu: Cpu, bytes: &[u8], seed: u64) -> bool {
     let graph = Graph::default();
     let solver = Solver::new(&graph, Limits::default());
     let (model, unknown) = (Model::default(), graph.variable(Rank::Bulk));
-    let mut bus = Witnessed { cpu, graph: &graph, solver, model, unknown, memory: memory.clone(), pc, stack_pointer };
+    let mut bus = Witnessed {
+        cpu,
+        graph: &graph,
+        solver,
+        model,
+        unknown,
+        memory: memory.clone(),
+        pc,
+        stack_pointer,
+    };
     let mut registers = before.map(|value| bus.variables(value.into()));
     let Ok(executed) = cpu.execute(&graph, &mut registers, &mut bus) else { return false };
 
@@ -63,7 +77,9 @@ fn agrees<C: Core>(cpu: Cpu, bytes: &[u8], seed: u64) -> bool {
     let mut expected = before;
     core.save(&mut expected);
     let modelled = registers.map(|bits| bus.value(&bits.map(|bit| (bit != unknown).into())) as u8);
-    let masked = |values: Registers<u8>| -> Registers<u8> { from_fn(|number| values[number] & modelled[number]) };
+    let masked = |values: Registers<u8>| -> Registers<u8> {
+        from_fn(|number| values[number] & modelled[number])
+    };
     let next = match executed.flow {
         Flow::Next => bus.pc,
         Flow::Jump(target) | Flow::Call(target) | Flow::Indirect(target) => bus.value(&target),
@@ -71,11 +87,19 @@ fn agrees<C: Core>(cpu: Cpu, bytes: &[u8], seed: u64) -> bool {
     let context = format!("{bytes:02X?} from {before:02X?}");
     // All that `ld a,r` promises is some value, and flags to match.
     if bytes != [0xED, 0x5F] {
-        assert_eq!(masked(registers.map(|bits| bus.value(&bits) as u8)), masked(expected), "{context}");
+        assert_eq!(
+            masked(registers.map(|bits| bus.value(&bits) as u8)),
+            masked(expected),
+            "{context}"
+        );
         assert_eq!(modelled[register::F] | 0x28, 0xFF, "{context}");
     }
     assert_eq!((next, bus.stack_pointer), (core.pc(), core.stack_pointer()), "{context}");
-    assert_eq!(Some(executed.cycles + u32::from(bus.value(&[executed.penalty]))), cycles, "{context}");
+    assert_eq!(
+        Some(executed.cycles + u32::from(bus.value(&[executed.penalty]))),
+        cycles,
+        "{context}"
+    );
     assert_eq!(bus.memory.bytes, memory.bytes, "{context}");
     true
 }
@@ -92,7 +116,10 @@ struct Memory {
 
 impl Pins for Memory {
     fn read(&self, address: u16) -> u8 {
-        self.bytes.get(&address).copied().unwrap_or_else(|| edgy(&mut Rng::with_seed(self.seed ^ u64::from(address))))
+        self.bytes
+            .get(&address)
+            .copied()
+            .unwrap_or_else(|| edgy(&mut Rng::with_seed(self.seed ^ u64::from(address))))
     }
 
     fn write(&mut self, address: u16, value: u8) {
@@ -119,7 +146,10 @@ struct Witnessed<'g> {
 impl Witnessed<'_> {
     fn variables<const N: usize>(&mut self, value: u16) -> [Bit; N] {
         let bits = self.graph.operand();
-        self.model.grant(self.graph, &from_fn::<_, N, _>(|index| bits[index].is(value >> index & 1 == 1)));
+        self.model.grant(
+            self.graph,
+            &from_fn::<_, N, _>(|index| bits[index].is(value >> index & 1 == 1)),
+        );
         bits
     }
 

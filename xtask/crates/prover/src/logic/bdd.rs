@@ -50,7 +50,13 @@ impl Diagrams {
     }
 
     /// How many assignments of `counted` can be completed to make `root` true.
-    pub fn count(&mut self, graph: &Graph, cone: &Cone, root: Bit, counted: &FxHashSet<usize>) -> Option<BigUint> {
+    pub fn count(
+        &mut self,
+        graph: &Graph,
+        cone: &Cone,
+        root: Bit,
+        counted: &FxHashSet<usize>,
+    ) -> Option<BigUint> {
         let function = self.build(graph, cone, root)?;
         let others = self.manager.with_manager_shared(|manager| {
             let mut others = cone.variables.iter().filter(|variable| !counted.contains(variable));
@@ -65,9 +71,11 @@ impl Diagrams {
 
     /// Gives new variables their places, below those that have one.
     fn place(&mut self, graph: &Graph, variables: impl Iterator<Item = usize>) {
-        let mut new: Vec<usize> = variables.filter(|variable| !self.positions.contains_key(variable)).collect();
+        let mut new: Vec<usize> =
+            variables.filter(|variable| !self.positions.contains_key(variable)).collect();
         new.sort_by_key(|variable| graph.ranks()[*variable]);
-        let added = self.manager.with_manager_exclusive(|manager| manager.add_vars(new.len() as VarNo));
+        let added =
+            self.manager.with_manager_exclusive(|manager| manager.add_vars(new.len() as VarNo));
         self.positions.extend(new.iter().copied().zip(added));
         self.order.extend(new);
     }
@@ -84,10 +92,14 @@ impl Diagrams {
                 }
                 let function = match graph.gates()[node] {
                     Gate::False => Ok(BCDDFunction::f(manager)),
-                    Gate::Variable(variable) => BCDDFunction::var(manager, self.positions[&(variable as usize)]),
+                    Gate::Variable(variable) => {
+                        BCDDFunction::var(manager, self.positions[&(variable as usize)])
+                    }
                     Gate::And(a, b) => self.function(a)?.and(&self.function(b)?),
                     Gate::Xor(a, b) => self.function(a)?.xor(&self.function(b)?),
-                    Gate::Mux(select, a, b) => self.function(select)?.ite(&self.function(a)?, &self.function(b)?),
+                    Gate::Mux(select, a, b) => {
+                        self.function(select)?.ite(&self.function(a)?, &self.function(b)?)
+                    }
                 };
                 self.functions.insert(node, function.ok().filter(|_| self.fits())?);
             }

@@ -38,7 +38,8 @@ impl Cone {
         for (number, node) in nodes.iter().enumerate() {
             numbers[*node] = number as u32;
         }
-        let renumber = |bit: Bit| Bit::of(numbers[bit.node()] as usize).inverted_if(bit.is_inverted());
+        let renumber =
+            |bit: Bit| Bit::of(numbers[bit.node()] as usize).inverted_if(bit.is_inverted());
         let gates = nodes.iter().map(|node| all[*node].map(renumber)).collect();
         let roots = roots.iter().copied().map(renumber).collect();
         nodes.iter().for_each(|node| numbers[*node] = 0);
@@ -97,7 +98,10 @@ pub(super) fn every_lane(value: bool) -> u64 {
 }
 
 /// The lanes in which all of `bits` are true.
-pub(super) fn lanes_where<const N: usize>(values: &[Lanes<N>], bits: &[Bit]) -> impl Iterator<Item = usize> {
+pub(super) fn lanes_where<const N: usize>(
+    values: &[Lanes<N>],
+    bits: &[Bit],
+) -> impl Iterator<Item = usize> {
     let mut all = [u64::MAX; N];
     for bit in bits {
         all.iter_mut().zip(lanes(values, *bit)).for_each(|(all, word)| *all &= word);

@@ -95,7 +95,8 @@ impl<'g> Solver<'g> {
 
     /// False only if it is certain that `conditions` cannot all hold.
     pub fn may_hold(&mut self, conditions: &[Bit]) -> bool {
-        self.sampled(conditions).is_some() || !matches!(self.satisfy(conditions, Effort::Brief), Answer::No)
+        self.sampled(conditions).is_some()
+            || !matches!(self.satisfy(conditions, Effort::Brief), Answer::No)
     }
 
     /// Looks for an assignment that makes all of `conditions` true.
@@ -111,7 +112,9 @@ impl<'g> Solver<'g> {
         let cone = self.cone(conditions);
         if let Some(lane) = self.sampled(conditions) {
             let set = cone.nodes.iter().filter(|node| in_lane(&self.samples[**node], lane));
-            return Answer::Yes(set.filter_map(|node| self.graph.variable_of(Bit::of(*node))).collect());
+            return Answer::Yes(
+                set.filter_map(|node| self.graph.variable_of(Bit::of(*node))).collect(),
+            );
         }
         let sweep = Sweep::new(self.graph, &cone, conditions);
         if sweep.cost() <= CHEAP_SWEEP {
@@ -121,7 +124,8 @@ impl<'g> Solver<'g> {
         let propagations = share(self.limits.propagations);
         // Diagrams that are already built answer faster than a search.
         if !matches!(self.diagrams, DiagramState::InUse(_)) {
-            answer = self.search(&cone, conditions, propagations.min(self.sat.work() + SHORT_SEARCH));
+            answer =
+                self.search(&cone, conditions, propagations.min(self.sat.work() + SHORT_SEARCH));
         }
         if matches!(answer, Answer::Unknown) && sweep.cost() <= evaluations_left / 2 {
             answer = self.search_by_sweep(&sweep);
@@ -137,7 +141,13 @@ impl<'g> Solver<'g> {
 
     /// Changes `model` to make as many of `wishes` true as `conditions` allow, the first wish first,
     /// and adds the outcome to `conditions`. Returns whether every wish was decided.
-    pub fn prefer(&mut self, conditions: &mut Vec<Bit>, model: &mut Model, wishes: &[Bit], effort: Effort) -> bool {
+    pub fn prefer(
+        &mut self,
+        conditions: &mut Vec<Bit>,
+        model: &mut Model,
+        wishes: &[Bit],
+        effort: Effort,
+    ) -> bool {
         let settled = conditions.len();
         conditions.extend(wishes);
         if self.evaluate(model, wishes).iter().all(|granted| *granted) {
@@ -169,18 +179,25 @@ impl<'g> Solver<'g> {
         let cone = self.cone(&[bits, conditions].concat());
         let (value_roots, condition_roots) = cone.roots.split_at(bits.len());
         let sweep = Sweep::new(self.graph, &cone, conditions);
-        let exhaustive = sweep.cost().saturating_add(sweep.blocks.saturating_mul(READING_COST)) <= CHEAP_SWEEP;
+        let exhaustive =
+            sweep.cost().saturating_add(sweep.blocks.saturating_mul(READING_COST)) <= CHEAP_SWEEP;
         let (mut found, mut values) = (BTreeSet::new(), Vec::new());
         for block in 0..sweep.blocks {
             let random = |_| cone::random(&mut self.rng);
-            let assignment =
-                if exhaustive { sweep.assignment(block) } else { cone.variables.iter().map(random).collect() };
+            let assignment = if exhaustive {
+                sweep.assignment(block)
+            } else {
+                cone.variables.iter().map(random).collect()
+            };
             cone.simulate(&assignment, &mut values);
             self.evaluations += cone.gates.len() as u64 + READING_COST;
-            let columns: Vec<_> = value_roots.iter().rev().map(|bit| lanes(&values, *bit)).collect();
+            let columns: Vec<_> =
+                value_roots.iter().rev().map(|bit| lanes(&values, *bit)).collect();
             let before = found.len();
             found.extend(lanes_where(&values, condition_roots).map(|lane| {
-                columns.iter().fold(0, |value, column| value << 1 | u16::from(in_lane(column, lane)))
+                columns
+                    .iter()
+                    .fold(0, |value, column| value << 1 | u16::from(in_lane(column, lane)))
             }));
             if found.len() > limit {
                 return None;
@@ -188,7 +205,11 @@ impl<'g> Solver<'g> {
                 break;
             }
         }
-        if exhaustive { Some(found.into_iter().collect()) } else { self.remaining_values(bits, conditions, found, limit) }
+        if exhaustive {
+            Some(found.into_iter().collect())
+        } else {
+            self.remaining_values(bits, conditions, found, limit)
+        }
     }
 
     /// How many assignments of the variables `counted` can be completed to make `condition` true.
@@ -203,7 +224,8 @@ impl<'g> Solver<'g> {
 
     pub fn evaluate(&mut self, model: &Model, bits: &[Bit]) -> Vec<bool> {
         let cone = self.cone(bits);
-        let assignment: Vec<_> = cone.variables.iter().map(|variable| [model.0.contains(variable).into()]).collect();
+        let assignment: Vec<_> =
+            cone.variables.iter().map(|variable| [model.0.contains(variable).into()]).collect();
         let mut values = Vec::new();
         cone.simulate(&assignment, &mut values);
         cone.roots.iter().map(|root| in_lane(&lanes(&values, *root), 0)).collect()
@@ -211,7 +233,10 @@ impl<'g> Solver<'g> {
 
     /// The value of up to 64 `bits`.
     pub fn number(&mut self, model: &Model, bits: &[Bit]) -> u64 {
-        self.evaluate(model, bits).into_iter().rev().fold(0, |value, bit| value << 1 | u64::from(bit))
+        self.evaluate(model, bits)
+            .into_iter()
+            .rev()
+            .fold(0, |value, bit| value << 1 | u64::from(bit))
     }
 
     /// The variables that the gates behind `bits` read.
@@ -220,7 +245,13 @@ impl<'g> Solver<'g> {
         nodes.filter(|bit| self.graph.variable_of(*bit).is_some()).collect()
     }
 
-    fn remaining_values(&mut self, bits: &[Bit], conditions: &[Bit], mut found: BTreeSet<u16>, limit: usize) -> Option<Vec<u16>> {
+    fn remaining_values(
+        &mut self,
+        bits: &[Bit],
+        conditions: &[Bit],
+        mut found: BTreeSet<u16>,
+        limit: usize,
+    ) -> Option<Vec<u16>> {
         let graph = self.graph;
         let mut seen = graph.any(found.iter().map(|value| graph.has_value(bits, *value)));
         while found.len() <= limit {
@@ -255,8 +286,11 @@ impl<'g> Solver<'g> {
             let assignment = sweep.assignment(block);
             cone.simulate(&assignment, &mut values);
             self.evaluations += cone.gates.len() as u64;
-            let Some(lane) = lanes_where(&values, &cone.roots).next() else { return ControlFlow::Continue(()) };
-            let set = cone.variables.iter().zip(&assignment).filter(|(_, lanes)| in_lane(*lanes, lane));
+            let Some(lane) = lanes_where(&values, &cone.roots).next() else {
+                return ControlFlow::Continue(());
+            };
+            let set =
+                cone.variables.iter().zip(&assignment).filter(|(_, lanes)| in_lane(*lanes, lane));
             ControlFlow::Break(set.map(|(variable, _)| *variable).collect())
         });
         found.break_value().map_or(Answer::No, Answer::Yes)
@@ -276,7 +310,8 @@ impl<'g> Solver<'g> {
         // The later conditions are the small ones, so only the last product is large.
         let (graph, root) = (self.graph, self.graph.all(conditions.iter().rev().copied()));
         let cone = self.cone(&[root]);
-        self.with_diagrams(|diagrams| diagrams.satisfy(graph, &cone, root)).unwrap_or(Answer::Unknown)
+        self.with_diagrams(|diagrams| diagrams.satisfy(graph, &cone, root))
+            .unwrap_or(Answer::Unknown)
     }
 
     fn with_diagrams<T>(&mut self, ask: impl FnOnce(&mut Diagrams) -> Option<T>) -> Option<T> {

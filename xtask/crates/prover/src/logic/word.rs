@@ -70,7 +70,12 @@ impl Graph {
         from_fn(|index| gate(self, a[index], b[index]))
     }
 
-    pub fn select<const N: usize>(&self, when: Bit, then: [Bit; N], otherwise: [Bit; N]) -> [Bit; N] {
+    pub fn select<const N: usize>(
+        &self,
+        when: Bit,
+        then: [Bit; N],
+        otherwise: [Bit; N],
+    ) -> [Bit; N] {
         from_fn(|index| self.mux(when, then[index], otherwise[index]))
     }
 

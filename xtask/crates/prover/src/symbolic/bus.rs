@@ -68,20 +68,33 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
     /// The cells that `address` can be, each under its value of the bits that are returned.
     fn cells(&mut self, address: Word, limit: usize) -> (Word, Vec<(u16, Cell)>) {
         let (at, entry) = (self.state.pc, &*self.explorer.entry);
-        let (graph, image, stack_pointer) = (entry.graph, entry.contract.image, entry.stack_pointer);
+        let (graph, image, stack_pointer) =
+            (entry.graph, entry.contract.image, entry.stack_pointer);
         let on_stack = self.explorer.stack_is_exposed && known(&address).is_none() && {
             let support = self.explorer.solver.support(&address);
             stack_pointer.iter().any(|bit| support.contains(bit))
         };
-        let key = if on_stack { graph.subtract(address, stack_pointer, Bit::FALSE)[0] } else { address };
+        let key =
+            if on_stack { graph.subtract(address, stack_pointer, Bit::FALSE)[0] } else { address };
         let cell = |value: u16| match on_stack {
-            true => self.cpu.stack_reach().contains(&value.cast_signed()).then_some(Cell::Stack(value.cast_signed())),
+            true => self
+                .cpu
+                .stack_reach()
+                .contains(&value.cast_signed())
+                .then_some(Cell::Stack(value.cast_signed())),
             false => Some(Cell::Memory(image.canonical(value))),
         };
-        let values = self.explorer.values(self.state, &key, limit).filter(|values| !values.is_empty());
-        let cells: Option<Vec<_>> = values.and_then(|values| values.into_iter().map(|value| Some((value, cell(value)?))).collect());
+        let values =
+            self.explorer.values(self.state, &key, limit).filter(|values| !values.is_empty());
+        let cells: Option<Vec<_>> = values.and_then(|values| {
+            values.into_iter().map(|value| Some((value, cell(value)?))).collect()
+        });
         if cells.is_none() {
-            self.stop(if limit == 1 { Obstacle::Stack { at } } else { Obstacle::UnknownAddress { at } });
+            self.stop(if limit == 1 {
+                Obstacle::Stack { at }
+            } else {
+                Obstacle::UnknownAddress { at }
+            });
         }
         let cells = cells.unwrap_or_default();
         self.explorer.steps += cells.len() as u64 / 8;
@@ -130,7 +143,9 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
     fn touch(&mut self, address: u16, writing: bool) {
         match self.explorer.entry.contract.image.kind(address) {
             Kind::Rom if !writing => {}
-            Kind::Io | Kind::Rom => self.stop(Obstacle::Io { at: self.state.pc, address: Some(address) }),
+            Kind::Io | Kind::Rom => {
+                self.stop(Obstacle::Io { at: self.state.pc, address: Some(address) })
+            }
             _ => _ = self.explorer.found.touched.insert(address),
         }
     }
@@ -149,7 +164,12 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
         if !(-self.cpu.max_stack()..=*self.cpu.stack_reach().end()).contains(&offset) {
             self.stop(Obstacle::Stack { at: self.state.pc });
         } else if offset < 0 {
-            let reached = self.explorer.found.depths.entry(offset.unsigned_abs().into()).or_insert(Bit::FALSE);
+            let reached = self
+                .explorer
+                .found
+                .depths
+                .entry(offset.unsigned_abs().into())
+                .or_insert(Bit::FALSE);
             *reached = self.explorer.entry.graph.or(*reached, self.state.condition());
         }
     }
@@ -158,7 +178,9 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
 impl Bus for Step<'_, '_, '_> {
     fn opcode(&mut self) -> u8 {
         let byte = self.operand();
-        self.choose(&byte, |step| step.explorer.values(step.state, &byte, MAX_OPCODES).unwrap_or_default()) as u8
+        self.choose(&byte, |step| {
+            step.explorer.values(step.state, &byte, MAX_OPCODES).unwrap_or_default()
+        }) as u8
     }
 
     fn operand(&mut self) -> Byte {
@@ -182,15 +204,22 @@ impl Bus for Step<'_, '_, '_> {
     fn decide(&mut self, condition: Bit) -> bool {
         let outcomes = |step: &mut Self| {
             let known = [step.explorer.found.assumed, step.state.condition()];
-            let mut may_be = |value: &u16| step.explorer.solver.may_hold(&[known[0], known[1], condition.is(*value == 1)]);
-            if may_be(&0) { [0].into_iter().chain(Some(1).filter(may_be)).collect() } else { vec![1] }
+            let mut may_be = |value: &u16| {
+                step.explorer.solver.may_hold(&[known[0], known[1], condition.is(*value == 1)])
+            };
+            if may_be(&0) {
+                [0].into_iter().chain(Some(1).filter(may_be)).collect()
+            } else {
+                vec![1]
+            }
         };
         self.choose(&[condition], outcomes) == 1
     }
 
     fn read(&mut self, address: Word) -> Byte {
         let (key, cells) = self.cells(address, MAX_ADDRESSES);
-        let table: Vec<_> = cells.into_iter().map(|(value, cell)| (value, self.load(cell))).collect();
+        let table: Vec<_> =
+            cells.into_iter().map(|(value, cell)| (value, self.load(cell))).collect();
         if table.is_empty() { NOTHING } else { self.explorer.entry.graph.look_up(&key, &table) }
     }
 
@@ -198,7 +227,11 @@ impl Bus for Step<'_, '_, '_> {
         let (key, cells) = self.cells(address, MAX_ADDRESSES);
         let (graph, is_certain) = (self.explorer.entry.graph, cells.len() == 1);
         for (which, cell) in cells {
-            self.store(cell, if is_certain { Bit::TRUE } else { graph.has_value(&key, which) }, value);
+            self.store(
+                cell,
+                if is_certain { Bit::TRUE } else { graph.has_value(&key, which) },
+                value,
+            );
         }
     }
 

@@ -37,7 +37,15 @@ impl<'a> Entry<'a> {
         let return_link = graph.operand();
         let cells = (cpu.stack_top()..).map(Cell::Stack).zip(split(return_link)).collect();
         let registers = from_fn(|_| graph.operand());
-        let mut entry = Self { graph, contract, registers, stack_pointer, return_link, cells, fetched: BTreeSet::new() };
+        let mut entry = Self {
+            graph,
+            contract,
+            registers,
+            stack_pointer,
+            return_link,
+            cells,
+            fetched: BTreeSet::new(),
+        };
         for input in &contract.inputs {
             let mut significance = 0;
             for slot in input.place.slots() {
@@ -46,7 +54,11 @@ impl<'a> Entry<'a> {
                     true => Rank::Operand(Reverse(bit)),
                     false => Rank::Operand(Reverse(significance + bit)),
                 };
-                entry.bits_mut(*slot).iter_mut().enumerate().for_each(|(index, bit)| *bit = graph.variable(rank(index)));
+                entry
+                    .bits_mut(*slot)
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, bit)| *bit = graph.variable(rank(index)));
                 significance += slot.bits();
             }
         }
@@ -64,7 +76,13 @@ impl<'a> Entry<'a> {
         }
         // An undeclared byte may be either, but so few are operands that it does no harm to guess.
         let is_operand = self.cells.len() < MAX_OPERAND_BYTES * 2;
-        let unknown = || if is_operand { self.graph.operand() } else { from_fn(|_| self.graph.variable(Rank::Bulk)) };
+        let unknown = || {
+            if is_operand {
+                self.graph.operand()
+            } else {
+                from_fn(|_| self.graph.variable(Rank::Bulk))
+            }
+        };
         *self.cells.entry(cell).or_insert_with(unknown)
     }
 
@@ -85,7 +103,9 @@ impl<'a> Entry<'a> {
         let mut ranked = Vec::new();
         for input in &self.contract.inputs {
             let bits = input.place.slots().iter().flat_map(|slot| self.bits(*slot)).enumerate();
-            ranked.extend(bits.map(|(index, bit)| (if input.is_array { index % 8 } else { index }, bit)));
+            ranked.extend(
+                bits.map(|(index, bit)| (if input.is_array { index % 8 } else { index }, bit)),
+            );
         }
         ranked.sort_by_key(|(significance, _)| Reverse(*significance));
         ranked.into_iter().map(|(_, bit)| bit).filter(|bit| bit.known().is_none()).collect()
@@ -93,7 +113,11 @@ impl<'a> Entry<'a> {
 
     /// Makes constants of the input bits that can take only one value.
     pub fn pin(&mut self, values: &BTreeMap<Bit, bool>) {
-        for bit in self.contract.input_slots().flat_map(|slot| (0..slot.bits()).map(move |index| (slot, index))) {
+        for bit in self
+            .contract
+            .input_slots()
+            .flat_map(|slot| (0..slot.bits()).map(move |index| (slot, index)))
+        {
             let bit = &mut self.bits_mut(bit.0)[bit.1];
             *bit = values.get(bit).map_or(*bit, |value| (*value).into());
         }
@@ -104,9 +128,17 @@ impl<'a> Entry<'a> {
     pub fn wishes(&mut self, usual: &Call) -> Vec<Bit> {
         let image = self.contract.image;
         let equal = |bits: &[Bit], value: u16| -> Vec<Bit> {
-            bits.iter().enumerate().rev().map(|(index, bit)| bit.is(value >> index & 1 == 1)).collect()
+            bits.iter()
+                .enumerate()
+                .rev()
+                .map(|(index, bit)| bit.is(value >> index & 1 == 1))
+                .collect()
         };
-        let mut wishes = [equal(&self.stack_pointer, usual.stack_pointer), equal(&self.return_link, usual.return_link)].concat();
+        let mut wishes = [
+            equal(&self.stack_pointer, usual.stack_pointer),
+            equal(&self.return_link, usual.return_link),
+        ]
+        .concat();
         let inputs: BTreeSet<Slot> = self.contract.input_slots().collect();
         for (cell, bits) in &self.cells {
             if let Cell::Memory(address) = *cell
@@ -129,7 +161,8 @@ impl<'a> Entry<'a> {
         let mut number = |bits: &[Bit]| solver.number(model, bits) as u16;
         let (stack_pointer, return_link) = (number(&self.stack_pointer), number(&self.return_link));
         let registers = self.registers.map(|bits| number(&bits) as u8);
-        let mut call = Call { registers, stack_pointer, return_link, memory: BTreeMap::new(), device_seed: 0 };
+        let mut call =
+            Call { registers, stack_pointer, return_link, memory: BTreeMap::new(), device_seed: 0 };
         let cpu = self.contract.image.cpu();
         for (cell, bits) in &self.cells {
             let address = match *cell {
@@ -146,7 +179,9 @@ impl<'a> Entry<'a> {
         match slot {
             Slot::Flag(bit) => std::slice::from_mut(&mut self.registers[F][usize::from(bit)]),
             Slot::Register(register) => &mut self.registers[usize::from(register)],
-            Slot::Memory(address) => self.cells.entry(Cell::Memory(address)).or_insert([Bit::FALSE; 8]),
+            Slot::Memory(address) => {
+                self.cells.entry(Cell::Memory(address)).or_insert([Bit::FALSE; 8])
+            }
         }
     }
 }

@@ -44,13 +44,28 @@ pub(super) struct Explorer<'x, 'a> {
     waiting: BTreeMap<(Vec<u16>, Cell), State>,
 }
 
-pub fn explore<'a>(entry: &mut Entry<'a>, solver: &mut Solver<'a>, requires: Bit, limits: Limits) -> Exploration {
+pub fn explore<'a>(
+    entry: &mut Entry<'a>,
+    solver: &mut Solver<'a>,
+    requires: Bit,
+    limits: Limits,
+) -> Exploration {
     let mut next = Some(State::at_entry(entry, requires));
     let (stuck, depths, instructions, touched, overwritten) = Default::default();
     let (misbehaves, assumed) = (Bit::FALSE, Bit::TRUE);
-    let found = Exploration { returned: None, misbehaves, stuck, depths, assumed, instructions, touched, overwritten };
+    let found = Exploration {
+        returned: None,
+        misbehaves,
+        stuck,
+        depths,
+        assumed,
+        instructions,
+        touched,
+        overwritten,
+    };
     let (splitting, waiting) = Default::default();
-    let mut explorer = Explorer { entry, solver, found, splitting, steps: 0, stack_is_exposed: false, waiting };
+    let mut explorer =
+        Explorer { entry, solver, found, splitting, steps: 0, stack_is_exposed: false, waiting };
     while let Some(state) = next {
         if explorer.entry.graph.size() > limits.gates {
             explorer.found.stuck.push((state.condition(), Obstacle::TooHard));
@@ -69,7 +84,10 @@ impl Explorer<'_, '_> {
     fn take_next(&mut self) -> Option<State> {
         self.splitting.pop().or_else(|| {
             let (_, mut state) = self.waiting.pop_first()?;
-            if self.waiting.is_empty() && self.found.returned.is_none() && self.found.stuck.is_empty() {
+            if self.waiting.is_empty()
+                && self.found.returned.is_none()
+                && self.found.stuck.is_empty()
+            {
                 state.forget_path();
             }
             Some(state)
@@ -121,7 +139,10 @@ impl Explorer<'_, '_> {
         }
         // A jump to any of many hundreds of places is one to nowhere in particular.
         let Some(targets) = self.values(&state, &target, MAX_ADDRESSES / 16) else {
-            return self.found.stuck.push((state.condition(), Obstacle::UnknownJump { at: state.pc }));
+            return self
+                .found
+                .stuck
+                .push((state.condition(), Obstacle::UnknownJump { at: state.pc }));
         };
         for pc in targets {
             self.steps += state.weight();

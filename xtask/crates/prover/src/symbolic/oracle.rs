@@ -24,7 +24,8 @@ pub struct Circuit {
 impl Circuit {
     /// `None` if it needs more than `max_gates` in the graph.
     pub fn of(oracle: &Oracle, entry: &mut Entry, max_gates: usize) -> Option<Self> {
-        let mut lowering = Lowering { g: entry.graph, oracle, entry, undefined: Bit::FALSE, max_gates };
+        let mut lowering =
+            Lowering { g: entry.graph, oracle, entry, undefined: Bit::FALSE, max_gates };
         let value = lowering.node(&oracle.expr.root, Bit::TRUE)?;
         Some(Self { value, undefined: lowering.undefined })
     }
@@ -56,7 +57,9 @@ impl Lowering<'_, '_> {
             Node::Name(id) => self.name(*id, needed)?,
             Node::IsZero(operand) => (!self.node(operand, needed)?.is_nonzero(g)).into(),
             Node::Complement(operand) => match (self.node(operand, needed)?, &**operand) {
-                (flag, Node::Name(id)) if self.oracle.bindings[*id].is_flag() => (!flag.bit(0)).into(),
+                (flag, Node::Name(id)) if self.oracle.bindings[*id].is_flag() => {
+                    (!flag.bit(0)).into()
+                }
                 (value, _) => value.complement(),
             },
             Node::Abs(operand) => self.node(operand, needed)?.magnitude(g),
@@ -88,16 +91,20 @@ impl Lowering<'_, '_> {
         let g = self.g;
         Some(match &self.oracle.bindings[id] {
             Binding::Number(value) => Number::constant(&(*value).into()),
-            Binding::Place(place) => {
-                Number::unsigned(&place.slots().iter().flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>())
-            }
+            Binding::Place(place) => Number::unsigned(
+                &place.slots().iter().flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>(),
+            ),
             Binding::Table { bytes, .. } => {
                 let index = self.node(&self.oracle.expr.references()[id].computed[0].1, needed)?;
-                let in_range = g.and(!index.sign(), index.is_below(g, &Number::constant(&bytes.len().into())));
+                let in_range =
+                    g.and(!index.sign(), index.is_below(g, &Number::constant(&bytes.len().into())));
                 self.undefined_if(needed, !in_range);
-                let mut row: Vec<Number> = bytes.iter().map(|slot| Number::unsigned(&self.entry.bits(*slot))).collect();
+                let mut row: Vec<Number> =
+                    bytes.iter().map(|slot| Number::unsigned(&self.entry.bits(*slot))).collect();
                 for level in 0..usize::BITS - bytes.len().leading_zeros() {
-                    let choose = |pair: &[Number]| pair[pair.len() - 1].or_else(g, index.bit(level as usize), &pair[0]);
+                    let choose = |pair: &[Number]| {
+                        pair[pair.len() - 1].or_else(g, index.bit(level as usize), &pair[0])
+                    };
                     row = row.chunks(2).map(choose).collect();
                 }
                 row.pop().unwrap_or_else(|| Bit::FALSE.into())
@@ -105,9 +112,16 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn binary(&mut self, operator: Operator, a: &Number, b: &Number, needed: Bit) -> Option<Number> {
+    fn binary(
+        &mut self,
+        operator: Operator,
+        a: &Number,
+        b: &Number,
+        needed: Bit,
+    ) -> Option<Number> {
         let g = self.g;
-        let is_quadratic = matches!(operator, Operator::Multiply | Operator::Divide | Operator::Remainder);
+        let is_quadratic =
+            matches!(operator, Operator::Multiply | Operator::Divide | Operator::Remainder);
         if is_quadratic && a.0.len() * b.0.len() * 8 > self.max_gates {
             return None;
         }
@@ -193,7 +207,10 @@ impl Number {
     }
 
     fn bitwise(&self, other: &Self, mut gate: impl FnMut(Bit, Bit) -> Bit) -> Self {
-        Self::new((0..self.0.len().max(other.0.len())).map(|index| gate(self.bit(index), other.bit(index))))
+        Self::new(
+            (0..self.0.len().max(other.0.len()))
+                .map(|index| gate(self.bit(index), other.bit(index))),
+        )
     }
 
     fn or_else(&self, g: &Graph, condition: Bit, otherwise: &Self) -> Self {
@@ -223,7 +240,11 @@ impl Number {
     }
 
     fn negated_if(&self, g: &Graph, condition: Bit) -> Self {
-        Self::new(self.0.iter().map(|bit| g.xor(*bit, condition))).sum(g, &Bit::FALSE.into(), condition)
+        Self::new(self.0.iter().map(|bit| g.xor(*bit, condition))).sum(
+            g,
+            &Bit::FALSE.into(),
+            condition,
+        )
     }
 
     fn magnitude(&self, g: &Graph) -> Self {
@@ -241,15 +262,22 @@ impl Number {
 
     fn product(&self, g: &Graph, other: &Self) -> Self {
         other.0.iter().enumerate().fold(Bit::FALSE.into(), |total: Self, (index, bit)| {
-            let row = Self::new(self.0.iter().map(|own| g.and(*own, *bit))).doubled(index, Bit::FALSE);
-            if index == other.0.len() - 1 { total.difference(g, &row) } else { total.sum(g, &row, Bit::FALSE) }
+            let row =
+                Self::new(self.0.iter().map(|own| g.and(*own, *bit))).doubled(index, Bit::FALSE);
+            if index == other.0.len() - 1 {
+                total.difference(g, &row)
+            } else {
+                total.sum(g, &row, Bit::FALSE)
+            }
         })
     }
 
     /// The quotient and remainder of numbers that are not negative.
     fn long_division(&self, g: &Graph, divisor: &Self) -> (Self, Self) {
         let digits = &divisor.0[..divisor.0.len() - 1];
-        if let [zeros @ .., Bit::TRUE] = digits && zeros.iter().all(|bit| *bit == Bit::FALSE) {
+        if let [zeros @ .., Bit::TRUE] = digits
+            && zeros.iter().all(|bit| *bit == Bit::FALSE)
+        {
             return (self.halved(zeros.len()), self.truncated(zeros.len()));
         }
         let (mut quotient, mut remainder) = (Self::from(Bit::FALSE), Self::from(Bit::FALSE));
@@ -267,13 +295,15 @@ impl Number {
     }
 
     fn shifted(&self, g: &Graph, by: &Self, left: bool) -> Option<Self> {
-        let mut digits = by.0[..by.0.len() - 1].iter().enumerate().filter(|(_, bit)| **bit != Bit::FALSE);
+        let mut digits =
+            by.0[..by.0.len() - 1].iter().enumerate().filter(|(_, bit)| **bit != Bit::FALSE);
         digits.try_fold(self.clone(), |value, (index, bit)| {
             let distance = 2_usize.saturating_pow(index as u32);
             if left && distance > MAX_BITS {
                 return None;
             }
-            let moved = if left { value.doubled(distance, Bit::FALSE) } else { value.halved(distance) };
+            let moved =
+                if left { value.doubled(distance, Bit::FALSE) } else { value.halved(distance) };
             Some(moved.or_else(g, *bit, &value))
         })
     }

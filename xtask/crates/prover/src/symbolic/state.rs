@@ -80,8 +80,10 @@ impl State {
     /// Takes in a state that other inputs have brought to the same place.
     pub fn merge(&mut self, other: Self, entry: &mut Entry) {
         let graph = entry.graph;
-        let shared = self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
-        let [ours, theirs] = [&self.path, &other.path].map(|path| graph.all(path[shared..].iter().map(|step| step.0)));
+        let shared =
+            self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
+        let [ours, theirs] = [&self.path, &other.path]
+            .map(|path| graph.all(path[shared..].iter().map(|step| step.0)));
         // The branch at which they parted tells them apart with the fewest gates.
         let mine = match (self.path.get(shared), other.path.get(shared)) {
             (Some(first), Some(second)) if first.0 == !second.0 => first.0,
@@ -137,7 +139,8 @@ impl Counter {
 
     fn select(&self, graph: &Graph, mine: Bit, other: &Self) -> Self {
         let base = self.base.min(other.base);
-        let [ours, theirs] = [self, other].map(|counter| graph.offset(counter.extra, (counter.base - base) as i64));
+        let [ours, theirs] =
+            [self, other].map(|counter| graph.offset(counter.extra, (counter.base - base) as i64));
         let most_extra = (self.base + self.most_extra).max(other.base + other.most_extra) - base;
         let mut merged = Self { base, extra: graph.select(mine, ours, theirs), most_extra };
         merged.trim();

@@ -12,15 +12,18 @@ use crate::{Contract, Image};
 pub fn code_bytes(contract: &Contract, exploration: &Exploration) -> BTreeSet<u16> {
     let (image, graph) = (contract.image, Graph::default());
     let ran_everything = exploration.stuck.is_empty();
-    let mut pending: Vec<u16> = exploration.instructions.iter().copied().chain([contract.entry]).collect();
-    let (mut seen, mut bytes): (BTreeSet<u16>, BTreeSet<u16>) = (pending.iter().copied().collect(), BTreeSet::new());
+    let mut pending: Vec<u16> =
+        exploration.instructions.iter().copied().chain([contract.entry]).collect();
+    let (mut seen, mut bytes): (BTreeSet<u16>, BTreeSet<u16>) =
+        (pending.iter().copied().collect(), BTreeSet::new());
     while let Some(at) = pending.pop() {
         if matches!(image.kind(at), Kind::SystemRom) || !image.kind(at).is_loaded() {
             continue;
         }
         for taken in [false, true] {
             let mut bus = Decoder { image, next: at, taken };
-            let flow = image.cpu().execute(&graph, &mut [[Bit::FALSE; 8]; register::COUNT], &mut bus);
+            let flow =
+                image.cpu().execute(&graph, &mut [[Bit::FALSE; 8]; register::COUNT], &mut bus);
             bytes.extend((0..bus.next.wrapping_sub(at)).map(|offset| at.wrapping_add(offset)));
             // A branch that is always taken often ends a routine, with the next one's label after it.
             let after = Some(bus.next).filter(|after| !(ran_everything && image.is_label(*after)));
@@ -31,7 +34,13 @@ pub fn code_bytes(contract: &Contract, exploration: &Exploration) -> BTreeSet<u1
                 Flow::Indirect(_) => [None, None],
             };
             let is_code = |address: &u16| image.is_instruction(*address).unwrap_or(!ran_everything);
-            pending.extend(successors.into_iter().flatten().filter(is_code).filter(|address| seen.insert(*address)));
+            pending.extend(
+                successors
+                    .into_iter()
+                    .flatten()
+                    .filter(is_code)
+                    .filter(|address| seen.insert(*address)),
+            );
         }
     }
     bytes

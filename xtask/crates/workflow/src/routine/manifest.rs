@@ -47,7 +47,10 @@ pub struct Routine {
 
 /// An expression for the whole place, least significant byte first, or one for each of its bytes.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected an expression in quotes, a number, or a list of expressions")]
+#[serde(
+    untagged,
+    expecting = "expected an expression in quotes, a number, or a list of expressions"
+)]
 pub enum Oracle {
     Expression(String),
     Number(i64),
@@ -71,5 +74,12 @@ impl Routine {
     /// Its name in reports and baselines.
     pub fn name(&self) -> &str {
         self.name.as_ref().unwrap_or(&self.entry)
+    }
+
+    /// Whether it is a contract, and not just a request for the routine's costs.
+    pub(super) fn promises_anything(&self) -> bool {
+        let lists =
+            [self.inputs.len(), self.outputs.len(), self.preserves.len(), self.scratch.len()];
+        self.requires.is_some() || lists.iter().any(|length| *length > 0)
     }
 }

@@ -1,11 +1,17 @@
 //! Routine contracts: resolving a `[[program.routine]]` against a built program, and the verdict.
 
+mod judge;
 mod manifest;
+mod resolve;
+mod words;
 
 use retro_machines::CallCycles;
+use retro_prover::{Limits, prove};
 use serde::{Deserialize, Serialize};
 
+use self::judge::Judge;
 pub use self::manifest::{Budget, Oracle, Routine};
+use self::words::Words;
 use crate::costs::RoutineCosts;
 use crate::event::Verdict;
 use crate::{Artifact, Diagnostic, Located};
@@ -31,6 +37,20 @@ pub struct Subject<'a> {
 }
 
 /// Proves `routine` for every input, or says why not. An error is a mistake in the contract.
-pub fn check(_routine: &Located<Routine>, _subject: Subject<'_>) -> Result<RoutineReport, Diagnostic> {
-    todo!()
+pub fn check(
+    routine: &Located<Routine>,
+    subject: Subject<'_>,
+) -> Result<RoutineReport, Diagnostic> {
+    let image = resolve::image(subject.artifact, subject.system_rom);
+    let contract = resolve::contract(routine, subject.artifact, &image)?;
+    let outcome =
+        prove(&contract, Limits::default()).map_err(|error| resolve::blame(routine, error))?;
+    let judge = Judge {
+        routine,
+        words: Words { name: routine.name(), artifact: subject.artifact, cpu: image.cpu() },
+        outcome: &outcome,
+        measured: subject.measured,
+        costs_only: contract.is_costs_only(),
+    };
+    Ok(judge.report())
 }

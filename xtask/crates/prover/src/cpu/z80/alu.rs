@@ -32,8 +32,15 @@ impl Z80<'_> {
     }
 
     /// Adds or subtracts bytes or words, and sets every flag.
-    pub(super) fn sum<const N: usize>(&mut self, a: [Bit; N], b: [Bit; N], carry: Bit, subtract: bool) -> [Bit; N] {
-        let [result, carries] = if subtract { self.g.subtract(a, b, carry) } else { self.g.add(a, b, carry) };
+    pub(super) fn sum<const N: usize>(
+        &mut self,
+        a: [Bit; N],
+        b: [Bit; N],
+        carry: Bit,
+        subtract: bool,
+    ) -> [Bit; N] {
+        let [result, carries] =
+            if subtract { self.g.subtract(a, b, carry) } else { self.g.add(a, b, carry) };
         self.result_flags(&result);
         let flags = &mut self.registers[F];
         flags[CARRY] = carries[N - 1];
@@ -49,7 +56,9 @@ impl Z80<'_> {
     }
 
     pub(super) fn add_to_hl(&mut self, value: Word) {
-        let sum = self.keeping(&[SIGN, ZERO, PARITY], |cpu| cpu.sum(cpu.pair(cpu.hl), value, Bit::FALSE, false));
+        let sum = self.keeping(&[SIGN, ZERO, PARITY], |cpu| {
+            cpu.sum(cpu.pair(cpu.hl), value, Bit::FALSE, false)
+        });
         self.set_pair(self.hl, sum);
     }
 
@@ -71,7 +80,10 @@ impl Z80<'_> {
     pub(super) fn accumulator_group(&mut self, operation: u8) {
         let (a, carry) = (self.registers[A], self.registers[F][CARRY]);
         match operation {
-            0..4 => self.registers[A] = self.keeping(&[SIGN, ZERO, PARITY], |cpu| cpu.rotate(operation, a)),
+            0..4 => {
+                self.registers[A] =
+                    self.keeping(&[SIGN, ZERO, PARITY], |cpu| cpu.rotate(operation, a))
+            }
             4 => self.decimal_adjust(),
             5 => {
                 let complement = a.map(|bit| !bit);
@@ -94,9 +106,11 @@ impl Z80<'_> {
     fn decimal_adjust(&mut self) {
         let (g, a, flags) = (self.g, self.registers[A], self.registers[F]);
         let [_, borrows] = g.subtract(constant(0x99_u8), a, Bit::FALSE);
-        let (low, high, no) = (g.or(flags[HALF], borrows[3]), g.or(flags[CARRY], borrows[7]), Bit::FALSE);
+        let (low, high, no) =
+            (g.or(flags[HALF], borrows[3]), g.or(flags[CARRY], borrows[7]), Bit::FALSE);
         let correction = [no, low, low, no, no, high, high, no];
-        let result = g.select(flags[SUBTRACT], g.subtract(a, correction, no)[0], g.plus(a, correction));
+        let result =
+            g.select(flags[SUBTRACT], g.subtract(a, correction, no)[0], g.plus(a, correction));
         self.keeping(&[SUBTRACT], |cpu| cpu.logic_flags(result));
         self.registers[F][HALF] = g.xor(a[4], result[4]);
         self.registers[F][CARRY] = high;
@@ -128,7 +142,11 @@ impl Z80<'_> {
         UNDOCUMENTED.into_iter().for_each(|flag| self.registers[F][flag] = self.bus.unknown());
     }
 
-    pub(super) fn keeping<T>(&mut self, kept: &[usize], operation: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn keeping<T>(
+        &mut self,
+        kept: &[usize],
+        operation: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let before = self.registers[F];
         let result = operation(self);
         kept.iter().for_each(|flag| self.registers[F][*flag] = before[*flag]);

@@ -17,7 +17,11 @@ const SIGN: usize = 7;
 /// The register number that stands for `(hl)`.
 const MEMORY: u8 = 6;
 
-pub(super) fn execute(g: &Graph, registers: &mut Registers, bus: &mut dyn Bus) -> Result<Executed, Unsupported> {
+pub(super) fn execute(
+    g: &Graph,
+    registers: &mut Registers,
+    bus: &mut dyn Bus,
+) -> Result<Executed, Unsupported> {
     let first = bus.opcode();
     let (hl, opcode, extra_cycles) = match first {
         0xDD => (IX, bus.opcode(), 4),
@@ -84,7 +88,8 @@ impl Z80<'_> {
                 next(16)
             }
             2 => {
-                let address = if pair == 3 { self.bus.operand_word() } else { self.pair_or_sp(pair) };
+                let address =
+                    if pair == 3 { self.bus.operand_word() } else { self.pair_or_sp(pair) };
                 if odd {
                     self.registers[A] = self.bus.read(address);
                 } else {
@@ -246,7 +251,9 @@ impl Z80<'_> {
             _ => {
                 let displacement = self.bus.operand();
                 self.extra_cycles += 8;
-                Operand::Memory(self.g.plus(self.pair(self.hl), widen(displacement, displacement[7])))
+                Operand::Memory(
+                    self.g.plus(self.pair(self.hl), widen(displacement, displacement[7])),
+                )
             }
         }
     }

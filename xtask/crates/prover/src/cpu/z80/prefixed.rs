@@ -23,7 +23,9 @@ impl Z80<'_> {
         match group {
             0 => value = self.rotate(y, value),
             1 => {
-                self.logic_flags(from_fn(|index| if index == bit { value[bit] } else { Bit::FALSE }));
+                self.logic_flags(from_fn(
+                    |index| if index == bit { value[bit] } else { Bit::FALSE },
+                ));
                 self.registers[F][HALF] = Bit::TRUE;
                 self.forget_undocumented();
                 return Ok(next(cycles));
@@ -69,7 +71,11 @@ impl Z80<'_> {
             0 => self.registers[I] = self.registers[A],
             1 => {}
             _ => {
-                self.registers[A] = if operation == 2 { self.registers[I] } else { from_fn(|_| self.bus.unknown()) };
+                self.registers[A] = if operation == 2 {
+                    self.registers[I]
+                } else {
+                    from_fn(|_| self.bus.unknown())
+                };
                 self.logic_flags(self.registers[A]);
                 self.registers[F][PARITY] = self.registers[IFF][0];
             }

@@ -1,0 +1,229 @@
+//! Decides what an outcome means for `verify`, given what the manifest allows and budgets.
+
+use retro_machines::CallCycles;
+use retro_prover::{Breach, Failure, Obstacle, Outcome, Proof, Samples, Verdict as Proving};
+
+use super::words::{Words, grouped, quantity};
+use super::{Routine, RoutineReport};
+use crate::Located;
+use crate::costs::{Amount, Metric, RoutineCosts};
+use crate::event::{Check, Status, Verdict};
+use crate::wording::count;
+
+pub(super) struct Judge<'a> {
+    pub routine: &'a Located<Routine>,
+    pub words: Words<'a>,
+    pub outcome: &'a Outcome,
+    pub measured: CallCycles,
+    /// The contract promises nothing, and is there for its costs.
+    pub costs_only: bool,
+}
+
+/// The fewest and most cycles, and how they are known.
+struct Cycles {
+    best: u64,
+    worst: u64,
+    method: String,
+}
+
+impl Judge<'_> {
+    pub fn report(&self) -> RoutineReport {
+        let cycles = self.cycles();
+        let verdict = match &self.outcome.verdict {
+            Proving::Proved(proof) => self.proved(proof),
+            Proving::Failed(failure) if !self.costs_only || self.measured.count == 0 => {
+                self.failed(failure)
+            }
+            Proving::Failed(failure) => {
+                self.without_exact_cycles(self.words.breach(&failure.breach))
+            }
+            Proving::NotProved(obstacle, _) if self.costs_only => {
+                self.without_exact_cycles(self.words.obstacle(*obstacle))
+            }
+            Proving::NotProved(obstacle, samples) => self.not_proved(*obstacle, samples),
+        };
+        let result = [&verdict.message]
+            .into_iter()
+            .chain(&verdict.details)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("; ");
+        let verdict = self.against_intent(verdict).at(self.routine);
+        let verdicts = [verdict].into_iter().chain(self.over_budget(cycles.as_ref())).collect();
+        RoutineReport { result, costs: self.costs(cycles), verdicts }
+    }
+
+    fn proved(&self, proof: &Proof) -> Verdict {
+        let name = self.words.name;
+        let message = match &self.outcome.inputs {
+            _ if self.costs_only => {
+                format!("{name} returns from every state; it has no contract to check")
+            }
+            _ if proof.worst_inputs.0.is_empty() => format!("{name} is proved for every state"),
+            Some(inputs) => format!("{name} is proved for all {}", quantity(inputs, "input")),
+            None => format!("{name} is proved for all inputs that satisfy `requires`"),
+        };
+        let (bytes, stack) = (
+            count(self.outcome.code_bytes as usize, "byte"),
+            count(proof.stack_bytes as usize, "byte"),
+        );
+        let cycles = self.words.cycles(proof.best_cycles, proof.worst_cycles);
+        Verdict::passed(Check::Routine, message)
+            .with_detail(format!(
+                "{bytes} of code, {stack} of stack, {cycles} ({})",
+                self.words.exact_method()
+            ))
+            .with_details(self.words.worst_case(proof))
+    }
+
+    fn failed(&self, failure: &Failure) -> Verdict {
+        let message = format!("{} {}", self.words.name, self.words.breach(&failure.breach));
+        let verdict = Verdict::failed(Check::Routine, message)
+            .with_details(self.words.circumstances(failure, self.outcome.inputs.as_ref()));
+        let verdict = Verdict { next: self.words.remedy(failure), ..verdict };
+        match &failure.breach {
+            Breach::Output { actual, expected, .. }
+            | Breach::NotPreserved { after: actual, before: expected, .. } => {
+                verdict.with_values(actual, expected)
+            }
+            _ => verdict,
+        }
+    }
+
+    fn not_proved(&self, obstacle: Obstacle, samples: &Samples) -> Verdict {
+        let message =
+            format!("{} is not proved: it {}", self.words.name, self.words.obstacle(obstacle));
+        let all_passed = samples.passed > 0 && samples.passed == samples.tried;
+        let tally = format!(
+            "{} of {} seeded samples passed",
+            grouped(samples.passed),
+            grouped(samples.tried)
+        );
+        match (all_passed, self.routine.accept_sampling) {
+            (true, true) => Verdict::note(Check::Routine, message).with_detail(format!("{tally}, which the manifest accepts")),
+            (true, false) => Verdict::failed(Check::Routine, message)
+                .with_detail(tally)
+                .with_next("narrow the inputs with `requires`, or settle for samples with `accept_sampling = true`"),
+            (false, _) if samples.tried == 0 => Verdict::failed(Check::Routine, message)
+                .with_detail(format!("{tally}: none that was drawn satisfies `requires`")),
+            (false, _) => Verdict::failed(Check::Routine, message)
+                .with_detail(format!("{tally}; the others did not return, or went wrong beyond that point")),
+        }
+    }
+
+    /// A routine with no contract can make do with its size, or with the calls that the runs made.
+    fn without_exact_cycles(&self, reason: String) -> Verdict {
+        let message =
+            format!("{} is not proved, so it has no exact cycles: it {reason}", self.words.name);
+        let budget = &self.routine.budget;
+        match self.cycles() {
+            Some(Cycles { best, worst, method }) => {
+                Verdict::note(Check::Routine, message).with_detail(format!("{}, {method}", self.words.cycles(best, worst)))
+            }
+            None if budget.bytes.is_some() || self.routine.accept_sampling => Verdict::note(Check::Routine, message),
+            None => Verdict::failed(Check::Routine, message)
+                .with_next("give it `inputs` and `requires`, or add a run that calls it so that its cycles can be measured"),
+        }
+    }
+
+    fn against_intent(&self, verdict: Verdict) -> Verdict {
+        match &self.outcome.verdict {
+            _ if !self.routine.meant_to_fail => verdict,
+            Proving::Failed(_) if verdict.is_failure() => {
+                Verdict { status: Status::Caught, next: None, ..verdict }
+            }
+            _ => {
+                let message = format!(
+                    "{} is meant to fail, but no counterexample was found",
+                    self.words.name
+                );
+                Verdict::failed(Check::MeantToFail, message)
+                    .with_details([verdict.message].into_iter().chain(verdict.details))
+                    .with_next("put the fault back, or remove `meant_to_fail`")
+            }
+        }
+    }
+
+    fn proof(&self) -> Option<&Proof> {
+        if let Proving::Proved(proof) = &self.outcome.verdict { Some(proof) } else { None }
+    }
+
+    fn cycles(&self) -> Option<Cycles> {
+        let CallCycles { count: calls, min, max, .. } = self.measured;
+        let measured = format!("measured over {}", count(calls as usize, "call"));
+        let ((best, worst), method) = match &self.outcome.verdict {
+            Proving::Proved(proof) => {
+                ((proof.best_cycles, proof.worst_cycles), self.words.exact_method().to_owned())
+            }
+            Proving::NotProved(_, Samples { cycles: Some(range), passed, .. }) => {
+                (*range, format!("measured over {} seeded samples", grouped(passed)))
+            }
+            _ if calls > 0 => ((min, max), measured),
+            _ => return None,
+        };
+        Some(Cycles { best, worst, method })
+    }
+
+    fn over_budget(&self, cycles: Option<&Cycles>) -> Vec<Verdict> {
+        let (name, budget) = (self.words.name, &self.routine.budget);
+        let method = cycles
+            .map(|cycles| format!("{} in the worst case ({})", self.words.unit(), cycles.method));
+        let figures = [
+            (&budget.bytes, Some(self.outcome.code_bytes.into()), "bytes of code".to_owned(), None),
+            (
+                &budget.stack,
+                self.proof().map(|proof| proof.stack_bytes.into()),
+                "bytes of stack".to_owned(),
+                None,
+            ),
+            (
+                &budget.cycles,
+                cycles.map(|cycles| cycles.worst),
+                method.unwrap_or_else(|| self.words.unit().to_owned()),
+                self.proof().and_then(|proof| self.words.worst_case(proof)),
+            ),
+        ];
+        let verdicts = figures.into_iter().filter_map(|(limit, figure, unit, detail)| {
+            let limit = limit.as_ref()?;
+            let verdict = match figure {
+                Some(figure) if figure <= u64::from(limit.value) => return None,
+                Some(figure) => Verdict::failed(
+                    Check::Budget,
+                    format!("{name} takes {figure} {unit}, over its budget of {limit}"),
+                )
+                .with_values(figure, limit)
+                .with_details(detail),
+                // The counterexample says all that there is to say.
+                None if matches!(self.outcome.verdict, Proving::Failed(_)) && !self.costs_only => {
+                    return None;
+                }
+                None => Verdict::failed(
+                    Check::Budget,
+                    format!(
+                        "{name} has a budget of {limit} {unit}, but there is no figure to check"
+                    ),
+                ),
+            };
+            Some(verdict.at(limit))
+        });
+        verdicts.collect()
+    }
+
+    fn costs(&self, cycles: Option<Cycles>) -> RoutineCosts {
+        let figures = [
+            (Metric::CodeBytes, Some(self.outcome.code_bytes.into())),
+            (Metric::StateBytes, Some(self.outcome.state_bytes.into())),
+            (Metric::StackBytes, self.proof().map(|proof| proof.stack_bytes.into())),
+            (Metric::CyclesBest, cycles.as_ref().map(|cycles| cycles.best)),
+            (Metric::CyclesWorst, cycles.as_ref().map(|cycles| cycles.worst)),
+        ];
+        RoutineCosts {
+            entry: self.words.name.to_owned(),
+            metrics: figures
+                .into_iter()
+                .map(|(metric, figure)| (metric, figure.map(|figure: u64| Amount::whole(figure))))
+                .collect(),
+            method: cycles.map_or_else(|| "unavailable".to_owned(), |cycles| cycles.method),
+        }
+    }
+}

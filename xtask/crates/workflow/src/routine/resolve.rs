@@ -1,0 +1,196 @@
+//! Turns a built program and a manifest's routine into what the prover takes.
+
+use retro_prover::expr::Step;
+use retro_prover::{
+    Contract, ContractBuilder, ContractError, Cpu, Image, Mistake, Place, Scope, Symbol,
+};
+
+use super::{Oracle, Routine};
+use crate::artifact::{Location, Signature, SymbolKind};
+use crate::{Artifact, Diagnostic, Located, Machine};
+
+/// Where a cartridge may have RAM of its own.
+const CARTRIDGE_RAM: std::ops::RangeInclusive<u16> = 0x6000..=0x7FFF;
+
+pub(super) fn image(artifact: &Artifact, system_rom: &[u8]) -> Image {
+    let mut image = match artifact.machine {
+        Machine::Spectrum48k => Image::spectrum(system_rom),
+        Machine::NesNtsc => Image::nes(),
+    };
+    if artifact.segments.iter().any(|segment| CARTRIDGE_RAM.contains(&segment.address)) {
+        image.add_ram(CARTRIDGE_RAM);
+    }
+    for block in &artifact.memory {
+        let load = if block.rom { Image::load_rom } else { Image::load_ram };
+        load(&mut image, block.address, &block.bytes);
+    }
+    if let Some(instructions) = &artifact.instructions {
+        let bytes =
+            instructions.iter().flat_map(|each| (each.address..=u16::MAX).take(each.length.into()));
+        image.set_instructions(bytes);
+    }
+    let labels = artifact.symbols.iter().filter(|(_, symbol)| symbol.kind == SymbolKind::Label);
+    let labels = labels.filter_map(|(_, symbol)| symbol.value.try_into().ok());
+    image.set_labels(labels.chain(artifact.routines.iter().map(|routine| routine.address)));
+    image
+}
+
+pub(super) fn contract<'a>(
+    routine: &Routine,
+    artifact: &Artifact,
+    image: &'a Image,
+) -> Result<Contract<'a>, Diagnostic> {
+    let extent = artifact.routine(&routine.entry);
+    let entry = extent.map(|extent| extent.address).or_else(|| artifact.address(&routine.entry));
+    let entry =
+        entry.ok_or_else(|| routine.entry.blame(artifact.unknown_symbol(&routine.entry)))?;
+    let scope = Names {
+        artifact,
+        cpu: image.cpu(),
+        signature: extent.and_then(|extent| extent.signature.as_ref()),
+    };
+    let mut builder = ContractBuilder::new(image, &scope, entry);
+    for (name, place) in &routine.inputs {
+        builder.input(name, place).map_err(at(place))?;
+    }
+    if let Some(signature) = scope.signature.filter(|_| routine.promises_anything()) {
+        declare_signature(&mut builder, &scope, signature).map_err(at(&routine.entry))?;
+    }
+    for place in &routine.constants {
+        builder.constant(place).map_err(at(place))?;
+    }
+    for place in &routine.scratch {
+        builder.scratch(place).map_err(at(place))?;
+    }
+    if let Some(requires) = &routine.requires {
+        builder.requires(requires).map_err(at(requires))?;
+    }
+    for (place, oracle) in &routine.outputs {
+        let added = match &oracle.value {
+            Oracle::Expression(expression) => builder.output(place, expression),
+            Oracle::Number(number) => builder.output(place, &number.to_string()),
+            Oracle::Flag(flag) => builder.output(place, &flag.to_string()),
+            Oracle::Bytes(expressions) => builder.output_bytes(place, expressions),
+        };
+        added.map_err(|mistake| {
+            if mistake.span.is_some() { at(oracle)(mistake) } else { at(place)(mistake) }
+        })?;
+    }
+    for place in &routine.preserves {
+        builder.preserve(place).map_err(at(place))?;
+    }
+    Ok(builder.build())
+}
+
+/// Points a mistake that only proving could find at the expression that has it.
+pub(super) fn blame(routine: &Located<Routine>, error: ContractError) -> Diagnostic {
+    let diagnostic = Diagnostic::error(format!("in the contract of `{}`, {error}", routine.name()));
+    let blamed = match &error {
+        ContractError::Undefined { output: Some(name), .. } => {
+            let diagnostic = diagnostic
+                .with_help("rule such inputs out with `requires`, or say what they give with `if`");
+            match routine.outputs.get(name.as_str()) {
+                Some(oracle) => oracle.blame(diagnostic),
+                None => diagnostic,
+            }
+        }
+        _ => routine
+            .requires
+            .iter()
+            .fold(diagnostic, |diagnostic, requires| requires.blame(diagnostic)),
+    };
+    routine.blame(blamed)
+}
+
+/// A compiled routine's parameters are inputs, and its frame is scratch memory.
+fn declare_signature(
+    builder: &mut ContractBuilder,
+    scope: &Names,
+    signature: &Signature,
+) -> Result<(), Mistake> {
+    for (name, _) in &signature.parameters {
+        if scope.parameter(name).is_none_or(|place| builder.input_at(&place).is_none()) {
+            builder.input(name, name)?;
+        }
+    }
+    let passed =
+        signature.parameters.iter().flat_map(|(_, location)| location).chain(&signature.result);
+    let passed = passed.filter_map(|location| {
+        if let Location::Memory(address) = location { Some(address) } else { None }
+    });
+    passed.chain(&signature.scratch).try_for_each(|address| builder.scratch(&address.to_string()))
+}
+
+/// Points a mistake at the value that holds it and, in a one-line expression, at the very spot.
+fn at<T>(value: &Located<T>) -> impl Fn(Mistake) -> Diagnostic {
+    |Mistake { message, help, span }| {
+        let mut place = value.place();
+        let written: String =
+            place.source_line.chars().skip(place.column.saturating_sub(1) as usize).collect();
+        let text = written.strip_prefix(['"', '\'']).filter(|text| !text.starts_with(['"', '\'']));
+        if let (Some(span), Some(text)) = (span, text)
+            && let (Some(before), Some(part)) = (text.get(..span.start), text.get(span))
+        {
+            let column = place.column + 1 + before.chars().count() as u32;
+            place = place.columns(column, part.chars().count() as u32);
+        }
+        Diagnostic { help, ..Diagnostic::error(message).at(place) }
+    }
+}
+
+struct Names<'a> {
+    artifact: &'a Artifact,
+    cpu: Cpu,
+    signature: Option<&'a Signature>,
+}
+
+impl Scope for Names<'_> {
+    fn look_up(&self, name: &str, steps: &[Step]) -> Result<Symbol, Mistake> {
+        let as_mistake = |Diagnostic { message, help, .. }| Mistake { message, help, span: None };
+        let artifact = self.artifact;
+        if let Some(place) = self.parameter(name) {
+            let plain = steps.is_empty().then_some(Symbol::Variable(place));
+            return plain.ok_or_else(|| Mistake::new(format!("`{name}` is a single byte")));
+        }
+        if let Some(global) =
+            artifact.variables.iter().find(|global| global.name.eq_ignore_ascii_case(name))
+        {
+            let part = steps.iter().try_fold(global.clone(), |variable, step| match step {
+                Step::Index(index) => variable.index(*index),
+                Step::Field(field) => variable.field(field),
+            });
+            let part = part.map_err(as_mistake)?;
+            return Ok(Symbol::Variable(Place::memory(part.address, part.ty.size().into())));
+        }
+        let number = artifact.symbols.get(name).map(|symbol| symbol.value);
+        let number = number.or_else(|| artifact.enum_member(name).map(i64::from));
+        number.map(Symbol::Number).ok_or_else(|| {
+            let unknown = artifact.unknown_symbol(name);
+            as_mistake(if unknown.help.is_some() {
+                unknown
+            } else {
+                unknown.suggesting(name, self.cpu.names())
+            })
+        })
+    }
+}
+
+impl Names<'_> {
+    /// Where a Pascal routine has this parameter, or its `result`.
+    fn parameter(&self, name: &str) -> Option<Place> {
+        let signature = self.signature?;
+        let location = match signature
+            .parameters
+            .iter()
+            .position(|(known, _)| known.eq_ignore_ascii_case(name))
+        {
+            Some(index) if signature.parameters[index].1.is_none() => return Place::unused(index),
+            Some(index) => signature.parameters[index].1.as_ref(),
+            None => signature.result.as_ref().filter(|_| name.eq_ignore_ascii_case("result")),
+        };
+        match location? {
+            Location::Register(register) => self.cpu.place(register),
+            Location::Memory(address) => Some(Place::memory(*address, 1)),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Puts what the prover found into words, with the program's own names for its addresses.
+
+use retro_prover::{BigUint, Breach, Cpu, Failure, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot};
+
+use crate::Artifact;
+use crate::artifact::SymbolKind;
+use crate::wording::{at_most, count, joined};
+
+/// How many undeclared values a message lists.
+const MAX_LISTED: usize = 8;
+/// A byte further than this past a label is not named after it.
+const MAX_OFFSET: i64 = 255;
+
+pub(super) struct Words<'a> {
+    pub name: &'a str,
+    pub artifact: &'a Artifact,
+    pub cpu: Cpu,
+}
+
+impl Words<'_> {
+    pub fn unit(&self) -> &'static str {
+        if self.cpu == Cpu::Z80 { "T-states" } else { "cycles" }
+    }
+
+    pub fn exact_method(&self) -> &'static str {
+        if self.cpu == Cpu::Z80 { "exact, uncontended" } else { "exact" }
+    }
+
+    pub fn cycles(&self, best: u64, worst: u64) -> String {
+        let range = if best == worst { best.to_string() } else { format!("{best} to {worst}") };
+        format!("{range} {}", self.unit())
+    }
+
+    pub fn worst_case(&self, proof: &Proof) -> Option<String> {
+        let inputs = proof.worst_inputs.to_string();
+        let parts: Vec<_> = [inputs, self.values(&proof.worst_undeclared)]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect();
+        (proof.best_cycles < proof.worst_cycles && !parts.is_empty())
+            .then(|| format!("slowest for {}", parts.join(", with ")))
+    }
+
+    /// Follows the routine's name.
+    pub fn breach(&self, breach: &Breach) -> String {
+        match breach {
+            Breach::Output { name, actual, expected } => {
+                format!("gave {name} = {actual}, expected {expected}")
+            }
+            Breach::NotPreserved { name, before, after } => {
+                format!("changed {name} from {before} to {after}, but must preserve it")
+            }
+            Breach::Wrote { address, at } => {
+                format!(
+                    "wrote to {}, outside its outputs, scratch and stack, at {}",
+                    self.byte(*address),
+                    self.artifact.describe(*at)
+                )
+            }
+            Breach::Unbalanced { surplus, at } => {
+                let bytes = count(surplus.unsigned_abs().into(), "byte");
+                let way = if *surplus > 0 { "many" } else { "few" };
+                format!(
+                    "left the stack unbalanced, with {bytes} too {way}, at {}",
+                    self.artifact.describe(*at)
+                )
+            }
+        }
+    }
+
+    /// The lines that say when a failure happens.
+    pub fn circumstances(&self, failure: &Failure, inputs: Option<&BigUint>) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !failure.inputs.0.is_empty() {
+            lines.push(format!("for {}", failure.inputs));
+        }
+        if !failure.undeclared.is_empty() {
+            lines.push(format!(
+                "with {}, which the contract leaves unknown",
+                self.values(&failure.undeclared)
+            ));
+        }
+        if !failure.changed_data.is_empty() {
+            let data: Vec<_> = failure
+                .changed_data
+                .iter()
+                .map(|(address, value)| (Slot::Memory(*address), *value))
+                .collect();
+            lines.push(format!("this hangs on data loaded into RAM, which is unknown unless it is under `constants`: {}", self.values(&data)));
+        }
+        if let (Some(failing), Some(inputs), false) =
+            (&failure.failing_inputs, inputs, failure.inputs.0.is_empty())
+        {
+            lines.push(format!(
+                "it fails on exactly {} of {}",
+                large(failing),
+                quantity(inputs, "input")
+            ));
+        }
+        lines
+    }
+
+    pub fn remedy(&self, failure: &Failure) -> Option<String> {
+        Some(match (&failure.breach, &failure.changed_data[..], &failure.undeclared[..]) {
+            (_, [(address, _), ..], _) => {
+                let label = self
+                    .label_before(*address)
+                    .map_or_else(|| self.byte(*address), |(label, _)| label.to_owned());
+                format!("if nothing changes that data, add `constants = [\"{label}\"]`")
+            }
+            (Breach::Wrote { address, .. }, _, []) => {
+                format!("if it is meant to, list `{}` under `scratch`", self.byte(*address))
+            }
+            (_, _, [_, ..]) => {
+                "set that in the routine, or make it an input and give its value in `requires`"
+                    .to_owned()
+            }
+            _ => return None,
+        })
+    }
+
+    /// Follows "it".
+    pub fn obstacle(&self, obstacle: Obstacle) -> String {
+        let (what, at) = match obstacle {
+            Obstacle::Io { at, address: None } => ("does I/O through a port".to_owned(), at),
+            Obstacle::Io { at, address: Some(address) } => {
+                (format!("does I/O, or uses a switchable bank, through ${address:04X}"), at)
+            }
+            Obstacle::Halt { at } => ("waits for an interrupt".to_owned(), at),
+            Obstacle::UnknownOpcode { at } => ("comes to an unknown opcode".to_owned(), at),
+            Obstacle::UnknownJump { at } => ("has an unknown jump target".to_owned(), at),
+            Obstacle::UnknownAddress { at } => (
+                format!(
+                    "uses an address that could not be narrowed to {} values",
+                    grouped(MAX_ADDRESSES)
+                ),
+                at,
+            ),
+            Obstacle::Stack { at } => {
+                ("overflows the stack or loses the stack pointer".to_owned(), at)
+            }
+            Obstacle::StepLimit { at } => (
+                format!(
+                    "has a path that outlives the step limit of {} instructions",
+                    grouped(Limits::default().steps)
+                ),
+                at,
+            ),
+            Obstacle::TooHard => return "is too hard for the solvers' limits".to_owned(),
+            Obstacle::NotConfirmed => {
+                return "depends on state that is not modelled, such as the R register, an undocumented flag or where the stack is"
+                    .to_owned();
+            }
+        };
+        format!("{what} at {}", self.artifact.describe(at))
+    }
+
+    fn values(&self, values: &[(Slot, u8)]) -> String {
+        let name = |slot: Slot| match slot {
+            Slot::Memory(address) => self.byte(address),
+            _ => self.cpu.name(slot).unwrap_or_else(|| "an undocumented flag".to_owned()),
+        };
+        joined(
+            at_most(
+                MAX_LISTED,
+                values.iter().map(|(slot, value)| format!("{} = {value}", name(*slot))),
+            ),
+            ", ",
+        )
+    }
+
+    /// A byte as a contract would name it.
+    fn byte(&self, address: u16) -> String {
+        match self.label_before(address) {
+            Some((label, 0)) => label.to_owned(),
+            Some((label, offset)) => format!("{label}+{offset}"),
+            None => format!("${address:04X}"),
+        }
+    }
+
+    fn label_before(&self, address: u16) -> Option<(&str, i64)> {
+        let globals = self
+            .artifact
+            .variables
+            .iter()
+            .map(|global| (global.name.as_str(), i64::from(global.address)));
+        let labels =
+            self.artifact.symbols.iter().filter(|(_, symbol)| symbol.kind == SymbolKind::Label);
+        let all = globals.chain(labels.map(|(name, symbol)| (name, symbol.value)));
+        let offsets = all.map(|(name, start)| (name, i64::from(address) - start));
+        offsets
+            .filter(|(_, offset)| (0..=MAX_OFFSET).contains(offset))
+            .min_by_key(|(_, offset)| *offset)
+    }
+}
+
+/// `1 input`, `65,536 inputs`.
+pub(super) fn quantity(number: &BigUint, noun: &str) -> String {
+    format!("{} {noun}{}", large(number), if number.bits() == 1 { "" } else { "s" })
+}
+
+/// In full while that is readable, and as a power of two beyond.
+fn large(number: &BigUint) -> String {
+    let zeros = number.trailing_zeros().unwrap_or(0);
+    match number >> zeros {
+        _ if number.bits() <= 100 => grouped(number),
+        odd if odd.bits() == 1 => format!("2^{zeros}"),
+        odd => format!("{} * 2^{zeros}", grouped(odd)),
+    }
+}
+
+/// With commas between the thousands.
+pub(super) fn grouped(number: impl ToString) -> String {
+    let digits: Vec<char> = number.to_string().chars().collect();
+    joined(digits.rchunks(3).rev().map(String::from_iter), ",")
+}
