@@ -50,6 +50,13 @@ impl<'a> Checker<'a> {
             }
             Some(Symbol::Invalid) => return None,
             Some(symbol) => symbol,
+            None if name.key == "result" && self.current_result().is_some() => {
+                let fix = "assign to the function's own name, or write `exit(Value)`";
+                if self.unknown.insert(name.key, None).is_none() {
+                    self.errors.add(3007, name.span, "there is no variable `Result`", fix);
+                }
+                return self.current_result();
+            }
             None => {
                 return self.undeclared(3007, name, "variable", |each| {
                     matches!(each, Symbol::Variable(_))
@@ -59,6 +66,11 @@ impl<'a> Checker<'a> {
         let code = if symbol.is_value() { 3006 } else { 3007 };
         let message = format!("`{}` is {}, so it cannot be changed", name.text, symbol.describe());
         self.errors.report(code, name.span, message, "use a variable")
+    }
+
+    /// The result of the function being checked.
+    pub(super) fn current_result(&self) -> Option<VariableId> {
+        self.program[self.context.routine?].result
     }
 
     /// Where the target of a faulty assignment probably is.

@@ -153,7 +153,7 @@ impl<'a> Checker<'a> {
             ([], _) => None,
             ([value], Some(ty)) => Some(StatementKind::Assign {
                 value: self.value_or_stand_in(value, ty),
-                place: whole(self.program[routine].result?, Name { span, ..Name::default() }),
+                place: whole(self.current_result()?, Name { span, ..Name::default() }),
             }),
             (_, result) => {
                 self.assignments_known &= result.is_none();

@@ -1,5 +1,9 @@
 //! The compiler's tests, one module per topic.
 
+mod assets;
+mod checking;
+mod errors;
 mod examples;
+mod fuzz;
 mod inputs;
 mod rejected;

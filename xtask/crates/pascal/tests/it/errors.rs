@@ -1,0 +1,138 @@
+//! The errors that programs get, and that valid programs get none. The cases are in `errors.txt`.
+
+use retro_pascal::{Diagnostic, Input, check};
+
+use crate::inputs::{in_tests, input};
+
+const CASES: &str = include_str!("../errors.txt");
+
+const DECLARATIONS: &str = "
+type Wind = (Calm, Breeze, Gale); Boat = record Crew: byte; Afloat: boolean; end;
+const K: byte = 2;
+var B, Unset: byte; Flag: boolean; Color: nes_color; Spr: sprite; Meta: metasprite; W: Wind;
+    Rect: nes_rect; Arr, Blank: array[0..3] of byte; Boats: array[0..3] of Boat;";
+
+const ROUTINES: &str = "
+procedure P; begin end;
+function F: byte; begin F := 1 end;";
+
+/// Assigns every variable but `Unset` and `Blank`.
+const SETTING_UP: &str = "
+nes.set_background_color($00); B := 0; Flag := true; Color := 0; Spr := 0; W := Calm; Rect.X := 0;
+Arr[0] := 0; Boats[0].Crew := 0;
+nes.import_metasprite(moth); Meta := nes.metasprite_create(moth.flutter_0);";
+
+const MOTH: &str = "--chr blank.chr --metasprite moth.json";
+
+fn flags(assets: &str) -> String {
+    match assets {
+        "" => "",
+        "moth" => return format!("{MOTH} --metasprite crab.json"),
+        "nametable" => "--nametable blank.nam",
+        "tiles" => "--nametable-tiles blank.tiles --nametable-attributes blank.attributes",
+        "folders" => "--chr . --nametable . --metasprite . --collision-map .",
+        "wrong" => "--chr short.txt --nametable absent --metasprite absent --collision-map absent",
+        "no-chr" => "--metasprite moth.json",
+        _ => panic!("unknown assets {assets}"),
+    }
+    .to_owned()
+}
+
+/// The case as a whole program, still marked, and its flags.
+fn expand(case: &str) -> (String, String) {
+    let named_assets = case.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
+    let (case, assets) = named_assets.unwrap_or((case, ""));
+    if case.contains("program T;") {
+        return (case.to_owned(), flags(assets));
+    }
+    let (declarations, statements) = case.split_once("@@").unwrap_or(("", case));
+    let (flags, import) = match assets {
+        "" => (MOTH.to_owned(), ""),
+        _ => (flags(assets), "nes.import_metasprite(crab);"),
+    };
+    let text = format!(
+        "program T;{DECLARATIONS}\n{declarations}{ROUTINES}\n\
+         begin{SETTING_UP}{import}\n{statements}\nnes.run; end."
+    );
+    (text, flags)
+}
+
+fn with_flags(text: &str, flags: &str) -> Input {
+    input(text, &in_tests("rejected/assets"), &Vec::from_iter(flags.split_whitespace()))
+}
+
+/// Each case's input, and the offset and code of each error that it should get.
+pub fn cases() -> Vec<(String, Input, Vec<(u32, u16)>)> {
+    let joined = CASES.replace("\n ", "\r");
+    let lines = joined.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let case = |line: &str| {
+        let case = line.replace('\r', "\n");
+        let (marked, flags) = expand(&case);
+        let (mut text, mut expected) = (String::new(), Vec::new());
+        for (index, part) in marked.split(['«', '»']).enumerate() {
+            match index % 2 {
+                0 => text.push_str(part),
+                _ => expected.push((text.len() as u32, part.parse().unwrap())),
+            }
+        }
+        (case, with_flags(&text, &flags), expected)
+    };
+    lines.map(case).collect()
+}
+
+#[test]
+fn each_case_gets_exactly_its_marked_errors() {
+    let mut failures = String::new();
+    for (case, input, expected) in cases() {
+        let errors = check(&input).err().unwrap_or_default();
+        let mut found = Vec::from_iter(errors.iter().map(|each| (each.span.start, each.code.0)));
+        found.sort();
+        if found != expected {
+            failures += &format!("\n==== {case}\n{}\n", Diagnostic::render_all(&errors, &input.source));
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn errors_come_in_the_order_of_their_phases() {
+    let text = "program T; begin Nope; nes.run(); nes.set_scroll(?, 0); end.";
+    let errors = check(&with_flags(text, "--mirroring askew --chr absent")).unwrap_err();
+    let codes = Vec::from_iter(errors.iter().map(|error| error.code.0));
+    assert_eq!(codes, [1000, 2102, 6002, 3013, 6010]);
+}
+
+#[test]
+fn an_error_shows_its_line_a_caret_and_a_fix() {
+    let text = b"\xEF\xBB\xBFprogram T; var Fuel: byte;\r\nbegin nes.set_background_color(0);\r\n\
+                 { \xE9 } Feul := 1;\r\nnes.run end.";
+    let input = input(text, &in_tests(""), &[]);
+    let expected = "\
+E3007 test.nsp:3:7
+error: there is no variable `Feul`
+  |
+3 | { \u{FFFD} } Feul := 1;
+  |       ^^^^
+  |
+  = help: did you mean `Fuel`?";
+    assert_eq!(Diagnostic::render_all(&check(&input).unwrap_err(), &input.source), expected);
+}
+
+#[test]
+fn misspellings_get_the_nearest_name() {
+    for (case, intended) in [
+        ("B := Rect.Widht;", "Width"),
+        ("W := Brezze;", "Breeze"),
+        ("nes.sprite_sho(Spr);", "sprite_show"),
+        ("nse.run;", "nes"),
+        ("if Flag thne P;", "then"),
+        ("var X: bolean; @@", "boolean"),
+        ("procedure Steer; begin end; @@ nes.on_update(Stear);", "Steer"),
+        ("Flag := nes.controller_down(1, nes.button_lfet);", "button_left"),
+        ("nes.metasprite_set_animation(Meta, moth.fluter);", "moth.flutter"),
+    ] {
+        let (text, flags) = expand(case);
+        let errors = check(&with_flags(&text, &flags)).unwrap_err();
+        assert_eq!(errors[0].fix, format!("did you mean `{intended}`?"), "{case}");
+    }
+}
