@@ -48,7 +48,8 @@ fn edited_moth(pointer: &str, value: &Value) -> String {
 
 /// Solid in the top left cell, at column 9 of row 1, and in the bottom right cell.
 pub fn map() -> String {
-    let cell = |row, column| if [(0, 0), (1, 9), (29, 31)].contains(&(row, column)) { '1' } else { '0' };
+    let cell =
+        |row, column| if [(0, 0), (1, 9), (29, 31)].contains(&(row, column)) { '1' } else { '0' };
     (0..30).flat_map(|row| (0..32).map(move |column| cell(row, column)).chain(['\n'])).collect()
 }
 

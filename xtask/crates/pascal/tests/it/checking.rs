@@ -110,7 +110,8 @@ fn deep_nesting_works_up_to_the_limit_and_is_refused_once_beyond_it() {
         ("", "repeat ", "X := 1", " until true"),
         ("", "case X of 1: ", "X := 1", " end"),
     ] {
-        let nested = |depth| format!("{before}{}{middle}{}", open.repeat(depth), close.repeat(depth));
+        let nested =
+            |depth| format!("{before}{}{middle}{}", open.repeat(depth), close.repeat(depth));
         assert_eq!(codes(function, &nested(990)), [0; 0], "{open}{close}");
         assert_eq!(codes(function, &nested(50_000)), [2103], "{open}{close}");
     }
@@ -121,13 +122,20 @@ fn the_other_limits_each_get_one_error() {
     let list = |count, each: fn(usize) -> String| (0..count).map(each).collect::<String>();
     assert_eq!(codes("", &" ".repeat(2 << 20)), [1003]);
     assert_eq!(codes(&list(17_000, |n| format!("V{n}: byte;")), "X := 1"), [5003]);
-    assert_eq!(codes(&format!("type R = record {} end;", list(300, |n| format!("F{n}: byte;"))), "X := 1"), [4024]);
-    assert_eq!(codes("", &list(500, |n| format!("Unknown{n}; ")).replace("499; ", "499")), [3013; 100]);
+    assert_eq!(
+        codes(&format!("type R = record {} end;", list(300, |n| format!("F{n}: byte;"))), "X := 1"),
+        [4024]
+    );
+    assert_eq!(
+        codes("", &list(500, |n| format!("Unknown{n}; ")).replace("499; ", "499")),
+        [3013; 100]
+    );
 }
 
 #[test]
 fn a_chain_of_calls_may_be_as_long_as_the_program() {
-    let chain: String = (0..5000).map(|n| format!("procedure P{n}; begin P{} end;", n + 1)).collect();
+    let chain: String =
+        (0..5000).map(|n| format!("procedure P{n}; begin P{} end;", n + 1)).collect();
     assert_eq!(codes(&format!("{chain} procedure P5000; begin inc(X) end;"), "P0"), [0; 0]);
     assert_eq!(codes(&format!("{chain} procedure P5000; begin P0 end;"), "P0"), [3014]);
 }

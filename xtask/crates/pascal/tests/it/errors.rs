@@ -88,7 +88,8 @@ fn each_case_gets_exactly_its_marked_errors() {
         let mut found = Vec::from_iter(errors.iter().map(|each| (each.span.start, each.code.0)));
         found.sort();
         if found != expected {
-            failures += &format!("\n==== {case}\n{}\n", Diagnostic::render_all(&errors, &input.source));
+            failures +=
+                &format!("\n==== {case}\n{}\n", Diagnostic::render_all(&errors, &input.source));
         }
     }
     assert!(failures.is_empty(), "{failures}");

@@ -30,7 +30,9 @@ fn damage(random: &mut Rng, bytes: &[u8], donor: &[u8]) -> Vec<u8> {
             // A word for a word mostly gets past the parser, and so tries the checker.
             _ => {
                 let word = donor[from..].iter().find(|piece| is_word(piece));
-                if let (Some(old), Some(new)) = (pieces[at..].iter_mut().find(|piece| is_word(piece)), word) {
+                if let (Some(old), Some(new)) =
+                    (pieces[at..].iter_mut().find(|piece| is_word(piece)), word)
+                {
                     *old = new;
                 }
             }
@@ -45,7 +47,8 @@ fn damaged_programs() {
     for mut random in rounds() {
         let original = &cases[random.usize(..cases.len())].1;
         let donor = if random.bool() { original } else { &cases[random.usize(..cases.len())].1 };
-        let text = damage(&mut random, original.source.text().as_bytes(), donor.source.text().as_bytes());
+        let text =
+            damage(&mut random, original.source.text().as_bytes(), donor.source.text().as_bytes());
         let input = Input { source: Source::new("test.nsp", text), ..original.clone() };
         let report = std::panic::catch_unwind(|| {
             check(&input).err().map(|errors| Diagnostic::render_all(&errors, &input.source))
@@ -58,7 +61,8 @@ fn damaged_programs() {
 #[test]
 fn damaged_assets() {
     let (moth, map) = (assets::moth().to_string(), assets::map());
-    let extremes = b"0 1 8 127 128 255 256 18446744073709551615 -9223372036854775808 1e999 null [] {}";
+    let extremes =
+        b"0 1 8 127 128 255 256 18446744073709551615 -9223372036854775808 1e999 null [] {}";
     for mut random in rounds() {
         let moth = assets::load_moth(damage(&mut random, moth.as_bytes(), extremes));
         assert!(moth.err().is_none_or(|error| matches!(error.code.0, 6013..=6018 | 3051)));

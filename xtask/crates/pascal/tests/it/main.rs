@@ -6,4 +6,5 @@ mod errors;
 mod examples;
 mod fuzz;
 mod inputs;
+mod manual;
 mod rejected;

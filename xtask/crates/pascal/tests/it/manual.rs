@@ -1,0 +1,62 @@
+//! The manual's examples compile, and its lists are complete.
+
+use std::fs;
+
+use retro_pascal::builtins::BUILTINS;
+use retro_pascal::{AssetFile, Input, Source};
+
+use crate::errors;
+use crate::inputs::{accepted, in_repository, in_tests};
+
+fn page(name: &str) -> String {
+    fs::read_to_string(in_repository(&format!("docs/pascal-{name}.md"))).unwrap()
+}
+
+fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language))
+}
+
+/// An example is a whole program, or the declarations of one.
+#[test]
+fn every_example_compiles() {
+    for page in [page("language"), page("runtime")] {
+        let examples = Vec::from_iter(code_blocks(&page, "pascal"));
+        assert!(!examples.is_empty());
+        for example in examples {
+            let text = match example.trim_start().starts_with("program") {
+                true => example.to_owned(),
+                false => {
+                    format!("program T; {example} begin nes.set_background_color(0); nes.run end.")
+                }
+            };
+            let mut input = Input::new(Source::new("example.nsp", text));
+            for asset in code_blocks(&page, "json") {
+                input.chr = Some(AssetFile::new("example.chr", Ok(vec![0; 8192])));
+                input.metasprites.push(AssetFile::new("example.json", Ok(asset.into())));
+            }
+            accepted(&input);
+        }
+    }
+}
+
+#[test]
+fn every_builtin_is_described() {
+    let page = page("runtime");
+    for name in BUILTINS.iter().map(|entry| entry.name) {
+        assert!(
+            page.contains(&format!("`{name}(")) || page.contains(&format!("`{name}`")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn every_code_that_a_sample_gets_is_listed() {
+    let page = page("errors");
+    let marked = errors::cases().into_iter().flat_map(|(_, _, expected)| expected);
+    let files = fs::read_dir(in_tests("rejected")).unwrap().map(|file| file.unwrap().file_name());
+    let named = files.filter_map(|name| name.to_str()?.strip_prefix('E')?[..4].parse().ok());
+    for code in marked.map(|(_, code)| code).chain(named) {
+        assert!(page.contains(&format!("E{code}")), "E{code}");
+    }
+}
