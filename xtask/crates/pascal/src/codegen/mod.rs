@@ -10,7 +10,7 @@ pub use conventions::{Conventions, Signature};
 
 use crate::dataflow::LiveSet;
 use crate::ir::{Block, Call, Callee, Comparison, Exit, Expression, Function, Op, Program, Role};
-use crate::ir::{Place, Returns, Value};
+use crate::ir::{Operator, Place, Returns, Value};
 use crate::layout::Frame;
 use crate::m6502::Mnemonic::{Bcc, Bcs, Clc, Jmp, Jsr, Lda, Lsr, Rol, Rts, Sec};
 use crate::m6502::{
@@ -143,22 +143,15 @@ impl Generator<'_> {
                             .successors()
                             .all(|next| !live_on_entry[next].has(target.symbol))
                 });
-            match (&instruction.op, block.exit) {
-                (&Op::Assign(_, Expression::Test(condition)), Exit::Return(_))
-                    if decides_exit && self.returns == Returns::Boolean =>
-                {
-                    let [yes, no] = [(); 2].map(|()| self.emitter.symbols.fresh_label());
-                    self.emitter.branch(condition, yes, no);
-                    for (label, value) in [(yes, 1), (no, 0)] {
-                        self.emitter.item(Item::Label(label));
-                        self.exit(Exit::Return(Some(value.into())));
-                    }
-                    return;
-                }
-                (&Op::Assign(place, expression), _) => self.emitter.assign(place, expression),
-                (Op::Call(call), exit) => {
+            match &instruction.op {
+                Op::Assign(_, value) if decides_exit && self.exit_on(*value, block.exit) => return,
+                Op::Assign(place, value) => self.emitter.assign(*place, *value),
+                Op::Call(call) => {
                     let result = self.call(call, busy[position + 1]);
-                    if result == Some(Location::Carry) && decides_exit && self.exit_on_carry(exit) {
+                    if result == Some(Location::Carry)
+                        && decides_exit
+                        && self.exit_on_carry(block.exit)
+                    {
                         return;
                     }
                     self.take_result(call, result);
@@ -193,6 +186,41 @@ impl Generator<'_> {
             Location::Memory(symbol, offset) => {
                 self.emitter.copy(result.into(), Place::at(symbol, offset).into());
             }
+        }
+    }
+
+    /// Emits the exit straight from the expression that it decides on, if that is shorter than
+    /// working out its value. Returns whether it did.
+    fn exit_on(&mut self, expression: Expression, exit: Exit) -> bool {
+        match (expression, exit) {
+            (Expression::Test(condition), Exit::Return(_)) if self.returns == Returns::Boolean => {
+                let [yes, no] = [(); 2].map(|()| self.emitter.symbols.fresh_label());
+                self.emitter.branch(condition, yes, no);
+                for (label, value) in [(yes, 1), (no, 0)] {
+                    self.emitter.item(Item::Label(label));
+                    self.exit(Exit::Return(Some(value.into())));
+                }
+                true
+            }
+            (
+                Expression::Binary(Operator::And, value, mask),
+                Exit::Branch { condition, then, otherwise },
+            ) => {
+                let targets = match condition.comparison {
+                    Comparison::Equal => [then, otherwise],
+                    Comparison::NotEqual => [otherwise, then],
+                    Comparison::Below | Comparison::AtLeast => return false,
+                };
+                mask.number().zip(condition.right.number()).is_some_and(|(mask, wanted)| {
+                    self.emitter.branch_on_top_bits(
+                        value,
+                        mask,
+                        wanted,
+                        targets.map(|id| self.labels[id]),
+                    )
+                })
+            }
+            _ => false,
         }
     }
 

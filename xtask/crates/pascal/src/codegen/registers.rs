@@ -88,7 +88,14 @@ impl Survey<'_> {
         for &parameter in &function.parameters {
             self.candidates.entry(parameter).or_default().needs_home = true;
         }
-        for (block, mut live) in function.blocks.iter().zip(function.live_at_exits(self.symbols)) {
+        let live_at_exits = function.live_at_exits(self.symbols);
+        for ((block, mut live), from) in
+            function.blocks.iter().zip(live_at_exits).zip(function.predecessors())
+        {
+            let arrives_in_a = |symbol: SymbolId| {
+                let last_ops = from.iter().map(|&from| function.blocks[from].ops().next_back());
+                last_ops.map(|op| op?.target()).all(|target| target == Some(symbol.into()))
+            };
             self.worth = 1.0 + frequency * block.weight;
             let first = indexes.len();
             for op in block.ops() {
@@ -113,7 +120,7 @@ impl Survey<'_> {
                     let candidate = self.candidates.entry(symbol).or_default();
                     candidate.points.push(point);
                     if just_made != Some(symbol) {
-                        candidate.needs_home = true;
+                        candidate.needs_home |= point != first || !arrives_in_a(symbol);
                         let lost = changed.map(|call| self.conventions.lost_across(call, symbol));
                         candidate.barred = candidate.barred | lost.unwrap_or_default();
                     }
@@ -129,8 +136,7 @@ impl Survey<'_> {
         let indexes: Vec<SymbolId> = places.filter_map(|place| place.index).collect();
         for &index in &indexes {
             // Only X has page-zero forms and can index `inc`.
-            self.credit(index.into(), [2.5, 1.5]);
-            self.candidates.entry(index).and_modify(|candidate| candidate.needs_home = true);
+            self.require(index.into(), [2.5, 1.5]);
         }
         indexes
     }
@@ -159,8 +165,12 @@ impl Survey<'_> {
                 let parameters = self.conventions.parameters(call);
                 for (&argument, location) in call.arguments.iter().zip(parameters) {
                     match location {
-                        Some(Location::Register(Register::X)) => self.credit(argument, [2.0, -1.0]),
-                        Some(Location::Register(Register::Y)) => self.credit(argument, [-1.0, 2.0]),
+                        Some(Location::Register(Register::X)) => {
+                            self.require(argument, [2.0, -1.0])
+                        }
+                        Some(Location::Register(Register::Y)) => {
+                            self.require(argument, [-1.0, 2.0])
+                        }
                         _ => self.credit_either(argument, 1.0),
                     }
                 }
@@ -178,6 +188,13 @@ impl Survey<'_> {
     /// Y is a little better, since it leaves X for indexes.
     fn credit_either(&mut self, value: Value, gain: f32) {
         self.credit(value, [gain - 0.1, gain]);
+    }
+
+    /// For a use that needs the value in an index register, so that A will not do.
+    fn require(&mut self, value: Value, gains: [f32; 2]) {
+        self.credit(value, gains);
+        let candidate = value.place().and_then(|place| self.candidates.get_mut(&place.symbol));
+        candidate.into_iter().for_each(|candidate| candidate.needs_home = true);
     }
 
     fn credit(&mut self, value: Value, gains: [f32; 2]) {

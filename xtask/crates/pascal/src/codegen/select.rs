@@ -139,6 +139,13 @@ impl Emitter<'_> {
     /// Leaves 1 or 0 in A.
     fn test(&mut self, condition: Condition) {
         let Condition { comparison, left, right } = condition;
+        if comparison == Comparison::Below && right.number().is_none() {
+            // With a borrow, right - left only carries if right is the greater.
+            self.load(A, right);
+            self.combine(Some(Clc), Sbc, left);
+            self.emit(Lda, 0);
+            return self.implied(Rol);
+        }
         if matches!(comparison, Comparison::Below | Comparison::AtLeast) {
             self.compare(left, right);
             self.emit(Lda, 0);
@@ -180,6 +187,32 @@ impl Emitter<'_> {
         };
         self.emit(taken, then);
         self.emit(Jmp, otherwise);
+    }
+
+    /// Branches on `(value and mask) = wanted`, if those are bits that `bit` puts in the flags.
+    /// Returns whether they are.
+    pub fn branch_on_top_bits(
+        &mut self,
+        value: Value,
+        mask: u8,
+        wanted: u8,
+        [equal, different]: [SymbolId; 2],
+    ) -> bool {
+        let is_in_memory = value.place().is_some_and(|place| place.index.is_none())
+            && self.home(value).is_none()
+            && !self.is_in_a(value);
+        if !is_in_memory || mask & 0x3F != 0 || wanted & !mask != 0 {
+            return false;
+        }
+        self.combine(None, Bit, value);
+        let mut tests = [(0x80, Bpl, Bmi), (0x40, Bvc, Bvs)];
+        // Most bits are clear most of the time, so the one that must be set usually decides.
+        tests.sort_by_key(|&(bit, ..)| wanted & bit == 0);
+        for (bit, if_clear, if_set) in tests.into_iter().filter(|&(bit, ..)| mask & bit != 0) {
+            self.emit(if wanted & bit == 0 { if_set } else { if_clear }, different);
+        }
+        self.emit(Jmp, equal);
+        true
     }
 
     fn sign_and_zero(&mut self, value: Value, branch: Mnemonic) -> Mnemonic {

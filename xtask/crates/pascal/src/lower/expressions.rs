@@ -34,21 +34,39 @@ impl Body<'_> {
                     Err(condition) => self.builder.test(condition),
                 }
             }
-            ExprKind::And(..) | ExprKind::Or(..) => {
-                let [yes, no, after] = self.new_blocks();
-                let (result, weight) = (self.builder.symbols.temporary(), self.builder.weight);
-                self.branch(expr, yes, no);
-                for (block, value) in [(yes, 1), (no, 0)] {
-                    self.builder.start(block, weight / 2.0);
-                    self.builder.store(result, value);
-                    self.builder.close(Exit::Jump(after));
-                }
-                self.builder.start(after, weight);
-                result.into()
-            }
+            ExprKind::And(left, right) => self.short_circuit(left, Operator::And, right),
+            ExprKind::Or(left, right) => self.short_circuit(left, Operator::Or, right),
             ExprKind::Call(call) => self.call(call),
             ExprKind::Builtin(call) => self.builtin(call),
         }
+    }
+
+    fn short_circuit(&mut self, left: &Expr, operator: Operator, right: &Expr) -> Value {
+        // Reading a variable that was not needed is quicker than jumping round it.
+        let is_variable =
+            |expr: &Expr| matches!(&expr.kind, ExprKind::Read(at) if at.index.is_none());
+        let is_computed = matches!(left.kind, ExprKind::Read(_) | ExprKind::Unary(..));
+        if is_computed
+            && is_variable(right)
+            && self.plain_height(left).and(self.plain_height(right)).is_some()
+        {
+            let (left, right) = (self.value(left), self.value(right));
+            return self.builder.binary(left, operator, right);
+        }
+        let [undecided, decided, after] = self.new_blocks();
+        let (result, weight) = (self.builder.symbols.temporary(), self.builder.weight);
+        match operator {
+            Operator::And => self.branch(left, undecided, decided),
+            _ => self.branch(left, decided, undecided),
+        }
+        self.builder.start(undecided, weight / 2.0);
+        let value = self.value(right);
+        self.builder.store(result, value);
+        self.builder.close(Exit::Jump(after));
+        self.builder.start(decided, weight / 2.0);
+        self.builder.store(result, u8::from(operator == Operator::Or));
+        self.builder.start(after, weight);
+        result.into()
     }
 
     /// The value as it is now, whatever is stored later.

@@ -7,9 +7,12 @@ use super::{Access, Item, Line, Mnemonic, Operand, Registers, Routine};
 use crate::layout::Ram;
 use crate::symbols::{Immediate, SymbolId, Symbols};
 
+/// Short of a branch's reach, since the code in between may still grow.
+const SAFE_REACH: usize = 112;
+
 /// The whole of the code as one list, each routine under its label.
 pub fn place_code(routines: Vec<Routine>, ram: &Ram, symbols: &mut Symbols) -> Vec<Line> {
-    let lines = join(routines);
+    let lines = share_far_jumps(join(routines), ram, symbols);
     // Every jump that could be a branch starts as one, and grows if it does not reach.
     let mut short: Vec<Option<Mnemonic>> = (0..lines.len())
         .map(|position| match lines[position].mnemonic()? {
@@ -57,6 +60,61 @@ fn join(routines: Vec<Routine>) -> Vec<Line> {
         }
     }
     lines
+}
+
+/// A branch that will not reach goes by way of a nearby `jmp` to the same place, if there is one.
+/// Likewise a branch round an `rts` becomes a branch to a nearby one.
+fn share_far_jumps(mut lines: Vec<Line>, ram: &Ram, symbols: &mut Symbols) -> Vec<Line> {
+    let mut end = 0;
+    let ends: Vec<usize> = lines
+        .iter()
+        .map(|line| {
+            end += ram.size_of(line.item);
+            end
+        })
+        .collect();
+    let positions: FxHashMap<SymbolId, usize> =
+        (0..).zip(&lines).filter_map(|(position, line)| Some((line.label()?, position))).collect();
+    let mut labels_before: FxHashMap<usize, SymbolId> = FxHashMap::default();
+    let mut dropped = vec![false; lines.len()];
+    for position in 0..lines.len() {
+        let line = lines[position];
+        let Some((branch, opposite)) = line.mnemonic().and_then(|it| Some((it, it.opposite()?)))
+        else {
+            continue;
+        };
+        let Some(&destination) = line.target().and_then(|target| positions.get(&target)) else {
+            continue;
+        };
+        let distance = |other: usize| ends[other].abs_diff(ends[position]);
+        let nearest = |item: Item| {
+            let after =
+                (position + 2..lines.len()).take_while(|&other| distance(other) < SAFE_REACH);
+            let before = (0..position).rev().take_while(|&other| distance(other) < SAFE_REACH);
+            after.chain(before).find(|&other| lines[other].item == item && !dropped[other])
+        };
+        let rts = Item::Instruction(Rts, Operand::None);
+        let skips_return = destination == position + 2
+            && lines[position + 1].item == rts
+            && !labels_before.contains_key(&(position + 1));
+        let (mnemonic, shared) = match line.item {
+            _ if skips_return => (opposite, nearest(rts)),
+            Item::Instruction(_, target) if distance(destination) > 127 => {
+                (branch, nearest(Item::Instruction(Jmp, target)))
+            }
+            _ => continue,
+        };
+        if let Some(shared) = shared {
+            let label = *labels_before.entry(shared).or_insert_with(|| symbols.fresh_label());
+            lines[position] = line.with(mnemonic, label);
+            dropped[position + 1] = skips_return;
+        }
+    }
+    let labelled = lines.into_iter().enumerate().flat_map(|(position, line)| {
+        let label = labels_before.get(&position).map(|&label| line.with_label(label));
+        [label, Some(line).filter(|_| !dropped[position])]
+    });
+    labelled.flatten().collect()
 }
 
 /// A branch that is sure to be taken after these lines.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{Address, Item, Mnemonic, Operand, Register, Routine};
 use crate::symbols::SymbolId;
 
-/// A set of registers and flags. N and Z are one member, since they are written together.
+/// A set of registers and flags. N and Z are one member, since they are written together;
+/// V goes with them, since compiled code reads it only straight after `bit`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Registers(u8);
 
@@ -85,8 +86,9 @@ impl Access {
             Asl | Lsr => (shifted, shifted | flags),
             Rol | Ror => (shifted | carry, shifted | flags),
             Bcc | Bcs => (carry, none),
-            Beq | Bne | Bmi | Bpl => (nz, none),
-            Bit => (a, nz),
+            Beq | Bne | Bmi | Bpl | Bvc | Bvs => (nz, none),
+            // Compiled code only wants its N and V, which do not depend on A.
+            Bit => (none, nz),
             Clc | Sec => (none, carry),
             Cmp => (a, flags),
             Cpx => (x, flags),
@@ -106,9 +108,7 @@ impl Access {
             Tya => (y, a | nz),
             Php => (flags, none),
             Plp => (none, flags),
-            Brk | Bvc | Bvs | Cld | Cli | Clv | Jmp | Jsr | Nop | Rti | Rts | Sed | Sei => {
-                (none, none)
-            }
+            Brk | Cld | Cli | Clv | Jmp | Jsr | Nop | Rti | Rts | Sed | Sei => (none, none),
         };
         let address = address.filter(|_| !mnemonic.takes_label());
         let only_stores = matches!(mnemonic, Sta | Stx | Sty);

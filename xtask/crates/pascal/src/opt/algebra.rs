@@ -41,10 +41,24 @@ fn binary(operator: Operator, left: Value, right: Value, definition: Definition)
             ) if inner == operator && operator.commutes() => {
                 again(operator, value, operator.apply(by, outer))
             }
+            (
+                Add,
+                Some(Expression::Binary(
+                    Subtract,
+                    Value::Immediate(Immediate::Number(from)),
+                    value,
+                )),
+            ) => binary(Subtract, from.wrapping_add(outer).into(), value, definition),
             (Xor, Some(Expression::Test(tested))) if outer == 1 => {
                 Expression::Test(tested.negated())
             }
             _ => Expression::Binary(operator, left, right),
+        },
+        (Subtract, Some(from), _) => match definition(right) {
+            Some(Expression::Binary(Add, value, Value::Immediate(Immediate::Number(added)))) => {
+                binary(Subtract, from.wrapping_sub(added).into(), value, definition)
+            }
+            _ => Expression::Binary(Subtract, left, right),
         },
         (Add, ..) => match (multiple(left, definition), multiple(right, definition)) {
             ((value, times), (same, more)) if value == same => {

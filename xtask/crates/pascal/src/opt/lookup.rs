@@ -8,7 +8,7 @@ use crate::ir::{
 use crate::m6502::Table;
 use crate::symbols::{Immediate, Storage, Symbol, Symbols};
 
-const FEWEST_ARMS: usize = 3;
+const FEWEST_ARMS: usize = 2;
 
 /// One test and the block that it chooses.
 #[derive(Clone, Copy)]
@@ -28,7 +28,8 @@ enum Action {
     Return,
 }
 
-pub fn run(function: &mut Function, symbols: &mut Symbols, tables: &mut Vec<Table>) {
+/// Returns whether there was such a chain.
+pub fn run(function: &mut Function, symbols: &mut Symbols, tables: &mut Vec<Table>) -> bool {
     let predecessors = function.predecessors();
     let mut replaced = vec![false; function.blocks.len()];
     for test in 0..function.blocks.len() {
@@ -51,6 +52,7 @@ pub fn run(function: &mut Function, symbols: &mut Symbols, tables: &mut Vec<Tabl
             replace(function, test, &arms, symbols, tables);
         }
     }
+    replaced.contains(&true)
 }
 
 fn arm(function: &Function, test: BlockId) -> Option<Arm> {

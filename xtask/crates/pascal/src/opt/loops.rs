@@ -233,8 +233,8 @@ fn insert_on_edges(function: &mut Function, ops: Vec<(Edge, Op)>) {
     }
     let mut new_ids = Vec::new();
     for (old, added) in before.iter_mut().enumerate() {
-        // The block that was just above keeps running straight on.
-        added.sort_by_key(|(from, _)| from + 1 != old);
+        // The nearest block above keeps running straight on.
+        added.sort_by_key(|(from, _)| old.wrapping_sub(from + 1));
         new_ids.push(new_ids.last().map_or(0, |last| last + 1) + added.len());
     }
     for (from, block) in function.blocks.iter_mut().enumerate() {

@@ -4,6 +4,7 @@
 //! one then. The exception is a handle that is only ever given one value.
 
 mod algebra;
+mod arguments;
 mod arithmetic;
 mod builtins;
 mod control_flow;
@@ -36,14 +37,15 @@ pub fn optimise<'a>(
     simplify_all(program);
     inline::run(program);
     handles::run(program, source, names);
+    arguments::run(program);
     simplify_all(program);
 
     let runtime = builtins::expand(program, source);
     let effects = simplify_all(program);
     for function in &mut program.functions {
         let symbols = &mut program.symbols;
-        lookup::run(function, symbols, &mut names.tables);
-        if loops::promote_counters(function, symbols, &effects) {
+        let has_lookup = lookup::run(function, symbols, &mut names.tables);
+        if loops::promote_counters(function, symbols, &effects) || has_lookup {
             simplify(function, symbols, &effects);
         }
         if loops::scale_counters(function, symbols, &effects) {

@@ -6,7 +6,7 @@ use crate::dataflow::{Edges, Facts, LiveSet, solve_forward};
 use crate::ir::{
     Block, Comparison, Condition, Effects, Exit, Expression, Function, Op, Operator, Place, Value,
 };
-use crate::symbols::{Storage, SymbolId, Symbols};
+use crate::symbols::{Immediate, Storage, SymbolId, Symbols};
 
 /// Empty blocks in a row that a jump is followed through.
 const LONGEST_THREAD: usize = 4;
@@ -141,30 +141,41 @@ impl Knowledge<'_> {
     }
 
     fn place(&self, place: Place) -> Place {
-        let Some(Expression::Copy(index)) =
-            place.index.and_then(|index| self.contents(index.into()))
-        else {
+        let Some(index) = place.index.and_then(|index| self.contents(index.into())) else {
             return place;
         };
-        match (index.number(), index.place()) {
-            (Some(number), _) => {
-                let offset = place.offset + i16::from(number);
-                let symbol = &self.symbols[place.symbol];
+        let size = self.symbols[place.symbol].size as i16;
+        let simpler = match index {
+            Expression::Copy(Value::Immediate(Immediate::Number(number))) => {
                 // An index out of range may be in code that never runs, and must still assemble.
-                let is_inside = symbol.storage == Storage::Rom || offset < symbol.size as i16;
-                if is_inside { Place::at(place.symbol, offset) } else { place }
+                let offset = place.offset + i16::from(number);
+                let is_inside = (0..size).contains(&offset) || size == 0;
+                is_inside.then_some(Place::at(place.symbol, offset))
             }
-            (_, Some(source))
-                if source == source.symbol.into() && self.is_scalar(source.symbol) =>
+            Expression::Copy(source) => self.indexed_by(source, place),
+            // `A[I - 1]` can be `(A - 1)[I]`, unless a valid index could have wrapped below zero.
+            Expression::Binary(
+                Operator::Add,
+                source,
+                Value::Immediate(Immediate::Number(added)),
+            ) if self.symbols[place.symbol].storage == Storage::Global
+                && size - place.offset <= added.into() =>
             {
-                Place { index: Some(source.symbol), ..place }
+                self.indexed_by(
+                    source,
+                    Place { offset: place.offset + i16::from(added) - 256, ..place },
+                )
             }
-            _ => place,
-        }
+            _ => None,
+        };
+        simpler.unwrap_or(place)
     }
 
-    fn is_scalar(&self, symbol: SymbolId) -> bool {
-        self.symbols[symbol].size == 1 && self.symbols[symbol].storage != Storage::Rom
+    fn indexed_by(&self, index: Value, place: Place) -> Option<Place> {
+        let symbol = index.place()?.symbol;
+        let is_scalar =
+            self.symbols[symbol].size == 1 && self.symbols[symbol].storage != Storage::Rom;
+        (is_scalar && index == symbol.into()).then_some(Place { index: Some(symbol), ..place })
     }
 
     fn exit(&self, mut exit: Exit) -> Exit {
