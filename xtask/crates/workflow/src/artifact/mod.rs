@@ -1,11 +1,12 @@
 //! What a build gives: the image, and everything known about what is in it.
 
+mod places;
 mod symbols;
 mod variables;
 
 use std::ops::Range;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use symbols::{Symbol, SymbolKind, Symbols};
@@ -193,29 +194,6 @@ impl Artifact {
         let matches = |known: &str| known == name || (any_case && known.eq_ignore_ascii_case(name));
         self.routines.iter().find(|routine| matches(&routine.name))
     }
-
-    pub fn routine_at(&self, address: u16) -> Option<&Extent> {
-        covering(&self.routines, address, Extent::range)
-    }
-
-    /// The file and line that produced the byte at an address.
-    pub fn source_at(&self, address: u16) -> Option<(&Utf8Path, u32)> {
-        let line = covering(&self.lines, address, |line| range(line.address, line.length))?;
-        Some((self.files.get(line.file as usize)?, line.line))
-    }
-
-    /// An address for a message: `$8012 (draw+4, src/game.s:31)`.
-    pub fn describe(&self, address: u16) -> String {
-        let routine = self.routine_at(address).map(|routine| match address - routine.address {
-            0 => routine.name.clone(),
-            offset => format!("{}+{offset}", routine.name),
-        });
-        let source = self.source_at(address).map(|(file, line)| format!("{file}:{line}"));
-        match routine.into_iter().chain(source).collect::<Vec<_>>().join(", ").as_str() {
-            "" => format!("${address:04X}"),
-            known => format!("${address:04X} ({known})"),
-        }
-    }
 }
 
 impl Payload {
@@ -240,12 +218,4 @@ impl Segment {
 
 fn range(address: u16, length: u32) -> Range<u32> {
     address.into()..u32::from(address).saturating_add(length)
-}
-
-/// Banks share addresses, so an address that several items claim has no answer.
-fn covering<T>(sorted: &[T], address: u16, range: impl Fn(&T) -> Range<u32>) -> Option<&T> {
-    let address = u32::from(address);
-    let before = &sorted[..sorted.partition_point(|item| range(item).start <= address)];
-    let mut claims = before.iter().rev().take(2).filter(|item| range(item).contains(&address));
-    claims.next().filter(|_| claims.next().is_none())
 }

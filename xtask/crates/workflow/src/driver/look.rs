@@ -1,4 +1,4 @@
-//! `run`: playing one program to look at it.
+//! `run` and `profile`: playing one program to look at it.
 
 use camino::Utf8PathBuf;
 use retro_machines::{Machine, Probes};
@@ -6,8 +6,9 @@ use retro_machines::{Machine, Probes};
 use super::job::add_build;
 use super::{Sink, Stream};
 use crate::event::{Check, Command, Image, ProgramReport, Summary, Verdict};
-use crate::run::{Action, Animation, Device, Plan, Stage};
-use crate::{Artifact, Diagnostic, Diagnostics, Program, Project, Selection, files};
+use crate::profile::ProfileReport;
+use crate::run::{Action, Animation, Device, Plan, Played, Stage, Watcher};
+use crate::{Diagnostic, Diagnostics, Program, Project, Selection, files};
 
 /// How long a program with no run of its own is played.
 const DEFAULT_FRAMES: u32 = 120;
@@ -39,17 +40,52 @@ pub fn run(
     let program = project.select_one(selection)?;
     let plan = options.plan(program)?;
     let path = options.output_path(project, program)?;
-    let mut stream = Stream::start(Command::Run, 1, sink);
+    Ok(look(Command::Run, project, program, &plan, sink, |stage, report| {
+        save(project, stage, &plan, path, report)
+    }))
+}
+
+/// Plays one program without its checks, and reports where its cycles and bytes go. The options
+/// that choose a picture are ignored.
+pub fn profile(
+    project: &Project,
+    selection: &Selection,
+    options: &RunOptions,
+    sink: Sink,
+) -> Result<Summary, Diagnostics> {
+    let program = project.select_one(selection)?;
+    let plan = options.plan(program)?;
+    Ok(look(Command::Profile, project, program, &plan, sink, |stage, report| {
+        let played =
+            play(stage, &plan, &Probes { profile: true, ..Probes::default() }, None, report);
+        report.profile =
+            ProfileReport::new(stage, &plan.name, &played.measurements, project.reader());
+        report.runs.push(played.report(&plan, Vec::new()));
+        Ok(())
+    }))
+}
+
+/// Builds the program, and reports what `observe` makes of it.
+fn look(
+    command: Command,
+    project: &Project,
+    program: &Program,
+    plan: &Plan,
+    sink: Sink,
+    observe: impl FnOnce(&Stage, &mut ProgramReport) -> Result<(), Diagnostic>,
+) -> Summary {
+    let mut stream = Stream::start(command, 1, sink);
     let mut report = ProgramReport::new(program);
     let built = crate::build(project, program);
     if let Some(artifact) = add_build(&mut report, &built)
-        && let Err(error) = save(project, program, artifact, &plan, path, &mut report)
+        && let Err(error) = Stage::new(project, program, artifact, std::slice::from_ref(plan))
+            .and_then(|stage| observe(&stage, &mut report))
     {
         report.verdicts.push(Verdict::of_diagnostic(Check::Output, &error));
     }
     report.cached = false;
     stream.program(report);
-    Ok(stream.finish())
+    stream.finish()
 }
 
 impl RunOptions {
@@ -98,24 +134,34 @@ impl RunOptions {
 
 fn save(
     project: &Project,
-    program: &Program,
-    artifact: &Artifact,
+    stage: &Stage,
     plan: &Plan,
     path: Utf8PathBuf,
     report: &mut ProgramReport,
 ) -> Result<(), Diagnostic> {
-    let stage = Stage::new(project, program, artifact, std::slice::from_ref(plan))?;
     let mut animation = Animation::new(stage.model().frames_per_second());
     let mut film = |machine: &mut dyn Machine| animation.push(machine.picture());
-    let mut played = stage.play(plan, &Probes::default(), is_gif(&path).then_some(&mut film as _));
-    report
-        .verdicts
-        .extend(played.verdicts.drain(..).filter(|verdict| verdict.check != Check::Trace));
+    let watcher = is_gif(&path).then_some(&mut film as _);
+    let mut played = play(stage, plan, &Probes::default(), watcher, report);
     let Some(last) = played.captures.pop() else { return Ok(()) };
     files::write_atomic(&path, if is_gif(&path) { animation.finish() } else { last.png })?;
     let image = Image { name: plan.name.clone(), path: project.relative(&path) };
     report.runs.push(played.report(plan, vec![image]));
     Ok(())
+}
+
+fn play(
+    stage: &Stage,
+    plan: &Plan,
+    probes: &Probes,
+    watcher: Option<Watcher>,
+    report: &mut ProgramReport,
+) -> Played {
+    let mut played = stage.play(plan, probes, watcher);
+    report
+        .verdicts
+        .extend(played.verdicts.drain(..).filter(|verdict| verdict.check != Check::Trace));
+    played
 }
 
 fn is_gif(path: &Utf8PathBuf) -> bool {

@@ -24,7 +24,7 @@ mod parallel;
 
 use self::gate::CostGate;
 use self::job::{Checks, Job, Measure};
-pub use self::look::{RunOptions, run};
+pub use self::look::{RunOptions, profile, run};
 use crate::costs::Recording;
 use crate::event::{
     BaselineReport, Check, Command, Event, EvidenceState, ProgramReport, Summary, Verdict,

@@ -39,6 +39,7 @@ pub enum Command {
     BenchDiff,
     ReleaseCheck,
     Run,
+    Profile,
 }
 
 /// What a command found out about one program. Parts that it did not look at are empty.
@@ -59,6 +60,9 @@ pub struct ProgramReport {
     pub comparisons: Vec<Comparison>,
     /// How the program stands to its recorded evidence, if that was looked at.
     pub evidence: Option<EvidenceState>,
+    /// Where its cycles and bytes go, if `profile` asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<crate::profile::ProfileReport>,
 }
 
 impl ProgramReport {

@@ -1,5 +1,70 @@
 //! Where a program's bytes and cycles go, by routine and by source line.
+//!
+//! [`driver::profile`](crate::driver::profile) makes the report.
 
 mod report;
+mod tally;
 
-pub use report::{Entry, ProfileReport, SourceLine, WorstFrame};
+use retro_machines::{CyclesByLocation, Measurements, Model};
+
+pub use self::report::{Entry, ProfileReport, SourceLine, WorstFrame};
+use self::tally::Tally;
+use crate::run::Stage;
+use crate::{Language, Reader};
+
+impl ProfileReport {
+    /// Explains what was measured in the run called `run`, if that has a profile.
+    pub(crate) fn new(
+        stage: &Stage,
+        run: &str,
+        measurements: &Measurements,
+        reader: Reader,
+    ) -> Option<Self> {
+        let (artifact, profile) = (stage.artifact, measurements.profile.as_ref()?);
+        let mut lines = Tally::of_lines(artifact, profile, reader);
+        for (&number, spent) in &profile.basic_lines {
+            if let Some(address) = stage.address_of_basic_line(number) {
+                lines.charge_basic_line(artifact, address, spent.cycles);
+            }
+        }
+        let (cycles, frames) = (sum(&profile.total), profile.frames);
+        let routines = Tally::of_routines(artifact, profile, &lines).finish(cycles, frames);
+        let lines = lines.finish(cycles, frames);
+
+        // BASIC never waits for a frame, so one is as full as the next.
+        let worst = profile.worst_frame.as_ref().filter(|_| artifact.language != Language::Basic);
+        let worst_frame = worst.map(|(frame, work)| WorstFrame {
+            frame: *frame,
+            cycles: sum(work),
+            mean_cycles: cycles as f64 / f64::from(frames.max(1)),
+            routines: above_their_means(&routines),
+            lines: above_their_means(&lines),
+        });
+        let notes = [
+            (frames == 0, "The run ended before any frame could be measured."),
+            (artifact.lines.is_empty(), "The build gives no source lines; a debug file would."),
+        ];
+        Some(Self {
+            run: run.to_owned(),
+            unit: if stage.model() == Model::Spectrum { "T-states" } else { "cycles" },
+            frames,
+            cycles,
+            start_up_cycles: sum(&profile.start_up),
+            lag_frames: measurements.frame_summary().map_or(0, |summary| summary.lag_frames),
+            routines,
+            lines,
+            worst_frame,
+            notes: notes.into_iter().filter_map(|(is_so, note)| is_so.then_some(note)).collect(),
+        })
+    }
+}
+
+fn sum(work: &CyclesByLocation) -> u64 {
+    work.values().map(|spent| spent.cycles).sum()
+}
+
+fn above_their_means(entries: &[Entry]) -> Vec<Entry> {
+    let mut above: Vec<_> = entries.iter().filter(|entry| entry.excess() >= 0.5).cloned().collect();
+    above.sort_by(|a, b| b.excess().total_cmp(&a.excess()));
+    above
+}

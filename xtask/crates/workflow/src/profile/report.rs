@@ -6,8 +6,6 @@ use serde::Serialize;
 /// Where one run's cycles and its program's bytes go. Waiting is left out of all cycles.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ProfileReport {
-    pub target: String,
-    pub name: String,
     pub run: String,
     /// "cycles" or "T-states".
     pub unit: &'static str,
@@ -24,7 +22,7 @@ pub struct ProfileReport {
     pub lines: Vec<Entry>,
     pub worst_frame: Option<WorstFrame>,
     /// What limits this profile, each as a sentence.
-    pub notes: Vec<String>,
+    pub notes: Vec<&'static str>,
 }
 
 /// A routine or a source line. A routine's cycles are its own, without those of what it calls.
@@ -49,7 +47,7 @@ pub struct Entry {
 pub struct SourceLine {
     pub file: Utf8PathBuf,
     pub line: u32,
-    /// The line itself, trimmed; empty if the file is not at hand.
+    /// The line itself, with single spaces; empty if the file is not at hand.
     pub text: String,
 }
 

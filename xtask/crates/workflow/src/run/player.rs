@@ -265,7 +265,7 @@ impl<'a, 'w> Player<'a, 'w> {
                 format!("a fault stopped the program in frame {frame}, before {wait}"),
             ),
             _ => {
-                let at = self.stage.artifact.describe(self.machine.location().address);
+                let at = self.stage.artifact.describe(self.machine.location());
                 let never_drew = frame == 0 && self.stage.model() == Model::Nes;
                 let values = match wait {
                     Wait::Holds(condition) => match self.variables().evaluate(condition) {

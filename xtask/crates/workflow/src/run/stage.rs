@@ -135,8 +135,7 @@ impl<'a> Stage<'a> {
                 continue;
             }
             let (kind, advice) = (fault.kind.name(), fault.kind.advice());
-            let at =
-                fault.location.map(|at| format!("at {}, ", self.artifact.describe(at.address)));
+            let at = fault.location.map(|at| format!("at {}, ", self.artifact.describe(at)));
             played.verdicts.push(
                 Verdict::failed(Check::Fault, format!("{kind}: {fault}"))
                     .with_detail(format!(
@@ -154,16 +153,16 @@ impl<'a> Stage<'a> {
     }
 
     fn source_of(&self, fault: &Fault) -> Option<Place> {
-        let address = match fault.basic_line {
-            Some((number, _)) => self.address_of_basic_line(number)?,
-            None => fault.location?.address,
+        let at = match fault.basic_line {
+            Some((number, _)) => self.address_of_basic_line(number)?.into(),
+            None => fault.location?,
         };
-        let (file, line) = self.artifact.source_at(address)?;
+        let (file, line) = self.artifact.source_at(at)?;
         Some(Place { file: file.to_owned(), line: Some(line as usize) })
     }
 
     /// Each line of a listing starts with its number, high byte first, and then its length.
-    fn address_of_basic_line(&self, number: u16) -> Option<u16> {
+    pub fn address_of_basic_line(&self, number: u16) -> Option<u16> {
         let crate::artifact::Payload::Basic { bytes } = &self.artifact.payload else { return None };
         let mut offset = 0;
         loop {
@@ -185,9 +184,7 @@ impl<'a> Stage<'a> {
             self.artifact.address(name).ok_or_else(|| self.artifact.unknown_symbol(name))?;
         // Only a routine's place in the image tells it from those at its address in other banks.
         let routine = self.artifact.routine(name).filter(|routine| routine.address == address);
-        let rom_offset =
-            routine.and_then(|routine| routine.file_offset?.checked_sub(INES_HEADER_BYTES));
-        Ok(Location { address, rom_offset })
+        Ok(routine.map_or(address.into(), |routine| routine.location()))
     }
 
     pub(super) fn expected_picture(&self, path: &Utf8Path) -> Result<Pixels, Diagnostic> {
@@ -195,8 +192,6 @@ impl<'a> Stage<'a> {
             .map_err(|why| Diagnostic::error(format!("cannot use `{path}`: {why}")))
     }
 }
-
-const INES_HEADER_BYTES: u32 = 16;
 
 fn read_trace(
     reader: &mut Reader,

@@ -1,0 +1,129 @@
+//! Adding up the cycles of instructions by routine and by source line.
+
+use std::{cmp::Reverse, hash::Hash};
+
+use indexmap::IndexMap;
+use retro_machines::{Location, Model, Profile};
+
+use super::{Entry, SourceLine};
+use crate::artifact::Line;
+use crate::{Artifact, Reader};
+
+const SPECTRUM_ROM_END: u16 = 0x4000;
+
+/// A source line: an index into [`Artifact::files`], and its number.
+type LineKey = (u32, u32);
+
+/// The entries of one table, in the order of the program.
+pub struct Tally<K>(IndexMap<K, Entry>);
+
+/// Two routines may have one name, so a routine is known by its start.
+#[derive(PartialEq, Eq, Hash)]
+pub enum RoutineKey {
+    Start(Location),
+    /// Code that no symbol covers.
+    Unnamed(String),
+}
+
+impl Tally<LineKey> {
+    /// Every source line that made bytes. A macro's line can make them in several places.
+    pub fn of_lines(artifact: &Artifact, profile: &Profile, mut reader: Reader) -> Self {
+        let read = |file| reader.text(file).unwrap_or_default();
+        let texts: Vec<String> = artifact.files.iter().map(read).collect();
+        let texts: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
+
+        let mut tally = Self(IndexMap::new());
+        for &Line { file: index, line, length, .. } in &artifact.lines {
+            let Some(file) = artifact.files.get(index as usize) else { continue };
+            let entry = tally.0.entry((index, line)).or_insert_with(|| {
+                let text = texts[index as usize].get((line as usize).wrapping_sub(1));
+                let words: Vec<_> = text.unwrap_or(&"").split_whitespace().collect();
+                let source = SourceLine { file: file.clone(), line, text: words.join(" ") };
+                Entry { name: format!("{file}:{line}"), source: Some(source), ..Entry::default() }
+            });
+            *entry.bytes.get_or_insert(0) += length;
+        }
+        tally.charge(profile, |entries, at| entries.get_mut(&line_key(artifact, at)?));
+        tally
+    }
+
+    /// Charges the BASIC interpreter's time to the line that is stored at `address`.
+    pub fn charge_basic_line(&mut self, artifact: &Artifact, address: u16, cycles: u64) {
+        let key = line_key(artifact, address.into());
+        if let Some(entry) = key.and_then(|key| self.0.get_mut(&key)) {
+            entry.cycles += cycles;
+        }
+    }
+}
+
+impl Tally<RoutineKey> {
+    pub fn of_routines(artifact: &Artifact, profile: &Profile, lines: &Tally<LineKey>) -> Self {
+        let routines = artifact.routines.iter().filter(|routine| routine.length > 0);
+        let entries = routines.map(|routine| {
+            let first_line =
+                line_key(artifact, routine.location()).and_then(|key| lines.0.get(&key));
+            let entry = Entry {
+                name: routine.name.clone(),
+                source: first_line.and_then(|line| line.source.clone()),
+                bytes: Some(routine.length),
+                ..Entry::default()
+            };
+            (RoutineKey::Start(routine.location()), entry)
+        });
+        let mut tally = Self(entries.collect());
+        tally.charge(profile, |entries, at| match artifact.routine_at(at) {
+            Some(routine) => entries.get_mut(&RoutineKey::Start(routine.location())),
+            None => {
+                let name = unnamed_code(artifact.machine.model(), at.address);
+                let key = RoutineKey::Unnamed(name.clone());
+                Some(entries.entry(key).or_insert_with(|| Entry { name, ..Entry::default() }))
+            }
+        });
+        tally
+    }
+}
+
+impl<K: Hash + Eq> Tally<K> {
+    /// The entries, dearest first, with their parts of `cycles` over `frames`.
+    pub fn finish(self, cycles: u64, frames: u32) -> Vec<Entry> {
+        let mut entries: Vec<Entry> = self.0.into_values().collect();
+        for entry in &mut entries {
+            entry.cycles_per_frame = entry.cycles as f64 / f64::from(frames.max(1));
+            entry.percent = 100.0 * entry.cycles as f64 / cycles.max(1) as f64;
+        }
+        entries.sort_by_key(|entry| Reverse((entry.cycles, entry.start_up_cycles, entry.bytes)));
+        entries
+    }
+
+    /// Charges each instruction to the entry that `find` gives for it, if any.
+    fn charge(
+        &mut self,
+        profile: &Profile,
+        find: impl Fn(&mut IndexMap<K, Entry>, Location) -> Option<&mut Entry>,
+    ) {
+        let worst_frame = profile.worst_frame.as_ref().map(|(_, work)| work);
+        for (&at, spent) in &profile.total {
+            if let Some(entry) = find(&mut self.0, at) {
+                entry.cycles += spent.cycles;
+                let worst = worst_frame.and_then(|work| work.get(&at));
+                entry.worst_frame_cycles += worst.map_or(0, |spent| spent.cycles);
+            }
+        }
+        for (&at, spent) in &profile.start_up {
+            if let Some(entry) = find(&mut self.0, at) {
+                entry.start_up_cycles += spent.cycles;
+            }
+        }
+    }
+}
+
+fn line_key(artifact: &Artifact, at: Location) -> Option<LineKey> {
+    artifact.line_at(at).map(|line| (line.file, line.line))
+}
+
+fn unnamed_code(model: Model, address: u16) -> String {
+    match model {
+        Model::Spectrum if address < SPECTRUM_ROM_END => "(ROM)".to_owned(),
+        _ => format!("(${:04X}-${:04X})", address & 0xFF00, address | 0xFF),
+    }
+}
