@@ -40,12 +40,24 @@ pub enum Storage {
     Local,
     /// A variable of the runtime. Allocated only if code refers to it, and zero at power-on.
     Runtime,
-    /// The page that sprite DMA copies. Allocated only if code refers to it, and not cleared.
+    /// The page that sprite DMA copies. Allocated only if code refers to it.
     Oam,
     /// A hardware register or another address that is known already.
     Fixed(u16),
     /// A label in code or on a table.
     Rom,
+}
+
+impl Storage {
+    /// What the runtime's reset leaves in the byte at this offset, if it is RAM that reset sets.
+    pub fn power_on_value(self, offset: usize) -> Option<u8> {
+        match self {
+            // Every fourth byte is a sprite's Y, and this one hides it.
+            Storage::Oam if offset.is_multiple_of(4) => Some(0xFF),
+            Storage::Oam | Storage::Global | Storage::Runtime => Some(0),
+            Storage::Local | Storage::Fixed(_) | Storage::Rom => None,
+        }
+    }
 }
 
 impl Symbol {

@@ -73,6 +73,7 @@ fn routine(
     let allocation = registers::allocate(function, frequency, symbols, conventions);
     let entry = &function.blocks[0];
     let labels = function.blocks.iter().map(|_| symbols.fresh_label()).collect();
+    let arriving = registers::arriving_in_a(function, symbols);
     let signature = Signature::choose(function, &allocation.homes, |parameter| {
         allocation.live_on_entry[0].has(parameter)
     });
@@ -92,7 +93,10 @@ fn routine(
         generator.emitter.weight = frequency * block.weight;
         let points = point..point + block.instructions.len() + 1;
         point = points.end;
-        generator.block(id, block, &allocation.busy[points], &allocation.live_on_entry);
+        if id > 0 {
+            generator.label(id, arriving[id]);
+        }
+        generator.block(block, &allocation.busy[points], &allocation.live_on_entry);
     }
     (Routine { label: function.label, lines: generator.emitter.lines }, signature)
 }
@@ -119,17 +123,19 @@ impl Generator<'_> {
         }
     }
 
-    fn block(
-        &mut self,
-        id: usize,
-        block: &Block,
-        busy: &[Registers],
-        live_on_entry: &[LiveSet<SymbolId>],
-    ) {
-        if id > 0 {
-            self.emitter.state.in_a = None;
-            self.emitter.item(Item::Label(self.labels[id]));
+    fn label(&mut self, id: usize, arriving: Option<SymbolId>) {
+        self.emitter.state.in_a = None;
+        self.emitter.item(Item::Label(self.labels[id]));
+        // The load is dropped later: either A holds the value already, or nothing wants it there.
+        if let Some(value) =
+            arriving.map(Value::from).filter(|&value| self.emitter.home(value).is_none())
+        {
+            self.emitter.load(Register::A, value);
+            self.emitter.state.in_a = Some(value);
         }
+    }
+
+    fn block(&mut self, block: &Block, busy: &[Registers], live_on_entry: &[LiveSet<SymbolId>]) {
         for (position, instruction) in block.instructions.iter().enumerate() {
             self.emitter.origin = instruction.origin;
             self.emitter.busy = busy[position];

@@ -69,6 +69,18 @@ pub fn allocate(
     allocation
 }
 
+/// For each block, the temporary that every way into it has only just worked out.
+pub fn arriving_in_a(function: &Function, symbols: &Symbols) -> Vec<Option<SymbolId>> {
+    let last_target =
+        |block: &usize| Some(function.blocks[*block].ops().next_back()?.target()?.symbol);
+    let common = |predecessors: Vec<usize>| {
+        let first =
+            last_target(predecessors.first()?).filter(|&symbol| symbols.is_private(symbol))?;
+        predecessors.iter().all(|other| last_target(other) == Some(first)).then_some(first)
+    };
+    function.predecessors().into_iter().map(common).collect()
+}
+
 struct Survey<'a> {
     symbols: &'a Symbols,
     conventions: &'a Conventions,
@@ -89,13 +101,9 @@ impl Survey<'_> {
             self.candidates.entry(parameter).or_default().needs_home = true;
         }
         let live_at_exits = function.live_at_exits(self.symbols);
-        for ((block, mut live), from) in
-            function.blocks.iter().zip(live_at_exits).zip(function.predecessors())
+        for ((block, mut live), arriving) in
+            function.blocks.iter().zip(live_at_exits).zip(arriving_in_a(function, self.symbols))
         {
-            let arrives_in_a = |symbol: SymbolId| {
-                let last_ops = from.iter().map(|&from| function.blocks[from].ops().next_back());
-                last_ops.map(|op| op?.target()).all(|target| target == Some(symbol.into()))
-            };
             self.worth = 1.0 + frequency * block.weight;
             let first = indexes.len();
             for op in block.ops() {
@@ -120,7 +128,7 @@ impl Survey<'_> {
                     let candidate = self.candidates.entry(symbol).or_default();
                     candidate.points.push(point);
                     if just_made != Some(symbol) {
-                        candidate.needs_home |= point != first || !arrives_in_a(symbol);
+                        candidate.needs_home |= point != first || arriving != Some(symbol);
                         let lost = changed.map(|call| self.conventions.lost_across(call, symbol));
                         candidate.barred = candidate.barred | lost.unwrap_or_default();
                     }

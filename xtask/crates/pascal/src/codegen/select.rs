@@ -3,13 +3,19 @@
 use super::emitter::Emitter;
 use crate::ir::{Comparison, Condition, Expression, Operator, Place, Value};
 use crate::m6502::Mnemonic::*;
-use crate::m6502::Register::{A, X};
+use crate::m6502::Register::{A, X, Y};
 use crate::m6502::{Item, Mnemonic, Operand};
 use crate::symbols::SymbolId;
 
 impl Emitter<'_> {
     pub fn assign(&mut self, place: Place, expression: Expression) {
         match expression {
+            Expression::Copy(value)
+                if self.symbols.is_private(place.symbol) && self.home(place.into()).is_none() =>
+            {
+                self.load(A, value);
+                self.take_from_a(place);
+            }
             Expression::Copy(value) => {
                 self.copy(place, value);
                 // Stores leave A as it was, but they may have changed what it was a copy of.
@@ -175,6 +181,13 @@ impl Emitter<'_> {
                 return self.branch(condition.negated(), otherwise, then);
             }
             (Comparison::Equal, Some(0)) => self.sign_and_zero(left, Beq),
+            (Comparison::Equal, Some(0xFF))
+                if self.is_in_memory(left) && !self.busy.overlaps(Y) =>
+            {
+                self.load(Y, left);
+                self.implied(Iny);
+                Beq
+            }
             (Comparison::Below, Some(0x80)) => self.sign_and_zero(left, Bpl),
             (Comparison::Equal, _) if swap => self.compare_for(right, left, Beq),
             (Comparison::Equal, _) => self.compare_for(left, right, Beq),
@@ -198,10 +211,7 @@ impl Emitter<'_> {
         wanted: u8,
         [equal, different]: [SymbolId; 2],
     ) -> bool {
-        let is_in_memory = value.place().is_some_and(|place| place.index.is_none())
-            && self.home(value).is_none()
-            && !self.is_in_a(value);
-        if !is_in_memory || mask & 0x3F != 0 || wanted & !mask != 0 {
+        if !self.is_in_memory(value) || mask & 0x3F != 0 || wanted & !mask != 0 {
             return false;
         }
         self.combine(None, Bit, value);
@@ -213,6 +223,13 @@ impl Emitter<'_> {
         }
         self.emit(Jmp, equal);
         true
+    }
+
+    /// Whether it is at a fixed address, and in no register.
+    fn is_in_memory(&self, value: Value) -> bool {
+        value.place().is_some_and(|place| place.index.is_none())
+            && self.home(value).is_none()
+            && !self.is_in_a(value)
     }
 
     fn sign_and_zero(&mut self, value: Value, branch: Mnemonic) -> Mnemonic {

@@ -72,11 +72,15 @@ fn set_bytes(
         let mut values: Vec<u8> = run.iter().map(|byte| byte.value).collect();
         values.sort_unstable();
         values.dedup();
-        if 2 * (run.len() + values.len()) <= COPY_LOOP_BYTES + length {
+        let store_bytes = if usize::from(run[0].address) < PAGE { 2 } else { 3 };
+        if store_bytes * run.len() + 2 * values.len() <= COPY_LOOP_BYTES + length {
             singles.extend(run);
             continue;
         }
-        let mut table = vec![Immediate::Number(0); length];
+        let Place { symbol, offset, .. } = run[0].place;
+        let untouched =
+            |at| symbols[symbol].storage.power_on_value(offset as usize + at).unwrap_or(0);
+        let mut table: Vec<_> = (0..length).map(untouched).map(Immediate::Number).collect();
         for byte in run {
             table[usize::from(byte.address - run[0].address)] = Immediate::Number(byte.value);
         }

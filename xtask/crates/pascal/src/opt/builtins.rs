@@ -1,7 +1,7 @@
 //! Replaces each builtin call with the IR that its registry entry emits. This waits until
 //! constants have been propagated, so the runtime is planned for the calls as they really are.
 
-use super::start_up::blocks_run_once;
+use super::start_up::{blocks_run_once, state_power_on_values};
 use crate::builtins::BuiltinId;
 use crate::hir;
 use crate::ir::{Callee, Function, Op, Program, Role};
@@ -29,6 +29,7 @@ pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a
         });
         if function.role == Role::Main {
             function.prepend(&mut program.symbols, |builder| runtime.prologue(builder));
+            state_power_on_values(function, &mut program.symbols);
         }
     }
     runtime

@@ -3,14 +3,38 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{BlockId, Call, Effects, Expression, Function, Op, Place, Program, Role, Value};
-use crate::symbols::{Storage, SymbolId, Symbols};
+use crate::ir::{
+    BlockId, Call, Callee, Effects, Expression, Function, Op, Place, Program, Role, Value,
+};
+use crate::symbols::{SymbolId, Symbols};
 
-/// The bytes of RAM that do not start as zero, and their values.
+/// The bytes of RAM that do not start as reset leaves them, and their values.
 pub type InitialValues = Vec<(Place, u8)>;
 
 /// An instruction's block, and its position there.
 pub type Position = (BlockId, usize);
+
+/// Spells out the power-on value of each byte that start-up reads, so that the other passes can
+/// work start-up out at compile time. `take_initial_values` removes these stores again.
+pub fn state_power_on_values(main: &mut Function, symbols: &mut Symbols) {
+    let waits = |op: &Op| matches!(op, Op::Call(call) if matches!(&call.callee, Callee::Runtime(it) if it.waits));
+    let operands = main.ops().take_while(|op| !waits(op)).flat_map(Op::operands);
+    let mut seen = FxHashSet::default();
+    let known: Vec<(Place, u8)> = operands
+        .filter_map(Value::place)
+        .filter(|&place| {
+            place.index.is_none() && !symbols[place.symbol].volatile && seen.insert(place)
+        })
+        .filter_map(|place| Some((place, power_on_value(place, symbols)?)))
+        .collect();
+    main.prepend(symbols, |builder| {
+        known.into_iter().for_each(|(place, value)| builder.store(place, value));
+    });
+}
+
+fn power_on_value(place: Place, symbols: &Symbols) -> Option<u8> {
+    symbols[place.symbol].storage.power_on_value(place.offset as usize)
+}
 
 /// Removes the stores that give variables their first values.
 pub fn take_initial_values(program: &mut Program) -> InitialValues {
@@ -21,7 +45,7 @@ pub fn take_initial_values(program: &mut Program) -> InitialValues {
         let mut settled = FxHashSet::default();
         for &((block, position), place, value) in stores.iter().rev() {
             main.blocks[block].instructions.remove(position);
-            if settled.insert(place) && value != 0 {
+            if settled.insert(place) && Some(value) != power_on_value(place, &program.symbols) {
                 values.push((place, value));
             }
         }
@@ -48,10 +72,7 @@ pub fn first_stores(
                 }
                 Op::Assign(place @ Place { symbol, index: None, .. }, Expression::Copy(value))
                     if runs_once[id]
-                        && matches!(
-                            symbols[*symbol].storage,
-                            Storage::Global | Storage::Runtime
-                        )
+                        && power_on_value(*place, symbols).is_some()
                         && !touched.contains(symbol)
                         && !calls.iter().any(|call| effects.may_touch(call, *symbol, symbols)) =>
                 {
