@@ -4,7 +4,8 @@
 ; and inlines what is called once, so a routine here costs nothing until it is used.
 ;
 ; Beyond ca65's own meaning:
-; - RAM starts as zeros. The segment SHARED holds what the NMI sees.
+; - RAM starts as zeros, and a variable is declared before it is used.
+; - The segment SHARED holds what the NMI sees.
 ; - An imported table whose entries are all equal is read as an immediate, and an array of one
 ;   byte is addressed without its index.
 ; - The compiler supplies the macros save_registers, restore_registers and clear_pages.
@@ -24,6 +25,9 @@ JOYPAD2   = $4017
 .import WAIT_FRAME, SCROLL, SPRITES, METASPRITES, ANIMATIONS, QUEUE, TILE_SHADOW, NAMETABLE
 .import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
 .import LOCKS                                   ; it makes changes that a service must see whole
+
+.segment "SHARED"
+service_lock:   .res 1          ; 1 while the main program is halfway through a change
 
 .include "framework/nes/runtime/pads.s"
 .include "framework/nes/runtime/palette.s"

@@ -6,7 +6,6 @@
 MOVES_PPU_ADDRESS = QUEUE || BACKDROP_CHANGES || COLORS_CHANGE
 
 .segment "SHARED"
-service_lock:   .res 1          ; 1 while the main program is halfway through a change
 scroll_x:       .res 1
 scroll_y:       .res 1
 

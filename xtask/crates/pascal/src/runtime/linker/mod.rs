@@ -214,7 +214,8 @@ impl Linker<'_> {
         let mut symbol = Symbol::new(name, storage, self.constant(size) as u16);
         symbol.volatile = self.segment == "SHARED";
         symbol.zero_page = self.segment == "ZEROPAGE";
-        self.linked.names.insert(name, Term::at(self.symbols.add(symbol), 0));
+        let earlier = self.linked.names.insert(name, Term::at(self.symbols.add(symbol), 0));
+        assert!(earlier.is_none(), "`{name}` is used before it is declared");
     }
 
     fn label(&mut self, name: &'static str) -> SymbolId {
