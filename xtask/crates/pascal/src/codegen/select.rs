@@ -105,7 +105,7 @@ impl Emitter<'_> {
     }
 
     fn binary(&mut self, operator: Operator, left: Value, right: Value) {
-        let swap = self.prefers_right(left, right);
+        let swap = self.prefers_right(left, right) || (operator.commutes() && self.is_in_a(right));
         match (operator, right.number()) {
             (Operator::ShiftLeft | Operator::ShiftRight, Some(count)) => {
                 self.load(A, left);
