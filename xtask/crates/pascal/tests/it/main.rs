@@ -7,4 +7,5 @@ mod examples;
 mod fuzz;
 mod inputs;
 mod manual;
+mod power_on;
 mod rejected;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use retro_pascal::{Diagnostic, check};
+use retro_pascal::{Diagnostic, Options, compile};
 use serde::Deserialize;
 
 use crate::inputs::{in_tests, input};
@@ -23,10 +23,7 @@ fn each_sample_gets_its_error_and_no_other() {
     for sample in serde_json::from_slice::<Vec<Sample>>(&index).unwrap() {
         let flags: Vec<_> = sample.args.iter().map(String::as_str).collect();
         let input = input(fs::read(folder.join(&sample.file)).unwrap(), &folder, &flags);
-        if sample.code == "E5003" {
-            continue;
-        }
-        let errors = check(&input).err().unwrap_or_default();
+        let errors = compile(&input, &Options::default()).err().unwrap_or_default();
         let report = Diagnostic::render_all(&errors, &input.source);
         let heading = format!("{} test.nsp:{}:{}\n", sample.code, sample.line, sample.column);
         assert!(report.starts_with(&heading) && errors.len() == 1, "{}:\n{report}", sample.file);
