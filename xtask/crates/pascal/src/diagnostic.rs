@@ -93,6 +93,10 @@ impl Errors {
         }
     }
 
+    pub fn has_one_at(&self, span: Span) -> bool {
+        self.0.iter().any(|each| each.span == span)
+    }
+
     pub fn append(&mut self, other: Errors) {
         self.0.extend(other.0);
     }

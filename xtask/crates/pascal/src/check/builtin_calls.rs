@@ -1,21 +1,15 @@
-//! Calls of builtins, checked against their signatures; buttons, frames and animations.
+//! Calls of builtins, checked against their signatures.
 
 use super::Checker;
 use super::expressions::stand_in;
 use super::names::Symbol;
 use super::rules::CallSite;
+use super::symbols::BUTTONS;
 use crate::Span;
 use crate::builtins::{BUILTINS, BuiltinId, Parameter};
 use crate::diagnostic::count;
 use crate::hir::{Argument, BuiltinCall, Element, Expr, ExprKind, RecordId, Scalar, Type};
 use crate::syntax::ast::{self, Name};
-
-/// In the order of their bits, lowest first.
-#[rustfmt::skip]
-const BUTTONS: [&str; 8] = [
-    "button_a", "button_b", "button_select", "button_start",
-    "button_up", "button_down", "button_left", "button_right",
-];
 
 const WRONG_PALETTE_TYPE: u16 = 4007;
 const WRONG_CONTROLLER_TYPE: u16 = 4006;
@@ -56,7 +50,7 @@ impl<'a> Checker<'a> {
         Some((ExprKind::Builtin(self.builtin_call(builtin, arguments, span)), result))
     }
 
-    fn unknown_builtin<T>(&mut self, name: Name, span: Span) -> Option<T> {
+    pub(super) fn unknown_builtin<T>(&mut self, name: Name, span: Span) -> Option<T> {
         let names = BUILTINS.iter().map(|entry| entry.name).chain(BUTTONS);
         let intended = self.errors.nearest(name.text, names.clone());
         self.program.builtins.extend(intended.and_then(BuiltinId::named));
@@ -151,13 +145,15 @@ impl<'a> Checker<'a> {
     }
 
     fn button(&mut self, syntax: &'a ast::Expr<'a>) -> Option<u8> {
+        if let Some(mask) = self.named_button(syntax) {
+            return Some(mask);
+        }
         let mut fix = "write a name such as `nes.button_a`".to_owned();
-        match syntax.as_dotted().filter(|(owner, _)| owner.key == "nes") {
-            Some((_, member)) => match button_mask(member) {
-                Some(mask) => return Some(mask),
-                None => fix = self.errors.did_you_mean(member.text, BUTTONS, &fix),
-            },
-            None => drop(self.typed(syntax, Scalar::Byte, WRONG_CONTROLLER_TYPE)?),
+        match syntax.as_dotted() {
+            Some((owner, member)) if owner.key == "nes" => {
+                fix = self.errors.did_you_mean(member.text, BUTTONS, &fix);
+            }
+            _ => drop(self.typed(syntax, Scalar::Byte, WRONG_CONTROLLER_TYPE)?),
         }
         self.errors.report(3028, syntax.span, "this is not a button's name", fix)
     }
@@ -177,117 +173,6 @@ impl<'a> Checker<'a> {
         let fix = "name a variable of type `nes_rect`; copy an array element into one first";
         self.errors.report(4004, syntax.span, "this is not a `nes_rect` variable", fix)
     }
-
-    /// The number of the frame or animation that `syntax` names.
-    fn asset_symbol(&mut self, syntax: &'a ast::Expr<'a>, parameter: Parameter) -> Option<u8> {
-        let (code, what, example) = match parameter {
-            Parameter::Frame => (3053, "a frame", "write `asset.animation_0`"),
-            _ => (3056, "an animation", "write `asset.animation`"),
-        };
-        let mut fix = example.to_owned();
-        match syntax.as_dotted() {
-            Some((owner, _)) if self.is_lost_asset(owner) => return None,
-            Some((owner, member)) if self.is_symbol(owner, member) => {
-                match self.find_symbol(owner, member) {
-                    Some((kind, number)) if kind == parameter => return Some(number),
-                    _ => {
-                        let written = format!("{}.{}", owner.text, member.text);
-                        fix = self.errors.did_you_mean(&written, self.symbols(parameter), example);
-                    }
-                }
-            }
-            Some((owner, _)) if self.asset_named(owner).is_some() => {
-                fix = format!("rename the variable `{}`, which hides the asset", owner.text);
-            }
-            _ => {}
-        }
-        self.errors.report(
-            code,
-            syntax.span,
-            format!("this is not {what} of an imported asset"),
-            fix,
-        )
-    }
-
-    /// `a.b` used as an ordinary value, which only a button is.
-    pub(super) fn symbol_value(
-        &mut self,
-        owner: Name<'a>,
-        member: Name<'a>,
-    ) -> Option<(ExprKind, Scalar)> {
-        let span = owner.span.to(member.span);
-        if let ("nes", Some(mask)) = (owner.key, button_mask(member)) {
-            return Some((ExprKind::Constant(mask), Scalar::Byte));
-        }
-        if self.find_symbol(owner, member).is_some() {
-            let fix = "write it directly in the call of a `nes.metasprite_*` builtin";
-            return self.errors.report(4004, span, "a frame or animation is not a value", fix);
-        }
-        match (owner.key, self.lookup(owner)) {
-            ("nes", _) if BuiltinId::named(member.key).is_some() => {
-                self.program.builtins.extend(BuiltinId::named(member.key));
-                let fix = format!("call it as `nes.{}(...)`", member.key);
-                self.errors.report(3005, span, "a builtin is not a value", fix)
-            }
-            ("nes", _) => self.unknown_builtin(member, span),
-            (_, None) if self.asset_named(owner).is_none() => {
-                self.undeclared(3005, owner, "variable", Symbol::is_value)
-            }
-            _ => {
-                let message = format!("`{}` has no `{}`", owner.text, member.text);
-                self.errors.report(3005, span, message, "name a field of a record variable")
-            }
-        }
-    }
-
-    pub(super) fn asset_named(&self, name: Name) -> Option<usize> {
-        self.program
-            .assets
-            .metasprites
-            .iter()
-            .position(|asset| asset.name.eq_ignore_ascii_case(name.key))
-    }
-
-    /// Whether `name` may be an asset that is missing because of an error reported elsewhere.
-    fn is_lost_asset(&self, name: Name) -> bool {
-        self.asset_named(name).is_none()
-            && (!self.assets_known || self.tree.imports.contains(name.key))
-    }
-
-    /// The kind and number of a symbol. Where a frame and an animation share it, the frame wins.
-    fn find_symbol(&self, owner: Name, member: Name) -> Option<(Parameter, u8)> {
-        let assets = &self.program.assets;
-        let animations = assets.metasprites[self.asset_named(owner)?].animations.clone();
-        let animation = |key| {
-            animations.clone().find(|&each| assets.animations[each].name.eq_ignore_ascii_case(key))
-        };
-        let frame = member.key.rsplit_once('_').and_then(|(key, digits)| {
-            let index = digits.parse().ok().filter(|index: &usize| index.to_string() == digits)?;
-            assets.animations[animation(key)?].frames.clone().nth(index)
-        });
-        match frame {
-            Some(frame) => Some((Parameter::Frame, frame as u8)),
-            None => Some((Parameter::Animation, animation(member.key)? as u8)),
-        }
-    }
-
-    /// Every symbol of one kind, in full.
-    fn symbols(&self, kind: Parameter) -> impl Iterator<Item = String> {
-        let assets = &self.program.assets;
-        assets.animations.iter().flat_map(move |animation| {
-            let symbol = format!("{}.{}", assets.metasprites[animation.asset].name, animation.name);
-            match kind {
-                Parameter::Frame => {
-                    (0..animation.frames.len()).map(|index| format!("{symbol}_{index}")).collect()
-                }
-                _ => vec![symbol],
-            }
-        })
-    }
-}
-
-fn button_mask(name: Name) -> Option<u8> {
-    BUTTONS.iter().position(|&button| button == name.key).map(|bit| 1 << bit)
 }
 
 /// The value of an argument that is a bare literal or constant, rather than an expression.

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::names::Symbol;
+use super::symbols::button_mask;
 use crate::Span;
 use crate::diagnostic::count;
 use crate::hir::{self, BinaryOp, Element, Expr, ExprKind, Scalar, Table, TableId};
@@ -17,11 +18,13 @@ pub struct Constant {
     pub value: u8,
     /// What the value would be if nothing wrapped.
     unwrapped: i64,
+    /// Whether it is another name for a `nes.button_*`.
+    is_button: bool,
 }
 
 impl Constant {
     pub fn typed(ty: Scalar, value: u8) -> Constant {
-        Constant { ty: Some(ty), value, unwrapped: value.into() }
+        Constant { ty: Some(ty), value, unwrapped: value.into(), is_button: false }
     }
 }
 
@@ -64,7 +67,8 @@ impl<'a> Checker<'a> {
             self.program.constants.push(hir::Constant { name, ty, value });
         }
         let unwrapped = self.unwrapped(syntax).unwrap_or(value.into());
-        Some(Symbol::Constant(Constant { ty, value, unwrapped }))
+        let is_button = self.named_button(syntax) == Some(value);
+        Some(Symbol::Constant(Constant { ty, value, unwrapped, is_button }))
     }
 
     fn table(
@@ -126,6 +130,17 @@ impl<'a> Checker<'a> {
         }
         match self.lookup(syntax.as_name()?)? {
             Symbol::Constant(Constant { ty: None, value, .. }) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    /// The mask of `nes.button_*`, or of a constant declared as one.
+    pub(super) fn named_button(&self, syntax: &ast::Expr<'a>) -> Option<u8> {
+        if let Some((owner, member)) = syntax.as_dotted() {
+            return button_mask(owner, member);
+        }
+        match self.lookup(syntax.as_name()?)? {
+            Symbol::Constant(Constant { is_button: true, value, .. }) => Some(value),
             _ => None,
         }
     }

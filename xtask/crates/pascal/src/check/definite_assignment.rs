@@ -64,6 +64,7 @@ struct Flow<'a> {
     shared: Shared<'a>,
     errors: &'a mut Errors,
     in_routine: bool,
+    has_exit: bool,
     own: FxHashMap<VariableId, Own>,
     arrays: Set,
     locals: Set,
@@ -117,6 +118,7 @@ impl<'a> Flow<'a> {
             shared,
             errors,
             in_routine: routine.is_some(),
+            has_exit: false,
             own,
             arrays,
             locals,
@@ -183,7 +185,12 @@ impl<'a> Flow<'a> {
             }
             StatementKind::While { condition, body } => {
                 self.value(condition);
-                self.aside(|flow| drop(flow.loop_body(body)));
+                let before = self.known.clone();
+                let (at_break, _) = self.loop_body(body);
+                self.known = before;
+                if condition.constant() == Some(1) {
+                    self.leave_endless_loop(at_break);
+                }
             }
             StatementKind::Repeat { body, until } => self.repeat(body, until),
             StatementKind::For { variable, first, last, body, .. } => {
@@ -204,6 +211,7 @@ impl<'a> Flow<'a> {
                 self.known |= &self.locals;
             }
             StatementKind::Exit => {
+                self.has_exit = true;
                 self.at_exit &= &self.known;
                 self.known.insert_range(..);
             }
@@ -248,6 +256,18 @@ impl<'a> Flow<'a> {
         for skipped in self.locals.difference(&at_break) {
             self.known.remove(skipped);
         }
+        if until.constant() == Some(0) {
+            self.leave_endless_loop(at_break);
+        }
+    }
+
+    /// Only a `break` gets past such a loop. The rules of 0.5.13 do not see that, and they hold
+    /// until an `exit` shows that the routine was not written for them.
+    fn leave_endless_loop(&mut self, mut at_break: Set) {
+        if !self.has_exit {
+            at_break &= &self.locals;
+        }
+        self.known |= &at_break;
     }
 
     fn values<'b>(&mut self, values: impl IntoIterator<Item = &'b Expr>) {

@@ -15,6 +15,7 @@ mod operators;
 mod places;
 pub(crate) mod rules;
 mod statements;
+mod symbols;
 mod vblank;
 
 use rustc_hash::FxHashMap;

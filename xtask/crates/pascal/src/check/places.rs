@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::names::Symbol;
-use crate::hir::{Element, Expr, ExprKind, Place, Scalar, TableId, VariableId, VariableKind};
+use crate::hir::{Element, Expr, ExprKind, Place, Scalar, TableId, VariableId};
 use crate::syntax::ast::{self, Name};
 
 impl<'a> Checker<'a> {
@@ -164,27 +164,6 @@ impl<'a> Checker<'a> {
             None => ExprKind::Table { table, index: Box::new(index) },
         };
         Some((kind, self.program[table].element))
-    }
-
-    /// Whether `a.b` is a button, frame or animation, rather than a field. A `metasprite` has no
-    /// fields, so it may share its asset's name; so may a function, whose result has none either.
-    pub(super) fn is_symbol(&self, owner: Name<'a>, member: Name<'a>) -> bool {
-        match self.lookup(owner) {
-            Some(Symbol::Variable(variable)) => {
-                let variable = &self.program[variable];
-                match variable.ty.element {
-                    Element::Scalar(Scalar::Metasprite) => true,
-                    Element::Scalar(_) if matches!(variable.kind, VariableKind::Result(_)) => true,
-                    Element::Record(record) if owner.key == "nes" => {
-                        let fields = &self.program[record].fields;
-                        !fields.iter().any(|field| field.name.eq_ignore_ascii_case(member.key))
-                    }
-                    _ => owner.key == "nes",
-                }
-            }
-            Some(Symbol::Invalid) => false,
-            _ => true,
-        }
     }
 
     pub(super) fn is_whole_record(&self, syntax: &ast::Expr<'a>) -> bool {

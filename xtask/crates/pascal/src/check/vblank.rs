@@ -89,7 +89,9 @@ impl<'a> Checker<'a> {
     fn forbid(&mut self, span: Span, what: &str) {
         let message = format!("the VBlank callback, and what it calls, cannot use {what}");
         let fix = "do this in the update callback, and leave the outcome in a variable";
-        self.errors.add(3023, span, message, fix);
+        if !self.errors.has_one_at(span) {
+            self.errors.add(3023, span, message, fix);
+        }
     }
 }
 

@@ -61,13 +61,19 @@ fn with_flags(text: &str, flags: &str) -> Input {
     input(text, &in_tests("rejected/assets"), &Vec::from_iter(flags.split_whitespace()))
 }
 
-/// Each case's input, and the offset and code of each error that it should get.
-pub fn cases() -> Vec<(String, Input, Vec<(u32, u16)>)> {
+pub struct Case {
+    written: String,
+    pub input: Input,
+    /// The offset and code of each error that it should get.
+    pub expected: Vec<(u32, u16)>,
+}
+
+pub fn cases() -> Vec<Case> {
     let joined = CASES.replace("\n ", "\r");
     let lines = joined.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let case = |line: &str| {
-        let case = line.replace('\r', "\n");
-        let (marked, flags) = expand(&case);
+        let written = line.replace('\r', "\n");
+        let (marked, flags) = expand(&written);
         let (mut text, mut expected) = (String::new(), Vec::new());
         for (index, part) in marked.split(['«', '»']).enumerate() {
             match index % 2 {
@@ -75,7 +81,7 @@ pub fn cases() -> Vec<(String, Input, Vec<(u32, u16)>)> {
                 _ => expected.push((text.len() as u32, part.parse().unwrap())),
             }
         }
-        (case, with_flags(&text, &flags), expected)
+        Case { written, input: with_flags(&text, &flags), expected }
     };
     lines.map(case).collect()
 }
@@ -83,13 +89,13 @@ pub fn cases() -> Vec<(String, Input, Vec<(u32, u16)>)> {
 #[test]
 fn each_case_gets_exactly_its_marked_errors() {
     let mut failures = String::new();
-    for (case, input, expected) in cases() {
+    for Case { written, input, expected } in cases() {
         let errors = check(&input).err().unwrap_or_default();
         let mut found = Vec::from_iter(errors.iter().map(|each| (each.span.start, each.code.0)));
         found.sort();
         if found != expected {
             failures +=
-                &format!("\n==== {case}\n{}\n", Diagnostic::render_all(&errors, &input.source));
+                &format!("\n==== {written}\n{}\n", Diagnostic::render_all(&errors, &input.source));
         }
     }
     assert!(failures.is_empty(), "{failures}");

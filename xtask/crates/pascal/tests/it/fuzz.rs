@@ -45,8 +45,9 @@ fn damage(random: &mut Rng, bytes: &[u8], donor: &[u8]) -> Vec<u8> {
 fn damaged_programs() {
     let cases = errors::cases();
     for mut random in rounds() {
-        let original = &cases[random.usize(..cases.len())].1;
-        let donor = if random.bool() { original } else { &cases[random.usize(..cases.len())].1 };
+        let original = &cases[random.usize(..cases.len())].input;
+        let donor =
+            if random.bool() { original } else { &cases[random.usize(..cases.len())].input };
         let text =
             damage(&mut random, original.source.text().as_bytes(), donor.source.text().as_bytes());
         let input = Input { source: Source::new("test.nsp", text), ..original.clone() };

@@ -53,7 +53,7 @@ fn every_builtin_is_described() {
 #[test]
 fn every_code_that_a_sample_gets_is_listed() {
     let page = page("errors");
-    let marked = errors::cases().into_iter().flat_map(|(_, _, expected)| expected);
+    let marked = errors::cases().into_iter().flat_map(|case| case.expected);
     let files = fs::read_dir(in_tests("rejected")).unwrap().map(|file| file.unwrap().file_name());
     let named = files.filter_map(|name| name.to_str()?.strip_prefix('E')?[..4].parse().ok());
     for code in marked.map(|(_, code)| code).chain(named) {
