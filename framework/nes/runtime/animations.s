@@ -106,8 +106,7 @@ animation_finished:     .res INSTANCES  ; 1 or 0
         tay
         lda pose_duration,y
         sta animation_timer,x
-        lsr metasprite_drawn,x
-        rts
+        jmp metasprite_mark
 .endproc
 
 ; Keeps A.  Changes: Y.

@@ -15,7 +15,6 @@ queue_overflowed:       .res 1          ; anything but 0
 
 .segment "BSS"
 queue_new_value:        .res 1
-cell_column:            .res 1
 
 .if TILE_SHADOW
   .segment "SHARED"
@@ -26,33 +25,26 @@ tile_shadow_reader:     .res 2
 tile_shadow_writer:     .res 2
 .endif
 
+.segment "RODATA"
+row_offset:
+  .repeat 30, row
+        .byte row * 32 & $FF
+  .endrepeat
+
 .segment "CODE"
-; In: A = row, Y = column.  Out: A = page, Y = offset.  Changes: X.
-.proc cell_place
-        sty cell_column
-        tax
-        asl a
-        asl a
-        asl a
-        asl a
-        asl a
-        ora cell_column
+; nes.set_tile.
+; In: A = column, X = row, queue_new_value.  Changes: A, X, Y.
+.proc set_tile
+        cpx #30
+        bcs @outside
+        cmp #32
+        bcs @outside
+        ora row_offset,x
         tay
         txa
         lsr a
         lsr a
         lsr a
-        rts
-.endproc
-
-; nes.set_tile.
-; In: A = row, Y = column, queue_new_value.  Changes: A, X, Y.
-.proc set_tile
-        cmp #30
-        bcs @outside
-        cpy #32
-        bcs @outside
-        jsr cell_place
         jmp queue_write
 @outside:
         rts
@@ -60,7 +52,9 @@ tile_shadow_writer:     .res 2
 
 ; In: A = page, Y = offset, queue_new_value.  Changes: A, X.
 .proc queue_write
+  .if LOCKS
         inc service_lock
+  .endif
         ldx queue_length
         cpx #QUEUE_CAPACITY
         bcs runtime_tile_write_dropped
@@ -73,7 +67,12 @@ tile_shadow_writer:     .res 2
         bne @done
 runtime_tile_write_dropped:
         stx queue_overflowed
-@done:  jmp service_unlock
+@done:
+  .if LOCKS
+        jmp service_unlock
+  .else
+        rts
+  .endif
 .endproc
 
 ; Apply the queued writes, oldest first.
@@ -121,13 +120,18 @@ runtime_tile_write_dropped:
 
 .if TILE_SHADOW
 ; nes.get_tile.
-; In: A = row, Y = column.  Out: A.  Changes: X, Y.
+; In: A = column, X = row.  Out: A.  Changes: Y.
 .proc get_tile
-        cmp #30
+        cpx #30
         bcs @outside
-        cpy #32
+        cmp #32
         bcs @outside
-        jsr cell_place
+        ora row_offset,x
+        tay
+        txa
+        lsr a
+        lsr a
+        lsr a
         clc
         adc #>tile_shadow
         sta tile_shadow_reader+1

@@ -38,11 +38,15 @@ collision_left:         .res 1
         sta collision_rect
         ldy metasprite_pose,x
   .if FLIP_X
-        lda metasprite_flip_x,x
-        and collision_box_flip_x,y
-        eor collision_box_x,y
-  .else
+        lda metasprite_state,x
+        asl a
+        asl a                   ; FLIPPED_X
+  .endif
         lda collision_box_x,y
+  .if FLIP_X
+        bcc @add_x
+        eor collision_box_flip_x,y
+@add_x:
   .endif
         clc
         adc metasprite_x,x
@@ -50,11 +54,14 @@ collision_left:         .res 1
         eor #$80
         sta collision_left
   .if FLIP_Y
-        lda metasprite_flip_y,x
-        and collision_box_flip_y,y
-        eor collision_box_y,y
-  .else
+        lda metasprite_state,x
+        asl a                   ; FLIPPED_Y
+  .endif
         lda collision_box_y,y
+  .if FLIP_Y
+        bcc @add_y
+        eor collision_box_flip_y,y
+@add_y:
   .endif
         clc
         adc metasprite_y,x

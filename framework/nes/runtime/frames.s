@@ -6,9 +6,10 @@
 .import SERVICE_DRAWS                   ; and it may never wait, so each service draws them
 
 FRAME_LOOP = UPDATE_CALLBACK || ANIMATIONS
-WAITS      = FRAME_LOOP || WAIT_FRAME
+WAITS      = FRAME_LOOP && !NEVER_LATE || WAIT_FRAME
 HAS_OAM    = SPRITES || METASPRITES
-SERVICES   = WAITS || HAS_OAM || VBLANK_CALLBACK || SCROLL || QUEUE || BACKDROP_CHANGES || COLORS_CHANGE
+MOVES_PPU_ADDRESS = QUEUE || BACKDROP_CHANGES || COLORS_CHANGE
+SERVICES   = FRAME_LOOP || WAIT_FRAME || HAS_OAM || VBLANK_CALLBACK || SCROLL || MOVES_PPU_ADDRESS
 
 .segment "SHARED"
 service_awaited: .res 1         ; 1 until the next service makes it 0
@@ -74,7 +75,7 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
   .if METASPRITES_CHANGE_AFTER_RUN
         jsr metasprites_draw
   .endif
-  .if FRAME_LOOP
+  .if FRAME_LOOP && !NEVER_LATE
     .if WAIT_FRAME
         lda #1
         sta service_awaited
@@ -82,19 +83,25 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         inc service_awaited
     .endif
 @frame: jsr next_frame
-    .if ANIMATIONS
-        jsr animations_step
-    .endif
-    .if UPDATE_CALLBACK
-        jsr update
-    .endif
-    .if METASPRITES
-        jsr metasprites_draw
-    .endif
-  .else
-@frame:
-  .endif
+        jsr frame_work
         jmp @frame
+  .else
+@idle:  jmp @idle               ; the NMI does whatever is left to do
+  .endif
+.endproc
+
+; The frame loop's work, after the poll.
+.proc frame_work
+  .if ANIMATIONS
+        jsr animations_step
+  .endif
+  .if UPDATE_CALLBACK
+        jsr update
+  .endif
+  .if METASPRITES
+        jsr metasprites_draw
+  .endif
+        rts
 .endproc
 
 ; Wait for the start of a VBlank. The first flag may be stale, and the PPU ignores writes until
@@ -135,7 +142,19 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         lda #%00001010          ; with sprites off, it does not matter what OAM holds
   .endif
         sta PPUMASK
+  .if MOVES_PPU_ADDRESS && !SCROLL
         jmp scroll_to_origin
+  .else
+        stx PPUSCROLL
+        stx PPUSCROLL
+    .if SERVICES
+        lda #$80                ; NMI on
+        sta PPUCTRL
+    .else
+        stx PPUCTRL
+    .endif
+        rts
+  .endif
 .endproc
 
 ; nes.wait_frame.
@@ -158,7 +177,7 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         bne @wait
         inx
         stx service_awaited
-  .if PAD1_BUTTONS || PAD2_BUTTONS
+  .if POLLS
         jmp pads_poll
   .else
         rts

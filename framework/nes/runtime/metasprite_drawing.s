@@ -5,8 +5,8 @@
 ; offset is that of a component's centre, so flipping just negates it. One index reads both the
 ; shape and the tiles, because a pose's tile pointer is set back by where its shape starts.
 
-.import pose_tiles_low, pose_tiles_high, pose_shape_end
-.import EMPTY_POSES, pose_has_components        ; some have none
+.import pose_tiles_low, pose_tiles_high
+.import pose_can_show                           ; VISIBLE, or 0 if it has no components
 .import instance_end_sprite                     ; the offset after its last slot
 .import SLOTLESS, instance_has_slots            ; some have none
 .import SCATTERED, sprite_after_slot            ; some have slots that are not adjacent
@@ -36,16 +36,12 @@ draw_instance:          .res 1
 draw_end_sprite:        .res 1
 draw_x:                 .res 1
 draw_y:                 .res 1
-draw_flip_x:            .res 1
-draw_flip_y:            .res 1
-draw_whole:             .res 1
+draw_state:             .res 1
 .else
 draw_end_sprite = instance_end_sprite
 draw_x          = metasprite_x
 draw_y          = metasprite_y
-draw_flip_x     = metasprite_flip_x
-draw_flip_y     = metasprite_flip_y
-draw_whole      = metasprite_whole
+draw_state      = metasprite_state
 .endif
 
 .segment "CODE"
@@ -55,9 +51,10 @@ draw_whole      = metasprite_whole
         ldx #INSTANCES - 1
   .endif
 @instance:
-        lda metasprite_drawn,x
-        bne @next
-        inc metasprite_drawn,x
+        lda metasprite_state,x
+        lsr a
+        bcs @next
+        inc metasprite_state,x  ; DRAWN
   .if SLOTLESS
         lda instance_has_slots,x
         beq @next
@@ -70,11 +67,15 @@ draw_whole      = metasprite_whole
         sta draw_x
         lda metasprite_y,x
         sta draw_y
+    .if SLIDES
+        lda metasprite_state,x
+        sta draw_state
+    .endif
         jsr metasprite_draw
         ldx draw_instance
     .if SLIDES
-        lda draw_whole
-        sta metasprite_whole,x
+        lda draw_state
+        sta metasprite_state,x
     .endif
 @next:  dex
     .if INSTANCES > 128
@@ -92,44 +93,25 @@ draw_whole      = metasprite_whole
 
 ; In: X = the instance.  Changes: A, X, Y.
 .proc metasprite_draw
-  .if FLIP_X
-        lda metasprite_flip_x,x
-    .if INSTANCES > 1
-        sta draw_flip_x
-    .endif
-        and #$40
-        sta draw_flips
-  .endif
-  .if FLIP_Y
-        lda metasprite_flip_y,x
-    .if INSTANCES > 1
-        sta draw_flip_y
-    .endif
-        and #$80
-    .if FLIP_X
-        ora draw_flips
-    .endif
-        sta draw_flips
-  .endif
-
         ldy metasprite_pose,x
         lda pose_tiles_low,y
         sta draw_tiles
         lda pose_tiles_high,y
         sta draw_tiles+1
-        lda pose_shape_end,y
-        sta draw_shape_end
   .if MANY_SHAPES
         jsr metasprite_point_at_shape
   .endif
-        lda metasprite_visible,x
-  .if EMPTY_POSES
-        and pose_has_components,y
+  .if FLIP_X || FLIP_Y
+        lda metasprite_state,x
+        and #FLIPPED_X + FLIPPED_Y
+        sta draw_flips
   .endif
-  .if SLIDES
-        sta draw_whole
+        lda metasprite_state,x
+  .if EMPTY_POSES
+        and pose_can_show,y
   .endif
         lsr a
+        lsr a                   ; VISIBLE
   .if INSTANCES > 1
         lda instance_first_sprite,x
         tax
@@ -137,29 +119,30 @@ draw_whole      = metasprite_whole
         ldx instance_first_sprite
   .endif
         bcc @hide
+        clc
+        lda pose_size,y
   .if MANY_SHAPES
+        sta draw_shape_end
         ldy #0
   .else
+        adc pose_shape_start,y
+        sta draw_shape_end
         lda pose_shape_start,y
         tay
   .endif
-  .if !FLIP_Y
-        clc
-  .endif
 
-@component:
-  .if FLIP_Y
-        lda draw_flip_y
-        cmp #1                  ; with this carry, the `eor` negates
-    .if MANY_SHAPES
-        eor (draw_shape_y),y
-    .else
-        eor shape_y,y
-    .endif
-  .elseif MANY_SHAPES
+@component:                     ; the carry is clear
+  .if MANY_SHAPES
         lda (draw_shape_y),y
   .else
         lda shape_y,y
+  .endif
+  .if FLIP_Y
+        bit draw_flips
+        bpl @add_y
+        eor #$FF
+        sec
+@add_y:
   .endif
         adc draw_y
         bvs @off_screen
@@ -169,18 +152,17 @@ draw_whole      = metasprite_whole
         bcs @off_screen
         sta oam+SPRITE_Y,x
 
-  .if FLIP_X
-        lda draw_flip_x
-        cmp #1
-    .if MANY_SHAPES
-        eor (draw_shape_x),y
-    .else
-        eor shape_x,y
-    .endif
-  .elseif MANY_SHAPES
+  .if MANY_SHAPES
         lda (draw_shape_x),y
   .else
         lda shape_x,y
+  .endif
+  .if FLIP_X
+        bit draw_flips
+        bvc @add_x
+        eor #$FF
+        sec
+@add_x:
   .endif
         adc draw_x
         bvs @off_screen
@@ -213,11 +195,6 @@ draw_whole      = metasprite_whole
         iny
         cpy draw_shape_end
         bcc @component
-  .if SLIDES
-        lda draw_whole
-        beq @rest
-        stx draw_whole
-  .endif
 
 @rest:  cpx draw_end_sprite
         beq @done
@@ -235,7 +212,9 @@ draw_whole      = metasprite_whole
 
 @off_screen:
   .if SLIDES
-        lsr draw_whole
+        lda draw_state
+        ora #CLIPPED
+        sta draw_state
   .endif
         lda #HIDDEN
         sta oam+SPRITE_Y,x

@@ -9,6 +9,16 @@
 .import FLIP_X, FLIP_Y          ; the program flips along these axes
 .import SLIDES                  ; a short move may adjust the sprite table in place
 .import instance_first_sprite   ; the offset in the sprite table of its first slot
+.import pose_size               ; how many components it has
+.import ONE_POSE_SIZE           ; all have the same number
+.import EMPTY_POSES             ; some have none
+
+; The bits of an instance's state. The flips are where OAM has them.
+DRAWN     = $01                 ; the sprite table is up to date
+VISIBLE   = $02
+CLIPPED   = $04                 ; it was drawn with a component off the screen
+FLIPPED_X = $40
+FLIPPED_Y = $80
 
 .if SLIDES
   .segment "ZEROPAGE"
@@ -21,17 +31,12 @@ metasprite_y:           .res INSTANCES
 
 .segment "BSS"
 metasprite_pose:        .res INSTANCES
-metasprite_visible:     .res INSTANCES  ; 1 or 0
-metasprite_flip_x:      .res INSTANCES  ; $FF or 0
-metasprite_flip_y:      .res INSTANCES
-metasprite_drawn:       .res INSTANCES  ; 1 or 0
-; If every component is on the screen, the offset in the sprite table after the last. Else 0.
-metasprite_whole:       .res INSTANCES
+metasprite_state:       .res INSTANCES
 
 move_y:                 .res 1
 slide_step:             .res 1
 slide_limit:            .res 1
-slide_end:              .res 1
+slide_count:            .res 1
 
 .segment "CODE"
 ; In: A = x, Y = y.  Changes: A, Y.
@@ -61,14 +66,14 @@ slide_end:              .res 1
         cmp metasprite_x,x
         beq @vertical
         sta metasprite_x,x
-        lsr metasprite_drawn,x
+        jsr metasprite_mark
 @vertical:
         tya
         eor #$80
         cmp metasprite_y,x
         beq @done
         sta metasprite_y,x
-        lsr metasprite_drawn,x
+        jmp metasprite_mark
   .endif
 @done:  rts
 .endproc
@@ -86,17 +91,28 @@ slide_end:              .res 1
         adc #7
         cmp #15
         bcs @redraw
-        lda metasprite_whole,x
-        beq @redraw
-  .if INSTANCES > 1
-        sta slide_end
-  .endif
+        lda metasprite_state,x
+        and #DRAWN + VISIBLE + CLIPPED
+        eor #DRAWN + VISIBLE
+        bne @redraw
         sty slide_limit
+  .if !ONE_POSE_SIZE
+        ldy metasprite_pose,x
+  .endif
+        lda pose_size,y
+  .if EMPTY_POSES
+        beq @redraw
+  .endif
+        sta slide_count
+  .if ONE_POSE_SIZE
         tya
+  .else
+        lda slide_limit
+  .endif
         and #3
         ora instance_first_sprite,x
-        tay
 @sprite:
+        tay
         lda oam,y
         adc slide_step
         cmp slide_limit
@@ -104,21 +120,15 @@ slide_end:              .res 1
         sta oam,y
         tya
         adc #4
-        tay
-  .if INSTANCES > 1
-        cpy slide_end
-  .else
-        cpy metasprite_whole
-  .endif
-        bcc @sprite
+        dec slide_count
+        bne @sprite
         rts
 @redraw:
-        lsr metasprite_drawn,x
-        rts
+        jmp metasprite_mark
 .endproc
 .endif
 
-; In: A = pose.  Changes: Y.
+; In: A = pose.  Changes: A, Y.
 .proc metasprite_set_frame
   .if ANIMATIONS
         jsr animation_drop
@@ -126,33 +136,42 @@ slide_end:              .res 1
         cmp metasprite_pose,x
         beq @same
         sta metasprite_pose,x
-        lsr metasprite_drawn,x
+        jmp metasprite_mark
 @same:  rts
 .endproc
 
-; In: A = 1 or 0.
+; In, for these three: A = $FF or 0.  Changes: A.
 .proc metasprite_set_visible
-        cmp metasprite_visible,x
-        beq @same
-        sta metasprite_visible,x
-        lsr metasprite_drawn,x
-@same:  rts
+        eor metasprite_state,x
+        and #VISIBLE
+        jmp metasprite_toggle
 .endproc
 
-; In: A = $FF or 0.
 .proc metasprite_set_flip_x
-        cmp metasprite_flip_x,x
+        eor metasprite_state,x
+        and #FLIPPED_X
+        jmp metasprite_toggle
+.endproc
+
+.proc metasprite_set_flip_y
+        eor metasprite_state,x
+        and #FLIPPED_Y
+        jmp metasprite_toggle
+.endproc
+
+; In: A = the bits of the state that are to change, Z set if none.  Changes: A.
+.proc metasprite_toggle
         beq @same
-        sta metasprite_flip_x,x
-        lsr metasprite_drawn,x
+        eor metasprite_state,x
+        sta metasprite_state,x
+        jmp metasprite_mark
 @same:  rts
 .endproc
 
-; In: A = $FF or 0.
-.proc metasprite_set_flip_y
-        cmp metasprite_flip_y,x
-        beq @same
-        sta metasprite_flip_y,x
-        lsr metasprite_drawn,x
-@same:  rts
+; Changes: A.
+.proc metasprite_mark
+        lda metasprite_state,x
+        and #$FF - DRAWN - CLIPPED
+        sta metasprite_state,x
+        rts
 .endproc

@@ -9,6 +9,8 @@
 .import PAD1_BYTES, PAD2_BYTES          ; three bits for each button: its history byte
 .import PAD_HISTORY_SIZE
 
+POLLS = PAD1_BUTTONS || PAD2_BUTTONS
+
 .segment "BSS"
 pad_history:    .res PAD_HISTORY_SIZE
 

@@ -24,7 +24,8 @@ JOYPAD2   = $4017
 .import UPDATE_CALLBACK, VBLANK_CALLBACK        ; the program has these callbacks
 .import WAIT_FRAME, SCROLL, SPRITES, METASPRITES, ANIMATIONS, QUEUE, TILE_SHADOW, NAMETABLE
 .import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
-.import LOCKS                                   ; it makes changes that a service must see whole
+.import NEVER_LATE                              ; its work for a frame surely fits in the frame
+.import LOCKS                                   ; a service might otherwise see half a change
 
 .segment "SHARED"
 service_lock:   .res 1          ; 1 while the main program is halfway through a change

@@ -3,8 +3,6 @@
 
 .import SCROLL_X, SCROLL_Y      ; the program scrolls along these axes
 
-MOVES_PPU_ADDRESS = QUEUE || BACKDROP_CHANGES || COLORS_CHANGE
-
 .segment "SHARED"
 scroll_x:       .res 1
 scroll_y:       .res 1
@@ -15,7 +13,9 @@ scroll_y:       .res 1
         lsr service_lock
         bcs @put_off            ; service_unlock finds the lock gone, and calls us back
   .endif
+  .if !NEVER_LATE
         save_registers
+  .endif
   .if HAS_OAM
         jsr sprites_upload
   .endif
@@ -55,7 +55,16 @@ scroll_y:       .res 1
         jsr metasprites_draw
 @drawn:
   .endif
+  .if !NEVER_LATE
         restore_registers
+  .elseif FRAME_LOOP
+        ; Only the idle loop is ever interrupted, so the frame loop can be here.
+    .if POLLS
+        ldx #1
+        jsr pads_poll
+    .endif
+        jsr frame_work
+  .endif
 @put_off:
         rti
 .endproc
@@ -78,14 +87,9 @@ scroll_y:       .res 1
 ; Writing PPUADDR moves the picture. Put it back at the top left of nametable $2000.
 ; Changes: A.
 .proc scroll_to_origin
-  .if SERVICES
         lda #$80                ; NMI on
         sta PPUCTRL
         asl a
-  .else
-        lda #0
-        sta PPUCTRL
-  .endif
         sta PPUSCROLL
         sta PPUSCROLL
         rts

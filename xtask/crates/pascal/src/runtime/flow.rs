@@ -17,9 +17,9 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(program: &Program) -> Flow {
-        let run = program.main.iter().position(|statement| is_call(statement, BuiltinId::Run));
-        let (before, after) = program.main.split_at(run.expect("the main block runs"));
-        let (before, after) = (Walk::through(program, before), Walk::through(program, after));
+        let rest = after_run(program);
+        let before = Walk::through(program, &program.main[..program.main.len() - rest.len()]);
+        let after = Walk::through(program, rest);
         let is_sprite_palette =
             |id| matches!(id, BuiltinId::SetSpritePalette | BuiltinId::SetSpritePaletteColor);
         let is_setter = |call: &&BuiltinCall| {
@@ -35,6 +35,12 @@ impl Flow {
             may_never_wait: after.may_never_wait,
         }
     }
+}
+
+/// The statements of the main block that follow `nes.run`.
+pub fn after_run(program: &Program) -> &[Statement] {
+    let run = program.main.iter().position(|statement| is_call(statement, BuiltinId::Run));
+    &program.main[run.expect("the main block runs") + 1..]
 }
 
 /// Visits some statements, and once each the routines that they reach.

@@ -3,6 +3,7 @@
 //! [`Runtime::plan`] sees every builtin call that survives optimisation, and links the runtime's
 //! source to suit them. The emitters in [`crate::builtins`] then turn each call into code.
 
+mod deadline;
 mod flow;
 mod linker;
 mod nametable;
@@ -108,11 +109,14 @@ pub struct Runtime<'a> {
 impl<'a> Runtime<'a> {
     pub fn plan(program: &'a hir::Program, uses: &[BuiltinUse], symbols: &mut Symbols) -> Self {
         let parts = Parts::needed_by(uses, program);
-        let flow = flow::Flow::of(program);
+        let mut flow = flow::Flow::of(program);
+        let never_late = deadline::always_met(program);
+        flow.may_never_wait &= !never_late;
         let mut imports = Imports::default();
         for part in Part::iter() {
             imports.flag(part.into(), parts.has(part));
         }
+        imports.flag("NEVER_LATE", never_late);
         imports.flag("UPDATE_CALLBACK", program.on_update.is_some());
         imports.flag("VBLANK_CALLBACK", program.on_vblank.is_some());
         imports.flag("VERTICAL_MIRRORING", program.assets.mirroring == Mirroring::Vertical);
@@ -124,7 +128,8 @@ impl<'a> Runtime<'a> {
             false => poses::Poses::default(),
         };
         sprites::plan(program, &flow, uses, parts, &mut imports);
-        plan_locks(uses, parts, &mut imports);
+        let needs_lock = plan_whole_changes(uses, parts, &mut imports);
+        imports.flag("LOCKS", needs_lock && !never_late);
         if let Some(tiles) = &program.assets.nametable {
             nametable::plan(tiles, &mut imports);
         }
@@ -225,9 +230,13 @@ impl<'a> Runtime<'a> {
         Location::Memory(place.symbol, place.offset)
     }
 
-    /// Whether this constant in the runtime's source is other than 0.
+    /// The constant that has this name in the runtime's source.
+    pub(crate) fn constant(&self, name: &str) -> i32 {
+        self.linked.names[name].value
+    }
+
     pub(crate) fn flag(&self, name: &str) -> bool {
-        self.linked.names[name].value != 0
+        self.constant(name) != 0
     }
 
     pub(crate) fn routine(
@@ -241,9 +250,9 @@ impl<'a> Runtime<'a> {
     }
 }
 
-/// The lock costs every service, so it is there only if some change takes several stores. A
-/// program that scrolls along one axis needs just one.
-fn plan_locks(uses: &[BuiltinUse], parts: Parts, to: &mut Imports) {
+/// Whether some change that a service must see whole takes several stores. In a program that
+/// scrolls along one axis, a scroll takes just one.
+fn plan_whole_changes(uses: &[BuiltinUse], parts: Parts, to: &mut Imports) -> bool {
     let scrolls = || uses.iter().filter(|call| call.id == BuiltinId::SetScroll);
     let [x, y] = [0, 1].map(|axis| scrolls().any(|call| call.arguments[axis].number() != Some(0)));
     to.flag("SCROLL_X", x);
@@ -254,10 +263,7 @@ fn plan_locks(uses: &[BuiltinUse], parts: Parts, to: &mut Imports) {
         _ => palette_writes(call).len() > 1,
     };
     let exposed = |call: &&BuiltinUse| !call.before_run && !call.in_vblank;
-    to.flag(
-        "LOCKS",
-        parts.has(Part::Queue) || uses.iter().filter(exposed).any(takes_several_stores),
-    );
+    parts.has(Part::Queue) || uses.iter().filter(exposed).any(takes_several_stores)
 }
 
 fn put_rects_in_page_zero(uses: &[BuiltinUse], symbols: &mut Symbols) {

@@ -10,6 +10,8 @@ use crate::symbols::{Immediate, SymbolId, Symbols};
 
 /// One index register reaches this many components of shapes.
 const INDEXED_COMPONENTS: usize = 255;
+/// The bit of an instance's state that shows it.
+const VISIBLE: u8 = 0x02;
 
 #[derive(Default)]
 pub struct Poses {
@@ -78,9 +80,9 @@ impl Poses {
         }
 
         let counts = || frames.iter().map(|frame| frame.components.len() as u8);
-        let ends = counts().zip(&shape_starts).map(|(count, &start)| start as u8 + count);
-        self.table(imports, "pose_shape_end", ends);
-        self.table(imports, "pose_has_components", counts().map(|count| count.min(1)));
+        self.table(imports, "pose_size", counts());
+        self.table(imports, "pose_can_show", counts().map(|count| count.min(1) * VISIBLE));
+        imports.flag("ONE_POSE_SIZE", counts().min() == counts().max());
         imports.flag("EMPTY_POSES", counts().any(|count| count == 0));
 
         let set_back: Vec<_> = tile_starts.iter().zip(&shape_starts).map(|(t, s)| t - s).collect();

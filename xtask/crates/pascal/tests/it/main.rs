@@ -9,3 +9,4 @@ mod inputs;
 mod manual;
 mod power_on;
 mod rejected;
+mod runtime;

@@ -1,6 +1,6 @@
 //! The nametable and its queue of writes.
 
-use super::{A, Y, call_routine, when_below};
+use super::{A, X, Y, call_routine, when_below};
 use crate::ir::{Builder, Condition, Operator, Value};
 use crate::runtime::{BuiltinUse, Runtime};
 
@@ -26,7 +26,7 @@ pub fn set_tile(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
             queue(runtime, builder, row / 8, offset, tile);
         }),
         None => {
-            let arguments = [(A, row), (Y, column), (runtime.memory("queue_new_value"), tile)];
+            let arguments = [(A, column), (X, row), (runtime.memory("queue_new_value"), tile)];
             call_routine(runtime, builder, "set_tile", &arguments, None);
         }
     }
@@ -63,7 +63,7 @@ pub fn get_tile(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> 
             });
             tile.into()
         }
-        None => call_routine(runtime, builder, "get_tile", &[(A, row), (Y, column)], Some(A)),
+        None => call_routine(runtime, builder, "get_tile", &[(A, column), (X, row)], Some(A)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Metasprites. Until `nes.run` none has been drawn, so a setter there is only a store.
+//! Metasprites. Until `nes.run` none has been drawn, so a setter there need not mark it.
 
 use super::{A, X, Y, call_routine};
 use crate::builtins::BuiltinId;
@@ -21,23 +21,17 @@ pub fn set_position(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse)
 /// The visibility or a flip: whichever the builtin sets.
 pub fn set_state(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
     let mut mask = || builder.binary(0, Operator::Subtract, call.arguments[1]);
-    let (array, setter, value) = match call.id {
-        BuiltinId::MetaspriteSetFlipHorizontal => {
-            ("metasprite_flip_x", "metasprite_set_flip_x", mask())
-        }
-        BuiltinId::MetaspriteSetFlipVertical => {
-            ("metasprite_flip_y", "metasprite_set_flip_y", mask())
-        }
-        id => {
-            let visible = u8::from(id == BuiltinId::MetaspriteShow);
-            ("metasprite_visible", "metasprite_set_visible", visible.into())
-        }
+    let (setter, bit, mask) = match call.id {
+        BuiltinId::MetaspriteSetFlipHorizontal => ("metasprite_set_flip_x", "FLIPPED_X", mask()),
+        BuiltinId::MetaspriteSetFlipVertical => ("metasprite_set_flip_y", "FLIPPED_Y", mask()),
+        BuiltinId::MetaspriteShow => ("metasprite_set_visible", "VISIBLE", 0xFF.into()),
+        _ => ("metasprite_set_visible", "VISIBLE", 0.into()),
     };
-    if call.before_run {
-        let place = builder.indexed(runtime.place(array), call.arguments[0]);
-        builder.store(place, value);
+    if call.before_run && mask.number() == Some(0xFF) {
+        let state = builder.indexed(runtime.place("metasprite_state"), call.arguments[0]);
+        builder.update(state, Operator::Or, runtime.constant(bit) as u8);
     } else {
-        call_on(runtime, builder, call, setter, &[(A, value)]);
+        call_on(runtime, builder, call, setter, &[(A, mask)]);
     }
 }
 

@@ -35,7 +35,7 @@ fn all_at_once(
     call: &BuiltinUse,
     stores: impl FnOnce(&mut Builder),
 ) {
-    if call.before_run || call.in_vblank {
+    if call.before_run || call.in_vblank || !runtime.flag("LOCKS") {
         return stores(builder);
     }
     builder.update(runtime.place("service_lock"), Operator::Add, 1);

@@ -1,0 +1,163 @@
+//! Proves, where it can, that a program always finishes a frame's work within the frame. No
+//! service can then interrupt it, so the NMI can do that work itself: it needs no flag to wait
+//! on, no lock, and no registers saved.
+//!
+//! The bound is taken from the source, with each construct charged well above the slowest code
+//! that it can become.
+
+use rustc_hash::FxHashSet;
+
+use super::flow::after_run;
+use crate::builtins::BuiltinId;
+use crate::hir::{
+    Argument, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Place, Program, RoutineId,
+    Statement, StatementKind, VariableId,
+};
+
+/// A frame is 29,780 cycles. The rest is for the service and the poll.
+const BUDGET: usize = 26_000;
+/// A statement, an operator or an operand.
+const NODE: usize = 20;
+/// Multiplying, dividing or shifting, or scaling an index.
+const ARITHMETIC: usize = 250;
+/// Any builtin, apart from sliding a metasprite.
+const BUILTIN: usize = 200;
+/// Stepping and drawing an instance, and then each of its slots.
+const INSTANCE: usize = 300;
+const SLOT_DRAWN: usize = 150;
+/// Moving a slot along both axes.
+const SLOT_SLID: usize = 80;
+
+/// Whether the callbacks, and the main block after `nes.run`, together surely fit in a frame.
+pub fn always_met(program: &Program) -> bool {
+    let slots = || program.instances.iter().map(|instance| instance.slots.len());
+    let mut clock = Clock {
+        program,
+        cycles: slots().map(|slots| INSTANCE + slots * SLOT_DRAWN).sum(),
+        most_slots: slots().max().unwrap_or(0),
+        counters: FxHashSet::default(),
+    };
+    let mut callbacks = program.on_update.into_iter().chain(program.on_vblank);
+    callbacks.try_for_each(|callback| clock.routine(callback)).is_some()
+        && clock.block(after_run(program)).is_some()
+}
+
+/// Adds up the slowest way through some code. Each method gives `None` once that has no bound
+/// or is over budget, which also keeps the walk short.
+struct Clock<'a> {
+    program: &'a Program,
+    cycles: usize,
+    most_slots: usize,
+    /// The variables of the `for` loops that the code is in.
+    counters: FxHashSet<VariableId>,
+}
+
+impl Clock<'_> {
+    fn charge(&mut self, cycles: usize) -> Option<()> {
+        self.cycles += cycles;
+        (self.cycles <= BUDGET).then_some(())
+    }
+
+    fn routine(&mut self, routine: RoutineId) -> Option<()> {
+        self.charge(NODE)?;
+        self.block(&self.program[routine].body)
+    }
+
+    fn block(&mut self, statements: &[Statement]) -> Option<()> {
+        statements.iter().try_for_each(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Option<()> {
+        use StatementKind::*;
+        self.charge(NODE)?;
+        match &statement.kind {
+            Assign { place, value } => self.store(place, Some(value)),
+            Step { place, amount, .. } => self.store(place, amount.as_ref()),
+            Zero(variable) => self.charge(NODE * self.program[*variable].size),
+            Call(call) => self.call(call),
+            Builtin(call) => self.builtin(call),
+            // Charging every arm, not just the slowest, keeps the walk as short as the budget.
+            If { condition, then, otherwise } => {
+                self.expression(condition)?;
+                self.block(then)?;
+                self.block(otherwise)
+            }
+            Case { selector, arms, otherwise } => {
+                self.expression(selector)?;
+                for arm in arms {
+                    self.charge(NODE * arm.ranges.len())?;
+                    self.block(&arm.body)?;
+                }
+                self.block(otherwise)
+            }
+            For { variable, first, last, direction, body } => {
+                self.expression(first)?;
+                self.expression(last)?;
+                let (low, high) = match direction {
+                    Direction::Up => (first, last),
+                    Direction::Down => (last, first),
+                };
+                let span =
+                    high.constant().unwrap_or(255).saturating_sub(low.constant().unwrap_or(0));
+                self.counters.insert(*variable).then_some(())?;
+                let before = self.cycles;
+                self.charge(2 * NODE)?;
+                self.block(body)?;
+                self.counters.remove(variable);
+                self.charge((self.cycles - before) * usize::from(span))
+            }
+            While { .. } | Repeat { .. } => None,
+            Break | Continue | Exit => Some(()),
+        }
+    }
+
+    /// A routine that changes its caller's loop variable can keep that loop going for ever.
+    fn store(&mut self, place: &Place, value: Option<&Expr>) -> Option<()> {
+        (!self.counters.contains(&place.variable)).then_some(())?;
+        self.place(place)?;
+        value.map_or(Some(()), |value| self.expression(value))
+    }
+
+    fn place(&mut self, place: &Place) -> Option<()> {
+        let Some(index) = &place.index else { return Some(()) };
+        self.charge(if place.stride.is_power_of_two() { NODE } else { ARITHMETIC })?;
+        self.expression(index)
+    }
+
+    fn expression(&mut self, expression: &Expr) -> Option<()> {
+        use BinaryOp::{Divide, Modulo, Multiply, ShiftLeft, ShiftRight};
+        use ExprKind::*;
+        self.charge(match expression.kind {
+            Binary(Multiply | Divide | Modulo | ShiftLeft | ShiftRight, ..) => ARITHMETIC,
+            _ => NODE,
+        })?;
+        match &expression.kind {
+            Constant(_) => Some(()),
+            Read(place) => self.place(place),
+            Table { index: operand, .. } | Unary(_, operand) => self.expression(operand),
+            Binary(_, left, right) | And(left, right) | Or(left, right) => {
+                self.expression(left)?;
+                self.expression(right)
+            }
+            Call(call) => self.call(call),
+            Builtin(call) => self.builtin(call),
+        }
+    }
+
+    fn call(&mut self, call: &Call) -> Option<()> {
+        call.arguments.iter().try_for_each(|argument| self.expression(argument))?;
+        self.routine(call.routine)
+    }
+
+    fn builtin(&mut self, call: &BuiltinCall) -> Option<()> {
+        self.charge(match call.builtin {
+            BuiltinId::WaitFrame => return None,
+            BuiltinId::MetaspriteSetPosition => BUILTIN + self.most_slots * SLOT_SLID,
+            _ => BUILTIN,
+        })?;
+        call.arguments.iter().try_for_each(|argument| match argument {
+            Argument::Value(value) => self.expression(value),
+            Argument::Rect { .. } => self.charge(2 * NODE),
+        })
+    }
+}

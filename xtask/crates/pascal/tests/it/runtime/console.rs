@@ -1,0 +1,163 @@
+//! Compiles a program, assembles it and switches it on.
+
+use std::collections::HashMap;
+
+use asm198x::debug198x::SymbolKind;
+use asm198x::source::MemoryLoader;
+use retro_machines::{Boot, Location, Machine, Model, NesVideo, Probes, Stop, Until};
+use retro_pascal::{AssetFile, Compiled, Diagnostic, Input, Options, Source, compile};
+
+/// Far more display periods than start-up or any one step of a test takes.
+const PATIENCE: u32 = 60;
+
+pub fn program(text: &str) -> Input {
+    Input::new(Source::new("test.nsp", text))
+}
+
+pub fn asset(bytes: impl Into<Vec<u8>>) -> AssetFile {
+    AssetFile::new("asset", Ok(bytes.into()))
+}
+
+pub fn compiled(input: &Input) -> Compiled {
+    compile(input, &Options::default())
+        .unwrap_or_else(|errors| panic!("{}", Diagnostic::render_all(&errors, &input.source)))
+}
+
+pub struct Console {
+    pub machine: Box<dyn Machine>,
+    pub compiled: Compiled,
+    /// The address of every instruction.
+    pub instructions: Vec<Location>,
+    labels: HashMap<String, u16>,
+}
+
+impl Console {
+    /// At the sample point of frame 1, with a profile running.
+    pub fn start(input: &Input) -> Console {
+        let compiled = compiled(input);
+        let (source, config) = (compiled.assembly_with_chr(), &compiled.linker_config);
+        let loader = MemoryLoader::default();
+        let rom = asm198x::assemble_ca65_files_with_config(&source, "test.asm", &loader, config)
+            .unwrap_or_else(|error| panic!("{error}"));
+        let (mut labels, mut instructions) = (HashMap::new(), Vec::new());
+        for section in &rom.section_debug {
+            let address = |offset: u64| (section.section.base.unwrap_or(0) + offset) as u16;
+            for symbol in &section.debug.symbols {
+                let address = match symbol.kind {
+                    SymbolKind::Const { value } => value as u16,
+                    SymbolKind::Label { offset, .. } | SymbolKind::Entry { offset, .. } => {
+                        address(offset)
+                    }
+                };
+                labels.insert(symbol.name.clone(), address);
+            }
+            let offsets = section.debug.cycles.iter().map(|instruction| instruction.offset);
+            instructions.extend(offsets.map(|offset| Location::from(address(offset))));
+        }
+        let probes = Probes { profile: true, ..Probes::default() };
+        let machine = Model::Nes.boot(&Boot { probes, ..Boot::new(&rom.bytes) }).unwrap();
+        let mut console = Console { machine, compiled, instructions, labels };
+        console.run_frames(1);
+        console
+    }
+
+    /// Fails the test on any fault that real hardware would punish.
+    pub fn run_frames(&mut self, count: u32) {
+        let frame = Some(self.machine.frame() + count);
+        let until = Until { frame, ..Until::deadline(self.machine.elapsed() + count + PATIENCE) };
+        assert_eq!(self.machine.run(&until), Stop::Frame);
+        assert_eq!(self.machine.faults(), []);
+    }
+
+    /// Runs one instruction, and the entry to an interrupt if one follows. Gives the next address.
+    pub fn step(&mut self) -> u16 {
+        let deadline = Until::deadline(self.machine.elapsed() + PATIENCE);
+        let stop = self.machine.run(&Until { locations: &self.instructions, ..deadline });
+        assert!(matches!(stop, Stop::Location(_)), "{stop:?}");
+        self.machine.location().address
+    }
+
+    pub fn address(&self, label: &str) -> u16 {
+        *self.labels.get(label).unwrap_or_else(|| panic!("there is no label {label}"))
+    }
+
+    pub fn bytes(&self, label: &str, count: u16) -> Vec<u8> {
+        (0..count).map(|offset| self.machine.peek(self.address(label) + offset)).collect()
+    }
+
+    pub fn get(&self, variable: &str) -> u8 {
+        self.bytes(&format!("variable_{variable}"), 1)[0]
+    }
+
+    pub fn set(&mut self, variable: &str, bytes: &[u8]) {
+        for (address, &byte) in (self.address(&format!("variable_{variable}"))..).zip(bytes) {
+            assert!(self.machine.poke(address, byte));
+        }
+    }
+
+    pub fn video(&self) -> NesVideo {
+        self.machine.nes_video().unwrap()
+    }
+
+    /// The Pascal line that an instruction came from, or else the runtime routine.
+    pub fn origin(&self, address: u16) -> Result<u32, &str> {
+        let spans = &self.compiled.spans;
+        let span = &spans[spans.partition_point(|span| span.address <= address) - 1];
+        span.line.ok_or(&span.owner)
+    }
+}
+
+/// A metasprite asset. Each animation is named `a` and its number, and is whether it loops and
+/// its frames.
+pub fn metasprite(name: &str, animations: &[(bool, Vec<Frame>)]) -> AssetFile {
+    use serde_json::json;
+    let component = |&(x, y, tile, attributes): &(i32, i32, u8, u8)| {
+        json!({
+            "x": x, "y": y, "tile": tile, "attributes": attributes, "palette": attributes & 3,
+            "horizontal_flip": attributes & 0x40 != 0, "vertical_flip": attributes & 0x80 != 0,
+        })
+    };
+    let frame = |frame: &Frame| {
+        let sprites: Vec<_> = frame.components.iter().map(component).collect();
+        let mut object =
+            json!({ "width": 8, "height": 8, "duration": frame.duration, "sprites": sprites });
+        if let Some([x, y, width, height]) = frame.bounds {
+            object["collision_box"] = json!({ "x": x, "y": y, "width": width, "height": height });
+        }
+        object
+    };
+    let animations = animations.iter().enumerate().map(|(number, (looping, frames))| {
+        let frames: Vec<_> = frames.iter().map(frame).collect();
+        json!({ "name": format!("a{number}"), "loop": looping, "frames": frames })
+    });
+    let root = json!({
+        "format": "png2chr-studio-animation", "version": 2, "name": name,
+        "source": { "tile_width": 8, "tile_height": 8 },
+        "chr": { "capacity_tiles": 256, "final_size_bytes": 8192, "final_tile_count": 256 },
+        "attribute_flags": { "flip_horizontal": 64, "flip_vertical": 128, "palette_mask": 3 },
+        "origin": { "x": 0, "y": 0 },
+        "animations": animations.collect::<Vec<_>>(),
+    });
+    asset(root.to_string())
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    pub duration: u8,
+    /// X, Y, tile and attributes.
+    pub components: Vec<(i32, i32, u8, u8)>,
+    /// X, Y, width and height.
+    pub bounds: Option<[i32; 4]>,
+}
+
+/// A program with these metasprites, and blank pattern tables.
+pub fn with_metasprites(text: &str, metasprites: Vec<AssetFile>) -> Input {
+    Input { chr: Some(asset([0; 8192])), metasprites, ..program(text) }
+}
+
+/// The asset `dot`, each of whose two frames is one sprite at the anchor, with a lopsided box.
+pub fn dot() -> AssetFile {
+    let frame =
+        |x| Frame { duration: 1, components: vec![(0, 0, 7, 0)], bounds: Some([x, x, 5, 6]) };
+    metasprite("dot", &[(true, vec![frame(-1), frame(-2)])])
+}
