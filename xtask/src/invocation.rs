@@ -21,3 +21,8 @@ fn cargo_form() -> Option<&'static str> {
     let first = env::args_os().nth(1)?;
     CARGO_FORMS.iter().find(|(word, _)| first == *word).map(|(_, name)| *name)
 }
+
+/// The library writes commands as `` `cargo retro …` ``. This puts the typed name there.
+pub fn in_typed_form(text: &str) -> String {
+    text.replace("`cargo retro ", &format!("`{} ", typed_name()))
+}

@@ -1,49 +1,94 @@
 //! The command line. This file parses and dispatches; each subcommand is a module in `commands`.
 
+mod commands;
+mod error;
 mod invocation;
+mod output;
+mod report;
+mod session;
+mod supervisor;
+mod watch;
+
+use std::{env, process::ExitCode};
 
 use camino::Utf8PathBuf;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-/// Build, verify and cost-gate ZX Spectrum and NES programs.
+use crate::{
+    commands::{
+        bench, bench_diff, build, completions, init, pascal, release_check, run, schema, verify,
+    },
+    error::{Error, Outcome},
+    report::Format,
+};
+
+/// Build, verify and cost-gate ZX Spectrum and NES programs from the manifests in targets/.
 #[derive(Parser)]
-#[command(name = "cargo-retro", version, propagate_version = true)]
+#[command(name = "cargo-retro", version, propagate_version = true, after_help = EXIT_STATUSES)]
 struct Cli {
+    /// Work as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    directory: Option<Utf8PathBuf>,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t, global = true, display_order = 100)]
+    format: Format,
     #[command(subcommand)]
     command: Command,
 }
 
+const EXIT_STATUSES: &str = "Exit status: 0 passed; 1 a build, check or cost gate failed; \
+                             2 bad usage, a bad manifest, or nothing selected.";
+
 #[derive(Subcommand)]
 enum Command {
-    Verify(Selection),
-    BenchDiff(Selection),
-    ReleaseCheck(Selection),
-    Pascal {
-        source: Utf8PathBuf,
-        #[arg(short, long)]
-        output: Utf8PathBuf,
-    },
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    /// Assemble or compile, then package into build/TARGET/
+    Build(build::Args),
+    /// Build, run, check every expectation and contract, and compare with the recorded evidence
+    Verify(verify::Args),
+    /// Print the cost tables, or record them as a baseline
+    Bench(bench::Args),
+    /// Compare costs with a baseline, and fail where they grew
+    BenchDiff(bench_diff::Args),
+    /// Build, verify and bench-diff with nothing cached, and one summary
+    ReleaseCheck(release_check::Args),
+    /// Compile one NES Pascal program, with no project
+    Pascal(pascal::Args),
+    /// Run a program and save a screenshot or an animated GIF
+    Run(run::Args),
+    /// Start a project that already builds and verifies
+    Init(init::Args),
+    /// Print a shell's completion script for cargo-retro
+    Completions(completions::Args),
+    /// Print the JSON Schema of the manifests
+    Schema,
 }
 
-#[derive(Args)]
-struct Selection {
-    names: Vec<String>,
+fn main() -> ExitCode {
+    if supervisor::is_worker() {
+        return supervisor::serve();
+    }
+    let command = Cli::command().bin_name(invocation::typed_name());
+    let mut matches = command.get_matches_from(invocation::arguments());
+    let cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
+    let format = cli.format;
+    let outcome = supervisor::supervise(|| dispatch(cli));
+    ExitCode::from(outcome.unwrap_or_else(|error| error.report(format)))
 }
 
-fn main() {
-    let matches =
-        Cli::command().bin_name(invocation::typed_name()).get_matches_from(invocation::arguments());
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match cli.command {
-        Command::Completions { shell } => clap_complete::generate(
-            shell,
-            &mut Cli::command(),
-            "cargo-retro",
-            &mut std::io::stdout(),
-        ),
-        _ => todo!(),
+fn dispatch(Cli { directory, format, command }: Cli) -> Outcome {
+    if let Some(directory) = directory {
+        env::set_current_dir(&directory).map_err(|error| Error::io("enter", directory, error))?;
+    }
+    match command {
+        Command::Build(args) => build::run(args, format),
+        Command::Verify(args) => verify::run(args, format),
+        Command::Bench(args) => bench::run(args, format),
+        Command::BenchDiff(args) => bench_diff::run(args, format),
+        Command::ReleaseCheck(args) => release_check::run(args, format),
+        Command::Pascal(args) => pascal::run(args, format),
+        Command::Run(args) => run::run(args, format),
+        Command::Init(args) => init::run(args, format),
+        Command::Completions(args) => completions::run(args, Cli::command()),
+        Command::Schema => schema::run(),
     }
 }

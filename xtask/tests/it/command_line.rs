@@ -1,6 +1,8 @@
 //! Usage, exit statuses and the three ways to call the tool.
 
-use crate::harness::Project;
+use std::{io, process::Command};
+
+use crate::harness::{BINARY, Project};
 
 #[test]
 fn help_names_the_tool_as_it_was_typed() {
@@ -16,6 +18,11 @@ fn bad_usage_exits_with_2() {
     project.retro("").is_refused().says("Usage");
     project.retro("verfy").is_refused().says("verify");
     project.retro("pascal game.nsp").is_refused().says("--output");
+    project.retro("verify").is_refused().says("`cargo-retro init");
+    project.retro("-C nowhere verify").is_refused().says("nowhere");
+    project.retro("verify --report report.txt").is_refused().says(".html");
+    project.retro("verify --record --watch").is_refused().says("--watch");
+    project.retro("verify --shard 3/2").is_refused().says("K/N");
 }
 
 #[test]
@@ -28,4 +35,48 @@ fn completions_know_every_command() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         Project::empty().retro(&format!("completions {shell}")).passes().says("release-check");
     }
+}
+
+#[test]
+fn the_schema_describes_a_manifest() {
+    let schema = Project::empty().retro("schema").passes().json();
+    assert_eq!(schema["required"][0], "machine");
+}
+
+fn five_programs() -> Project {
+    let program = |n| format!("[[program]]\nname = \"p{n}\"\nsource = \"p.bas\"\n");
+    let programs: String = (1..=5).map(program).collect();
+    let manifest = format!("machine = \"zx-spectrum-48k\"\n{programs}");
+    Project::with(&[("targets/t.toml", &manifest), ("p.bas", "10 PRINT 1\n")])
+}
+
+#[test]
+fn shards_cover_each_program_once() {
+    let project = five_programs();
+    let mut names = Vec::new();
+    for shard in ["1/2", "2/2"] {
+        let report = project.retro(&format!("build --shard {shard} --format json")).passes().json();
+        let programs = report["programs"].as_array().unwrap();
+        names.extend(programs.iter().map(|program| program["name"].as_str().unwrap().to_owned()));
+    }
+    names.sort();
+    assert_eq!(names, ["p1", "p2", "p3", "p4", "p5"]);
+}
+
+#[test]
+fn a_closed_pipe_stops_neither_the_work_nor_the_verdict() {
+    let project = five_programs();
+    let status = |arguments: &[&str]| {
+        let (_, closed) = io::pipe().unwrap();
+        let mut command = Command::new(BINARY);
+        command.args(arguments).current_dir(project.root());
+        command.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap().code()
+    };
+    for arguments in [&["build"][..], &["schema"], &["completions", "bash"], &["--help"]] {
+        assert_eq!(status(arguments), Some(0), "{arguments:?}");
+    }
+    assert!(project.has("build/t/p5.tap"));
+    assert_eq!(status(&["build", "nothing"]), Some(2));
+    project.remove("p.bas");
+    assert_eq!(status(&["build"]), Some(1));
 }

@@ -17,8 +17,9 @@ use std::{
 use assert_cmd::Command;
 use tempfile::TempDir;
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_cargo-retro");
 /// Turns a hang into a failure. It is far above any real run, so that load cannot trip it.
-const HANG: Duration = Duration::from_secs(600);
+pub const HANG: Duration = Duration::from_secs(600);
 
 /// The root of this repository.
 pub fn repository() -> &'static Path {
@@ -114,7 +115,7 @@ impl Project {
     /// The binary, ready for arguments or environment that [`Self::retro`] cannot express. Run
     /// it with [`Run::of`].
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-retro"));
+        let mut command = Command::new(BINARY);
         command
             .current_dir(self.root())
             .env_remove("CI")

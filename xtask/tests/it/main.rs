@@ -3,3 +3,7 @@
 pub mod harness;
 
 mod command_line;
+mod init;
+mod reports;
+mod supervision;
+mod watch;

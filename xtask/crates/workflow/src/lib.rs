@@ -19,7 +19,7 @@ mod project;
 mod reader;
 pub mod routine;
 pub mod run;
-mod wording;
+pub mod wording;
 
 pub use artifact::Artifact;
 pub use build::{GeneratedInclude, build};

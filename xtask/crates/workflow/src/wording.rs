@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 /// `1 case`, `2 cases`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

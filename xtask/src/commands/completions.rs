@@ -1,0 +1,21 @@
+//! `completions`: a shell's completion script.
+
+use clap_complete::Shell;
+
+use crate::{
+    error::{Outcome, PASSED},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    shell: Shell,
+}
+
+pub fn run(args: Args, mut command: clap::Command) -> Outcome {
+    // The generator panics if it cannot write, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut command, env!("CARGO_BIN_NAME"), &mut script);
+    output::print(&String::from_utf8_lossy(&script))?;
+    Ok(PASSED)
+}

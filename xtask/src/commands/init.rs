@@ -1,0 +1,179 @@
+//! `init`: starts a project from the files in `templates/`.
+
+use std::{fs, io::Write};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::ValueEnum;
+use retro_workflow::{
+    Diagnostic, Project, Selection,
+    driver::{self, BenchOptions},
+    event::Event,
+    files,
+};
+use serde_json::json;
+
+use crate::{
+    error::{Error, Outcome, PASSED},
+    invocation::typed_name,
+    output,
+    report::{Format, json, text::printable},
+};
+
+const MANIFEST: &str = "targets/game.toml";
+/// The name that the templates' manifests give.
+const BASELINE: &str = "v1";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's folder; it is made if need be
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: Utf8PathBuf,
+    /// The machine, or the machine and the language
+    #[arg(long, value_enum, ignore_case = true)]
+    machine: Machine,
+    /// [default: asm on the Spectrum, pascal on the NES]
+    #[arg(long, visible_alias = "lang", value_enum, ignore_case = true)]
+    language: Option<Language>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Machine {
+    #[value(name = "zx-spectrum-48k", alias = "spectrum")]
+    Spectrum,
+    #[value(name = "nes-ntsc", alias = "nes")]
+    Nes,
+    SpectrumAsm,
+    SpectrumBasic,
+    NesPascal,
+    NesAsm,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    #[value(alias = "assembly")]
+    Asm,
+    Basic,
+    Pascal,
+}
+
+struct File {
+    path: Utf8PathBuf,
+    content: Vec<u8>,
+}
+
+pub fn run(args: Args, format: Format) -> Outcome {
+    format.require_one_of(&[Format::Text, Format::Json])?;
+    let Args { folder, machine, language } = args;
+    let mut new_files = Vec::from(template(machine, language)?);
+    new_files.push(baseline(&new_files)?);
+
+    // A link that leads nowhere is a file too.
+    let exists = |file: &File| folder.join(&file.path).symlink_metadata().is_ok();
+    if let Some(file) = new_files.iter().find(|file| exists(file)) {
+        let message = format!("`{}` already exists; nothing was written", folder.join(&file.path));
+        return Err(Error::usage(message, "choose another folder, or move that file away"));
+    }
+    // A project works without these, so a repository's own are no obstacle.
+    let (kept, missing): (Vec<_>, Vec<_>) = repository_files().into_iter().partition(exists);
+    new_files.extend(missing);
+    create_all(&folder, &new_files)?;
+
+    let paths = |files: &[File]| -> Vec<_> {
+        files.iter().map(|file| files::normalise(folder.join(&file.path))).collect()
+    };
+    let (created, kept) = (paths(&new_files), paths(&kept));
+    output::print(&match format {
+        Format::Json => json::render(json!({ "created": created, "kept": kept })),
+        _ => account(&folder, &created, &kept),
+    })?;
+    Ok(PASSED)
+}
+
+fn template(machine: Machine, language: Option<Language>) -> Result<[File; 2], Error> {
+    macro_rules! files {
+        ($kind:literal, $source:literal) => {
+            Ok([
+                File::new(MANIFEST, include_str!(concat!("../../templates/", $kind, "/game.toml"))),
+                File::new(
+                    concat!("src/", $source),
+                    include_str!(concat!("../../templates/", $kind, "/", $source)),
+                ),
+            ])
+        };
+    }
+    use {Language::*, Machine::*};
+    match (machine, language) {
+        (Spectrum | SpectrumAsm, None | Some(Asm)) => files!("spectrum-asm", "game.asm"),
+        (Spectrum | SpectrumBasic, None | Some(Basic)) => files!("spectrum-basic", "game.bas"),
+        (Nes | NesPascal, None | Some(Pascal)) => files!("nes-pascal", "game.nsp"),
+        (Nes | NesAsm, None | Some(Asm)) => files!("nes-asm", "game.s"),
+        _ => Err(Error::usage(
+            "that language does not go with that machine",
+            "zx-spectrum-48k takes asm or basic, and nes-ntsc takes pascal or asm",
+        )),
+    }
+}
+
+fn repository_files() -> [File; 2] {
+    let workflow = include_str!("../../templates/common/retro.yml");
+    let workflow = workflow.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+    [
+        File::new(".gitignore", include_str!("../../templates/common/gitignore")),
+        File::new(".github/workflows/retro.yml", &workflow),
+    ]
+}
+
+/// Measures the template in a scratch project, so that the user's folder gets new files only.
+fn baseline(template: &[File]) -> Result<File, Error> {
+    let scratch =
+        tempfile::tempdir().map_err(|error| Error::io("make", "a scratch folder", error))?;
+    let root = <&Utf8Path>::try_from(scratch.path())
+        .map_err(|error| Error::io("use", scratch.path().display(), error.into_io_error()))?;
+    create_all(root, template)?;
+
+    let options = BenchOptions { record: Some(BASELINE.to_owned()), ..BenchOptions::default() };
+    let mut failures = Vec::new();
+    driver::bench(&Project::discover(root)?, &Selection::default(), &options, &mut |event| {
+        if let Event::Program(program) = event {
+            failures.extend(program.failures().map(|failure| failure.message.clone()));
+        }
+    })?;
+    if let Some(failure) = failures.first() {
+        return Err(Diagnostic::error(format!("cannot measure the new project: {failure}")).into());
+    }
+    let path = Utf8PathBuf::from(format!("verification/baselines/{BASELINE}.toml"));
+    let content = fs::read(root.join(&path)).map_err(|error| Error::io("read", &path, error))?;
+    Ok(File { path, content })
+}
+
+/// Creates all of the files or none.
+fn create_all(folder: &Utf8Path, files: &[File]) -> Result<(), Error> {
+    let mut created = Vec::new();
+    for file in files {
+        let path = folder.join(&file.path);
+        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| {
+            let mut new = fs::File::create_new(&path)?;
+            created.push(path.clone());
+            new.write_all(&file.content)
+        });
+        if let Err(error) = written {
+            created.iter().try_for_each(|path| files::remove(path))?;
+            return Err(Error::io("create", path, error));
+        }
+    }
+    Ok(())
+}
+
+fn account(folder: &Utf8Path, created: &[Utf8PathBuf], kept: &[Utf8PathBuf]) -> String {
+    let mut lines: Vec<_> = created.iter().map(|path| format!("created {path}")).collect();
+    lines.extend(kept.iter().map(|path| format!("kept    {path}, which was there already")));
+    let place = if folder == "." { String::new() } else { format!(", in {folder}") };
+    lines.push(format!("Next{place}: `{} verify`", typed_name()));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+impl File {
+    fn new(path: &str, text: &str) -> Self {
+        Self { path: path.into(), content: text.into() }
+    }
+}

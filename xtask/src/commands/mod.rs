@@ -1,0 +1,12 @@
+//! One module for each subcommand: its arguments, and what it asks of the library.
+
+pub mod bench;
+pub mod bench_diff;
+pub mod build;
+pub mod completions;
+pub mod init;
+pub mod pascal;
+pub mod release_check;
+pub mod run;
+pub mod schema;
+pub mod verify;

@@ -1,0 +1,196 @@
+//! The reporters. One stream of events feeds them all: the terminal prints as events arrive, and
+//! the others render the whole [`Report`] at the end.
+
+mod cost_tables;
+mod html;
+pub mod json;
+mod junit;
+pub mod markdown;
+pub mod table;
+pub mod terminal;
+pub mod text;
+mod wording;
+
+use std::{str::FromStr, time::Duration};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use retro_workflow::{
+    event::{BaselineReport, Command, Event, ProgramReport, Summary, Verdict},
+    files,
+};
+use serde::Serialize;
+
+use crate::{error::Error, invocation::in_typed_form, output};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Junit,
+    Html,
+}
+
+impl Format {
+    /// For a command that has no report to give in some formats.
+    pub fn require_one_of(self, supported: &[Self]) -> Result<(), Error> {
+        if supported.contains(&self) {
+            return Ok(());
+        }
+        let names = supported.iter().filter_map(Self::to_possible_value);
+        let names: Vec<_> = names.map(|value| value.get_name().to_owned()).collect();
+        let help = format!("choose from: {}", names.join(", "));
+        Err(Error::usage("this command has no report in that format", help))
+    }
+}
+
+/// A file to write a report to, in the format that its extension names.
+#[derive(Clone)]
+pub struct ReportFile {
+    pub path: Utf8PathBuf,
+    format: Format,
+}
+
+impl FromStr for ReportFile {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let path = Utf8PathBuf::from(text);
+        let format = match path.extension().map(str::to_ascii_lowercase).as_deref() {
+            Some("json") => Format::Json,
+            Some("md") => Format::Markdown,
+            Some("xml") => Format::Junit,
+            Some("html" | "htm") => Format::Html,
+            _ => return Err("the name must end in .html, .md, .xml (JUnit) or .json"),
+        };
+        Ok(Self { path, format })
+    }
+}
+
+/// How much to show of what passed or stayed the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Usual,
+    Everything,
+}
+
+/// Everything that a command sent.
+#[derive(Serialize)]
+pub struct Report {
+    summary: Summary,
+    programs: Vec<ProgramReport>,
+    baselines: Vec<BaselineReport>,
+}
+
+impl Report {
+    fn targets(&self) -> impl Iterator<Item = (&str, &[ProgramReport])> {
+        let groups = self.programs.chunk_by(|a, b| a.target == b.target);
+        groups.map(|programs| (programs[0].target.as_str(), programs))
+    }
+
+    /// What to call a program where no heading gives its target.
+    fn label(&self, program: &ProgramReport) -> String {
+        let ProgramReport { target, name, .. } = program;
+        let is_shared = self.programs.iter().any(|p| p.name == *name && p.target != *target);
+        if is_shared { format!("{target}/{name}") } else { name.clone() }
+    }
+
+    /// Every verdict, with the program or baseline that it is about.
+    fn verdicts(&self) -> impl Iterator<Item = (String, &Verdict)> {
+        let programs = self.programs.iter().map(|each| (self.label(each), &each.verdicts));
+        let baselines = self.baselines.iter().map(|b| (wording::baseline_subject(b), &b.verdicts));
+        programs.chain(baselines).flat_map(|(subject, verdicts)| {
+            verdicts.iter().map(move |verdict| (subject.clone(), verdict))
+        })
+    }
+}
+
+/// Receives a command's events.
+pub struct Reporter {
+    format: Format,
+    detail: Detail,
+    command: Command,
+    /// Drawn on standard error, and only if that is a terminal.
+    progress: ProgressBar,
+    programs: Vec<ProgramReport>,
+    baselines: Vec<BaselineReport>,
+    /// The first failure to print. The work goes on, and this is reported after it.
+    printed: Result<(), Error>,
+}
+
+impl Reporter {
+    pub fn new(format: Format, detail: Detail) -> Self {
+        Self {
+            format,
+            detail,
+            command: Command::Build,
+            progress: ProgressBar::hidden(),
+            programs: Vec::new(),
+            baselines: Vec::new(),
+            printed: Ok(()),
+        }
+    }
+
+    pub fn receive(&mut self, event: Event) {
+        match event {
+            Event::Started { command, programs } => {
+                self.command = command;
+                self.progress = progress_bar(command, programs);
+            }
+            Event::Program(mut program) => {
+                name_commands_as_typed(&mut program.verdicts);
+                if self.format == Format::Text && self.printed.is_ok() {
+                    let previous = self.programs.last();
+                    let text = terminal::program(self.command, &program, previous, self.detail);
+                    self.printed = self.progress.suspend(|| output::print(&text));
+                }
+                self.programs.push(*program);
+                self.progress.inc(1);
+            }
+            Event::Baseline(mut baseline) => {
+                name_commands_as_typed(&mut baseline.verdicts);
+                self.baselines.push(baseline);
+            }
+            Event::Finished(_) => self.progress.finish_and_clear(),
+        }
+    }
+
+    /// Prints the rest of the report, and writes the report files. `root` is the project.
+    pub fn finish(self, summary: Summary, root: &Utf8Path, to: &[ReportFile]) -> Result<(), Error> {
+        let report = Report { summary, programs: self.programs, baselines: self.baselines };
+        let render = |format| match format {
+            Format::Text => terminal::conclusion(&report, self.detail),
+            Format::Json => json::render(&report),
+            Format::Markdown => markdown::render(&report, self.detail),
+            Format::Junit => junit::render(&report),
+            Format::Html => html::render(&report, root),
+        };
+        let printed = self.printed.and_then(|()| output::print(&render(self.format)));
+        to.iter().try_for_each(|file| files::write_atomic(&file.path, render(file.format)))?;
+        printed
+    }
+}
+
+fn progress_bar(command: Command, programs: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix:.bold} [{bar:30}] {pos}/{len} {elapsed}");
+    let bar = ProgressBar::new(programs as u64)
+        .with_style(style.expect("the template is valid").progress_chars("=> "))
+        .with_prefix(wording::command_name(command))
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(250));
+    }
+    bar
+}
+
+fn name_commands_as_typed(verdicts: &mut [Verdict]) {
+    for Verdict { message, details, next, .. } in verdicts {
+        for text in [message].into_iter().chain(details).chain(next) {
+            *text = in_typed_form(text);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The sentences that all reporters share. Everything returned is [`printable`].
+
+use retro_workflow::{
+    event::{
+        BaselineReport, Check, Command, EvidenceState, ProgramReport, Status, Summary, Verdict,
+    },
+    wording::count,
+};
+
+use super::{
+    table::Tone,
+    text::{printable, printable_lines},
+};
+
+pub fn command_name(command: Command) -> &'static str {
+    match command {
+        Command::Build => "build",
+        Command::Verify => "verify",
+        Command::Bench => "bench",
+        Command::BenchDiff => "bench-diff",
+        Command::ReleaseCheck => "release-check",
+        Command::Run => "run",
+        Command::Profile => "profile",
+    }
+}
+
+pub fn status_label(status: Status) -> (&'static str, Tone) {
+    match status {
+        Status::Passed => ("ok", Tone::Good),
+        Status::Failed => ("FAIL", Tone::Bad),
+        Status::Caught => ("caught", Tone::Good),
+        Status::Note => ("note", Tone::Notable),
+    }
+}
+
+pub fn program_label(program: &ProgramReport) -> (&'static str, Tone) {
+    status_label(if program.passed { Status::Passed } else { Status::Failed })
+}
+
+/// What a command did with a program, in a few words.
+pub fn outcome(command: Command, program: &ProgramReport) -> String {
+    let Some(output) = &program.output else { return "not built".to_owned() };
+    let checks = program.verdicts.iter().filter(|verdict| verdict.status != Status::Note).count();
+    let mut parts = Vec::new();
+    match (command, program.failures().count()) {
+        (Command::Verify | Command::ReleaseCheck, 0) => parts.push(count(checks, "check")),
+        (_, 0) => {
+            parts.push(printable(output.path.as_str()));
+            parts.push(count(output.payload_bytes, "byte"));
+        }
+        (_, failures) => parts.push(count(failures, "failure")),
+    }
+    parts.extend(program.evidence.map(|state| evidence(state).to_owned()));
+    parts.join(", ")
+}
+
+fn evidence(state: EvidenceState) -> &'static str {
+    match state {
+        EvidenceState::Absent => "no record",
+        EvidenceState::Agrees => "agrees with its record",
+        EvidenceState::Differs => "differs from its record",
+        EvidenceState::Recorded => "recorded",
+        EvidenceState::NotRecorded => "not recorded",
+    }
+}
+
+/// A verdict as one block of text: its headline, then its explanation, indented.
+pub fn verdict_text(subject: &str, verdict: &Verdict) -> String {
+    let (label, _) = status_label(verdict.status);
+    format!("{label} {}", verdict_body(subject, verdict))
+}
+
+/// [`verdict_text`] without the label in front.
+pub fn verdict_body(subject: &str, verdict: &Verdict) -> String {
+    let headline = printable(&format!("{subject}: {}", verdict.message));
+    explanation(verdict).iter().fold(headline, |text, line| text + "\n  " + line)
+}
+
+/// The lines that follow a verdict's message: what happened, where, and what to do next.
+pub fn explanation(verdict: &Verdict) -> Vec<String> {
+    let mut lines: Vec<_> = verdict.details.iter().flat_map(|text| printable_lines(text)).collect();
+    let mut add = |label: &str, text: &str| lines.push(printable(&format!("{label}: {text}")));
+    for image in &verdict.images {
+        add(&image.name, image.path.as_str());
+    }
+    if let Some(place) = verdict.place.as_ref().filter(|_| verdict.status != Status::Passed) {
+        add(if verdict.check == Check::Routine { "contract" } else { "at" }, &place.to_string());
+    }
+    if let Some(next) = &verdict.next {
+        add("next", next);
+    }
+    lines
+}
+
+/// What a baseline is, and how much of the selection it covers.
+pub fn baseline_description(baseline: &BaselineReport) -> String {
+    let mut text = format!("{} in {}", count(baseline.programs, "program"), baseline.path);
+    if let Some(tool) = &baseline.recorded_with {
+        text += &format!(", recorded with {tool}");
+    }
+    if !baseline.new_programs.is_empty() {
+        text += &format!("; new: {}", baseline.new_programs.join(", "));
+    }
+    printable(&text)
+}
+
+pub fn baseline_subject(baseline: &BaselineReport) -> String {
+    format!("baseline {}", baseline.name)
+}
+
+/// The whole command in a line. It leaves out the cache, so that a report file depends on the
+/// project alone.
+pub fn summary_line(summary: &Summary) -> String {
+    let verdict = if summary.exit_status == 0 { "passed" } else { "FAILED" };
+    let mut line = format!("{} {verdict}: ", command_name(summary.command));
+    line += &match summary.failed {
+        0 => format!("{} ok", count(summary.passed, "program")),
+        failed => format!("{} failed, {} ok", count(failed, "program"), summary.passed),
+    };
+    if summary.baseline_failures > 0 {
+        line += &format!(", {}", count(summary.baseline_failures, "baseline failure"));
+    }
+    if summary.without_evidence > 0 {
+        line += &format!(", {} with no recorded evidence", summary.without_evidence);
+    }
+    line
+}

@@ -1,0 +1,28 @@
+name: retro
+on: [push, pull_request]
+permissions:
+  contents: read
+
+jobs:
+  release-check:
+    runs-on: ubuntu-latest
+    env:
+      # To install from git, put the URL in a repository variable of this name.
+      CARGO_RETRO_GIT: ${{ vars.CARGO_RETRO_GIT }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        id: tool
+        with:
+          path: ~/.cargo/bin/cargo-retro
+          key: cargo-retro-@VERSION@-${{ runner.os }}
+      - if: steps.tool.outputs.cache-hit != 'true'
+        run: cargo install cargo-retro --locked --version @VERSION@ ${CARGO_RETRO_GIT:+--git "$CARGO_RETRO_GIT"}
+      - run: cargo retro release-check --report build/report.html --report build/report.md
+      - if: always()
+        run: cat build/report.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report
+          path: build/report.html

@@ -1,0 +1,68 @@
+//! `init`: each kind of project works at once, and no file is ever overwritten.
+
+use crate::harness::Project;
+
+#[track_caller]
+fn check(arguments: &str, source: &str) {
+    let project = Project::empty();
+    project.retro(&format!("retro init game {arguments}")).passes().says("`cargo retro verify`");
+    assert!(project.has(&format!("game/{source}")));
+    let workflow = project.read("game/.github/workflows/retro.yml");
+    assert!(workflow.contains(concat!("--version ", env!("CARGO_PKG_VERSION"))));
+    project.retro("-C game verify").passes();
+    project.retro("bench-diff --exact -C game/src").passes().says("Against v1");
+    project.retro("-C game release-check").passes();
+}
+
+#[test]
+fn spectrum_assembly() {
+    check("--machine zx-spectrum-48k", "src/game.asm");
+}
+
+#[test]
+fn spectrum_basic() {
+    check("--machine zx-spectrum-48k --language basic", "src/game.bas");
+}
+
+#[test]
+fn nes_pascal() {
+    check("--machine nes-ntsc", "src/game.nsp");
+}
+
+#[test]
+fn nes_assembly() {
+    check("--machine nes-asm", "src/game.s");
+}
+
+#[test]
+fn a_file_in_the_way_stops_everything() {
+    for path in ["src/game.asm", "targets/game.toml", "verification/baselines/v1.toml"] {
+        let project = Project::with(&[(path, "mine")]);
+        project.retro("init . --machine spectrum").is_refused().says(path);
+        assert_eq!(project.read(path), "mine");
+        assert_eq!(project.root().read_dir().unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_failed_write_takes_back_the_other_files() {
+    let project = Project::with(&[("verification", "a file where a folder must go")]);
+    project.retro("init . --machine spectrum").is_refused().says("cannot create");
+    assert!(!project.has("targets/game.toml") && !project.has("src/game.asm"));
+}
+
+#[test]
+fn a_repository_keeps_its_own_files() {
+    let project = Project::with(&[(".gitignore", "*.bak\n")]);
+    let report = project.retro("init . --machine spectrum --format json").passes().json();
+    assert_eq!(report["kept"][0], ".gitignore");
+    assert_eq!(project.read(".gitignore"), "*.bak\n");
+    project.retro("verify").passes();
+}
+
+#[test]
+fn a_language_must_suit_the_machine() {
+    let project = Project::empty();
+    project.retro("init game --machine nes --language basic").is_refused().says("pascal or asm");
+    assert!(!project.has("game"));
+}

@@ -1,0 +1,61 @@
+//! `--watch` repeats on save, and outlives a mistake.
+
+use std::{
+    io::{BufRead, BufReader, pipe},
+    process::{Child, Command},
+    sync::mpsc::{self, Receiver},
+    thread,
+};
+
+use crate::harness::{BINARY, HANG, Project};
+
+#[test]
+fn each_save_gives_a_new_result() {
+    let project = Project::empty();
+    project.retro("init --machine spectrum-asm").passes();
+    let watcher = Watcher::start(&project);
+    watcher.wait_for("verify passed");
+
+    project.replace("src/game.asm", "cp 31", "cp 32");
+    watcher.wait_for("verify FAILED");
+    project.replace("targets/game.toml", "source", "sorce");
+    watcher.wait_for("sorce");
+    project.replace("src/game.asm", "cp 32", "cp 31");
+    project.replace("targets/game.toml", "sorce", "source");
+    watcher.wait_for("verify passed");
+}
+
+struct Watcher {
+    process: Child,
+    lines: Receiver<String>,
+}
+
+impl Watcher {
+    fn start(project: &Project) -> Self {
+        let (output, input) = pipe().unwrap();
+        let process = Command::new(BINARY)
+            .args(["verify", "--watch"])
+            .current_dir(project.root())
+            .stdout(input.try_clone().unwrap())
+            .stderr(input)
+            .spawn()
+            .unwrap();
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|l| sender.send(l))
+        });
+        Self { process, lines }
+    }
+
+    #[track_caller]
+    fn wait_for(&self, text: &str) {
+        while !self.lines.recv_timeout(HANG).unwrap().contains(text) {}
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
