@@ -16,6 +16,10 @@ pub fn install(hook: Isolate) {
 }
 
 /// Answers one request that a hook was given.
-pub fn serve(_request: &[u8]) -> Vec<u8> {
-    todo!()
+pub fn serve(request: &[u8]) -> Vec<u8> {
+    crate::build::linked::serve(request)
+}
+
+pub(crate) fn hook() -> Option<Isolate> {
+    HOOK.get().copied()
 }

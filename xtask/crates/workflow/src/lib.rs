@@ -22,7 +22,7 @@ pub mod run;
 pub mod wording;
 
 pub use artifact::Artifact;
-pub use build::{GeneratedInclude, build};
+pub use build::{GeneratedInclude, PascalAssets, PascalFailure, PascalJob, build, compile_pascal};
 pub use diagnostic::{Diagnostic, Diagnostics, Place, Severity, nearest};
 pub use evidence::EVIDENCE_FORMAT;
 pub use examine::{AllowedFault, Catcher, MeantToFail};

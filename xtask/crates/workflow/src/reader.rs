@@ -1,11 +1,17 @@
 //! Reading a project's files while noting what was read, for the evidence and for the cache.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+    path::PathBuf,
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
+use walkdir::{DirEntry, WalkDir};
 
-use crate::{Diagnostic, files};
+use crate::{Diagnostic, cache, files};
 
 /// Reads files by their paths in the project. Whatever can change a cached result has to be read
 /// through one of these.
@@ -43,9 +49,9 @@ pub struct Dependencies {
     /// Each file's hash, or nothing for one that was looked for and was not there.
     files: BTreeMap<Utf8PathBuf, Option<String>>,
     /// What each of a command's `inputs` patterns matched.
-    globs: BTreeMap<String, BTreeSet<Utf8PathBuf>>,
+    globs: BTreeMap<Search, BTreeSet<Utf8PathBuf>>,
     /// The executable that each outside tool's name led to.
-    tools: BTreeMap<String, String>,
+    tools: BTreeMap<String, Option<String>>,
     /// Something else counted too, such as whatever `make` decided to read.
     incomplete: bool,
 }
@@ -130,14 +136,97 @@ impl Reader {
         self.inputs.insert(path.clone(), Input { path, kind, sha256: files::sha256(content) });
     }
 
-    fn not_found(&self, path: &Utf8Path) -> Diagnostic {
-        let folder = path.parent().unwrap_or(path);
-        let entries = self.root.join(folder).read_dir_utf8().into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_owned()).collect();
-        names.sort();
+    /// Makes the result depend on one of its own outputs being left as it is.
+    pub(crate) fn note_written(&mut self, path: &Utf8Path, content: &[u8]) {
+        let path = files::normalise(path.strip_prefix(&self.root).unwrap_or(path));
+        self.dependencies.files.insert(path, Some(files::sha256(content)));
+    }
+
+    /// Takes over what another reader of the same project has read.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.depend_on(&other.dependencies);
+        self.inputs.extend(other.inputs);
+    }
+
+    /// The files that a pattern matches, or that are in the folder it names, apart from those in
+    /// `ignored`. The result then depends on there being no more.
+    pub(crate) fn glob(
+        &mut self,
+        pattern: &str,
+        ignored: &[Utf8PathBuf],
+    ) -> Result<BTreeSet<Utf8PathBuf>, Diagnostic> {
+        let search = Search { pattern: files::normalise(pattern), ignored: ignored.into() };
+        let found = search.run(&self.root).map_err(Diagnostic::error)?;
+        self.dependencies.globs.insert(search, found.clone());
+        Ok(found)
+    }
+
+    /// The executable that a name on the PATH, or a path in the project, leads to.
+    pub(crate) fn find_tool(&mut self, name: &str) -> Option<PathBuf> {
+        let (path, stamp) = locate_tool(name, &self.root).unzip();
+        self.dependencies.tools.insert(name.into(), stamp);
+        path
+    }
+
+    pub(crate) fn not_found(&self, path: &Utf8Path) -> Diagnostic {
+        let names = self.neighbours(path);
         Diagnostic::error(format!("cannot find `{path}`"))
             .suggesting(path.file_name().unwrap_or(""), names.iter().map(String::as_str))
     }
+
+    /// The names in a path's folder, for suggestions.
+    pub(crate) fn neighbours(&self, path: &Utf8Path) -> BTreeSet<String> {
+        let folder = self.root.join(path.parent().unwrap_or(path)).join(".");
+        let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_owned()).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Search {
+    pattern: Utf8PathBuf,
+    ignored: Vec<Utf8PathBuf>,
+}
+
+impl Search {
+    fn run(&self, root: &Utf8Path) -> Result<BTreeSet<Utf8PathBuf>, String> {
+        let glob = GlobBuilder::new(self.pattern.as_str()).literal_separator(true).build();
+        let glob = glob.map_err(|error| error.to_string())?.compile_matcher();
+        let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{']);
+        let fixed: Utf8PathBuf = self.pattern.iter().take_while(is_literal).collect();
+        let whole_folder = fixed == self.pattern;
+        let depth = match whole_folder || self.pattern.as_str().contains("**") {
+            true => usize::MAX,
+            false => self.pattern.iter().count() - fixed.iter().count(),
+        };
+        let start = root.join(&fixed);
+        let relative = |entry: &DirEntry| {
+            let below = entry.path().strip_prefix(&start).unwrap_or(entry.path());
+            files::normalise(fixed.join(below.to_string_lossy().as_ref()))
+        };
+        let wanted = |entry: &DirEntry| {
+            entry.depth() == 0
+                || entry.file_name() != ".git" && !self.ignored.contains(&relative(entry))
+        };
+        let mut found = BTreeSet::new();
+        let walk = WalkDir::new(&start).follow_links(true).max_depth(depth);
+        for entry in walk.into_iter().filter_entry(wanted) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => _ = found.insert(relative(&entry)),
+                Err(error) if !error.io_error().is_some_and(files::is_absence) => {
+                    return Err(error.to_string());
+                }
+                _ => {}
+            }
+        }
+        found.retain(|path| whole_folder || glob.is_match(path));
+        Ok(found)
+    }
+}
+
+fn locate_tool(name: &str, root: &Utf8Path) -> Option<(PathBuf, String)> {
+    let path = which::which_in(name, env::var_os("PATH"), root).ok()?;
+    cache::executable_stamp(&path).map(|stamp| (path, stamp))
 }
 
 impl Dependencies {
@@ -153,7 +242,11 @@ impl Dependencies {
                 Ok(bytes) => hash.as_ref().is_some_and(|hash| *hash == files::sha256(bytes)),
                 Err(error) => files::is_absence(&error) && hash.is_none(),
             };
-        !self.incomplete && self.files.iter().all(unchanged)
+        let stamp = |name| locate_tool(name, root).map(|(_, stamp)| stamp);
+        !self.incomplete
+            && self.files.iter().all(unchanged)
+            && self.tools.iter().all(|(name, old)| stamp(name) == *old)
+            && self.globs.iter().all(|(search, old)| search.run(root).as_ref() == Ok(old))
     }
 
     fn add(&mut self, path: Utf8PathBuf, hash: Option<String>) {

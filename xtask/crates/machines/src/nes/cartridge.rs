@@ -48,7 +48,8 @@ pub fn locate(bus: &Bus, address: u16) -> Location {
     Location { address, rom_offset: in_rom.map(|offset| offset as u32) }
 }
 
-fn load(image: &[u8]) -> Result<Cart, String> {
+/// The bytes of PRG ROM and of CHR ROM in a `.nes` file, or what is wrong with it.
+pub fn rom_sizes(image: &[u8]) -> Result<(usize, usize), String> {
     if image.len() < HEADER_BYTES || !image.starts_with(b"NES\x1A") {
         return Err("not a .nes file: it does not start with a 16-byte iNES header".to_owned());
     }
@@ -68,6 +69,12 @@ fn load(image: &[u8]) -> Result<Cart, String> {
             image.len(),
         ));
     }
+    Ok((prg, chr))
+}
+
+fn load(image: &[u8]) -> Result<Cart, String> {
+    rom_sizes(image)?;
+    let header = NesHeader::load(&mut &*image).map_err(describe)?;
     Cart::from_rom("", &mut &*image, RamState::AllZeros).map_err(|error| match error {
         cart::Error::InvalidMapper(_) => {
             format!("the header asks for mapper {}, which is not emulated", header.mapper_num)

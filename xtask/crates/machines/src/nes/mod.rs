@@ -18,6 +18,7 @@ mod ram;
 mod raster;
 
 use calls::CallTimer;
+pub use cartridge::rom_sizes;
 use checks::Checks;
 use console::{Change, Console};
 use meter::FrameMeter;

@@ -31,6 +31,8 @@ pub struct Artifact {
     pub symbols: Symbols,
     /// A Pascal program's globals, by their names in the source.
     pub variables: Vec<Variable>,
+    /// A Pascal program's constants and enumeration members.
+    pub constants: Vec<(String, u8)>,
     /// In order of address, like `lines`, `routines` and `segments`.
     pub instructions: Option<Vec<Instruction>>,
     pub lines: Vec<Line>,
@@ -57,7 +59,7 @@ pub struct Artifact {
 /// The program without its packaging.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Payload {
-    /// Spectrum machine code; for a tape with several code blocks, the first.
+    /// Spectrum machine code; for a tape with several code blocks, the largest.
     Code { origin: u16, bytes: Vec<u8> },
     /// A tokenised BASIC listing.
     Basic { bytes: Vec<u8> },
@@ -172,9 +174,10 @@ impl Artifact {
         self.variable(name).map(|variable| variable.address).or_else(routine)
     }
 
-    /// The value of a member of any of the globals' enumerations.
+    /// The value of a Pascal enumeration's member, or of a constant.
     pub fn enum_member(&self, name: &str) -> Option<u8> {
-        self.variables.iter().find_map(|variable| variable.ty.enum_member(name))
+        let found = self.constants.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| *value)
     }
 
     /// The error for a name that [`Self::address`] does not know, with the nearest one that it does.
@@ -189,10 +192,12 @@ impl Artifact {
         error.suggesting(name, globals.chain(routines).chain(symbols))
     }
 
+    /// A Pascal routine that was inlined has several stretches; the callable one is preferred.
     pub fn routine(&self, name: &str) -> Option<&Extent> {
         let any_case = self.language == Language::Pascal;
         let matches = |known: &str| known == name || (any_case && known.eq_ignore_ascii_case(name));
-        self.routines.iter().find(|routine| matches(&routine.name))
+        let named = self.routines.iter().filter(|routine| matches(&routine.name));
+        named.min_by_key(|routine| routine.signature.is_none())
     }
 }
 
@@ -201,6 +206,12 @@ impl Payload {
         match self {
             Self::Code { bytes, .. } | Self::Basic { bytes } | Self::Cartridge { bytes } => bytes,
         }
+    }
+}
+
+impl Block {
+    pub fn range(&self) -> Range<u32> {
+        range(self.address, self.bytes.len() as u32)
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Symbols(BTreeMap<String, Symbol>);
 pub struct Symbol {
     pub value: i64,
     pub kind: SymbolKind,
+    /// Where a label's bytes are in a cartridge's image, if that is known.
+    pub file_offset: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +43,13 @@ impl Symbols {
         self.0.is_empty()
     }
 
-    pub(crate) fn insert(&mut self, name: impl Into<String>, value: i64, kind: SymbolKind) {
-        self.0.insert(name.into(), Symbol { value, kind });
+    pub(crate) fn insert(&mut self, name: impl Into<String>, symbol: Symbol) {
+        self.0.insert(name.into(), symbol);
+    }
+
+    pub(crate) fn add_missing(&mut self, other: &Self) {
+        for (name, symbol) in other.iter() {
+            self.0.entry(name.into()).or_insert(symbol);
+        }
     }
 }

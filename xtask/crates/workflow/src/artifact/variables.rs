@@ -75,15 +75,4 @@ impl Type {
             Self::Record(fields) => fields.iter().map(|field| field.ty.size()).sum(),
         }
     }
-
-    pub(super) fn enum_member(&self, name: &str) -> Option<u8> {
-        match self {
-            Self::Byte | Self::Boolean => None,
-            Self::Enum(members) => {
-                members.iter().position(|each| each.eq_ignore_ascii_case(name))?.try_into().ok()
-            }
-            Self::Array { element, .. } => element.enum_member(name),
-            Self::Record(fields) => fields.iter().find_map(|field| field.ty.enum_member(name)),
-        }
-    }
 }

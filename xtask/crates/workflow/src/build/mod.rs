@@ -1,13 +1,115 @@
 //! From a program's manifest entry to its artifact.
 
+mod assembly;
+mod basic;
+mod cartridge;
+mod describe;
+mod external;
 mod generated;
+mod includes;
+pub(crate) mod linked;
+mod outputs;
+mod pascal;
+mod symbol_files;
+mod tokens;
 
 pub use generated::GeneratedInclude;
+pub use pascal::{PascalAssets, PascalFailure, PascalJob, compile_pascal};
 
-use crate::{Artifact, Diagnostics, Program, Project};
+use crate::{
+    Artifact, Diagnostic, Diagnostics, Language, Located, Program, Project, Reader, cache::Slot,
+    files,
+};
+use describe::Built;
+use includes::Includes;
+use outputs::Outputs;
 
 /// Builds a program and writes its outputs, unless nothing has changed since it was last built.
+/// A failure leaves none of the program's outputs, old or new.
 pub fn build(project: &Project, program: &Program) -> Result<Artifact, Diagnostics> {
-    let _ = (generated::generated_includes(project, program)?, generated::entry_points(program));
-    todo!()
+    build_with(project, program, &mut project.reader())
+}
+
+/// [`build`], for a caller that needs to know what a failed build read.
+pub(crate) fn build_with(
+    project: &Project,
+    program: &Program,
+    reader: &mut Reader,
+) -> Result<Artifact, Diagnostics> {
+    let slot = Slot::new(project, program, "build", "");
+    if let Some(artifact) = slot.get_bytes().and_then(|kept| postcard::from_bytes(&kept).ok()) {
+        return Ok(Artifact { cached: true, ..artifact });
+    }
+    let outputs = Outputs::of(project, program);
+    // Before building, so that not even a build that is killed leaves an old image looking new.
+    outputs.remove()?;
+    let artifact = Builder::new(project, program, &outputs, reader)?.run().map_err(|errors| {
+        let place = program.source.as_ref().unwrap_or(&program.name);
+        Diagnostics(errors.0.into_iter().map(|error| place.blame(error)).collect())
+    })?;
+    if let Ok(bytes) = postcard::to_stdvec(&artifact) {
+        slot.put_bytes(&artifact.dependencies, &bytes);
+    }
+    Ok(artifact)
+}
+
+/// One build in progress. Each route adds its methods in its own module.
+struct Builder<'a> {
+    project: &'a Project,
+    program: &'a Program,
+    outputs: &'a Outputs,
+    includes: Includes,
+    reader: &'a mut Reader,
+}
+
+impl<'a> Builder<'a> {
+    fn new(
+        project: &'a Project,
+        program: &'a Program,
+        outputs: &'a Outputs,
+        reader: &'a mut Reader,
+    ) -> Result<Self, Diagnostic> {
+        let includes = Includes::of(program, generated::generated_includes(project, program)?);
+        Ok(Self { project, program, outputs, includes, reader })
+    }
+
+    fn run(mut self) -> Result<Artifact, Diagnostics> {
+        for include in &self.includes.generated {
+            self.outputs.write_include(&include.name, &include.text)?;
+        }
+        let mut built = self.take_route()?;
+        self.outputs.write(&built, self.reader)?;
+
+        let artifact = &mut built.artifact;
+        artifact.path = self.project.relative(&self.outputs.image());
+        artifact.inputs = self.reader.inputs();
+        artifact.dependencies = self.reader.dependencies().clone();
+        let source = self.program.source.as_deref().map(files::normalise);
+        let source = artifact.inputs.iter().find(|input| Some(&input.path) == source.as_ref());
+        artifact.source_sha256 = source.map(|input| input.sha256.clone());
+        Ok(built.artifact)
+    }
+
+    fn take_route(&mut self) -> Result<Built, Diagnostics> {
+        let program = self.program;
+        match (&program.command, &program.output, &program.source) {
+            (Some(command), Some(output), _) => self.run_command(command, output),
+            (.., Some(source)) => match program.language() {
+                Language::Assembly => self.assemble(source),
+                Language::Basic => self.tokenise(source),
+                Language::Pascal => self.compile(source),
+                Language::Image => self.adopt(source),
+            },
+            _ => Err(Diagnostic::error("there is nothing to build").into()),
+        }
+    }
+
+    /// A text file that the manifest names.
+    fn text(&mut self, path: &Located<String>) -> Result<String, Diagnostic> {
+        self.reader.text(&path.value).map_err(|error| path.blame(error))
+    }
+
+    fn bytes(&mut self, path: &Located<String>) -> Result<Vec<u8>, Diagnostic> {
+        self.reader.bytes(&path.value).map_err(|error| path.blame(error))
+    }
 }

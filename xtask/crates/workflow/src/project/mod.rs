@@ -12,6 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use manifest::{Define, Machine, Program, Target, Toolchain, manifest_schema};
 pub use names::check_name;
 pub use recipe::Language;
+pub(crate) use recipe::extension;
 pub use selection::{Selection, Shard};
 
 use crate::{Diagnostic, Diagnostics, Reader, files};

@@ -34,7 +34,6 @@ impl Program {
         let built = |language| !command && self.language() == language;
         let (assembly, pascal) = (built(Language::Assembly), built(Language::Pascal));
         let toolchain = self.toolchain.as_deref().copied();
-        let own_layout = pascal || (assembly && nes && self.linker_config.is_none());
 
         let mut found = self.file_mistakes();
         let mut only = |suits: bool, users: &str, keys: &[(&str, Option<Located<()>>)]| {
@@ -50,8 +49,8 @@ impl Program {
         let ca65 = toolchain == Some(Toolchain::Ca65);
         only(ca65, "`toolchain = \"ca65\"`", &[("objects", at(&self.objects))]);
         only(
-            own_layout,
-            "NES Pascal, and NES assembly with no `linker_config`",
+            pascal || (assembly && nes),
+            "a NES Pascal or NES assembly `source`",
             &[("chr", at(&self.chr)), ("mirroring", at(&self.mirroring))],
         );
         only(

@@ -1,0 +1,126 @@
+//! The parts of a `.nes` file.
+
+use std::ops::Range;
+
+use crate::artifact::{Block, Payload, Segment, Sizes};
+use crate::{Diagnostic, Located};
+
+pub(super) const HEADER_BYTES: usize = 16;
+pub(super) const PRG_BANK_BYTES: usize = 0x4000;
+const NROM_HEADER: [u8; 6] = *b"NES\x1A\x02\x01";
+const VECTOR_BYTES: u32 = 6;
+
+pub(super) struct Cartridge<'a> {
+    image: &'a [u8],
+    /// Offsets in the file.
+    pub prg: Range<usize>,
+    chr: Range<usize>,
+}
+
+impl<'a> Cartridge<'a> {
+    pub fn parse(image: &'a [u8]) -> Result<Self, Diagnostic> {
+        let (prg, chr) = retro_machines::nes::rom_sizes(image).map_err(Diagnostic::error)?;
+        let split = HEADER_BYTES + prg;
+        Ok(Self { image, prg: HEADER_BYTES..split, chr: split..split + chr })
+    }
+
+    pub fn payload(&self) -> Payload {
+        Payload::Cartridge { bytes: self.image[self.prg.start..self.chr.end].into() }
+    }
+
+    /// Whether bytes at this offset, or nowhere in the file, are ones that the CPU sees.
+    pub fn is_program(&self, file_offset: Option<u32>) -> bool {
+        file_offset.is_none_or(|offset| self.prg.contains(&(offset as usize)))
+    }
+
+    /// The PRG whose address is known: all of it, or else each segment that shares with no other.
+    pub fn memory(&self, segments: &[Segment]) -> Vec<Block> {
+        let block = |address, bytes: &[u8]| Block { address, bytes: bytes.into(), rom: true };
+        let prg = &self.image[self.prg.clone()];
+        if prg.len() <= 2 * PRG_BANK_BYTES {
+            return vec![block(0x8000, &prg.repeat(2 * PRG_BANK_BYTES / prg.len()))];
+        }
+        let in_prg: Vec<_> = self.segments_in_prg(segments).collect();
+        let meet = |a: Range<u32>, b: Range<u32>| a.start < b.end && b.start < a.end;
+        let alone =
+            |one: &Segment| in_prg.iter().filter(|s| meet(s.range(), one.range())).count() == 1;
+        let known = in_prg.iter().filter(|segment| segment.address >= 0x8000 && alone(segment));
+        let bytes =
+            |s: &Segment| self.image.get(s.file_offset? as usize..)?.get(..s.length as usize);
+        known.filter_map(|segment| Some(block(segment.address, bytes(segment)?))).collect()
+    }
+
+    pub fn sizes(&self, segments: &[Segment]) -> Sizes {
+        if segments.is_empty() {
+            return Sizes::default();
+        }
+        let occupied: u32 = self.segments_in_prg(segments).map(|segment| segment.length).sum();
+        let (mut zero_page, mut oam, mut ram) = (0, 0, 0);
+        // Initialised data is in the file, and runs from RAM.
+        let in_ram = |s: &&Segment| s.address < 0x8000 && self.is_program(s.file_offset);
+        for segment in segments.iter().filter(in_ram) {
+            let Range { start, end } = segment.range();
+            let within = |area: Range<u32>| end.min(area.end).saturating_sub(start.max(area.start));
+            let name = segment.name.to_ascii_uppercase();
+            let is_shadow = name.contains("OAM") || name.contains("SPRITE") && start == 0x200;
+            zero_page += within(0..0x100);
+            *if is_shadow { &mut oam } else { &mut ram } += within(0x200..0x8000);
+        }
+        Sizes {
+            prg_code: Some(occupied.saturating_sub(VECTOR_BYTES)),
+            prg_occupied: Some(occupied),
+            zero_page: Some(zero_page),
+            ram: Some(ram),
+            oam: Some(oam),
+            ..Sizes::default()
+        }
+    }
+
+    fn segments_in_prg<'s>(&self, segments: &'s [Segment]) -> impl Iterator<Item = &'s Segment> {
+        segments.iter().filter(|s| s.file_offset.is_some() && self.is_program(s.file_offset))
+    }
+}
+
+/// Gives an image in the usual NROM layout its header, unless the source has one.
+pub(super) fn supply_header(image: &mut [u8], vertical: bool) -> Result<(), Diagnostic> {
+    let Some(header) = image.first_chunk_mut::<HEADER_BYTES>() else { return Ok(()) };
+    if *header == [0; HEADER_BYTES] {
+        header[..6].copy_from_slice(&NROM_HEADER);
+        header[6] = vertical.into();
+    } else if header.starts_with(b"NES\x1A") && header[4] != NROM_HEADER[4] {
+        let message =
+            format!("the header declares {} KiB of PRG, not 32", u32::from(header[4]) * 16);
+        let help = "set its fifth byte to 2, or name a `linker_config` for another layout";
+        return Err(Diagnostic::error(message).with_help(help));
+    }
+    Ok(())
+}
+
+/// Fails unless the header agrees with the manifest's `mirroring`.
+pub(super) fn check_mirroring(image: &[u8], mode: &Located<String>) -> Result<(), Diagnostic> {
+    match image.get(6).map(|flags| if flags & 1 == 1 { "vertical" } else { "horizontal" }) {
+        Some(found) if !found.eq_ignore_ascii_case(mode) => {
+            Err(mode.error(format!("the source's own header says {found} mirroring")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Puts pattern tables where the header says that they go.
+pub(super) fn insert_chr(image: &mut Vec<u8>, chr: &[u8]) -> Result<(), Diagnostic> {
+    let Some(&[prg_banks, chr_banks]) = image.get(4..6) else { return Ok(()) };
+    let start = HEADER_BYTES + usize::from(prg_banks) * PRG_BANK_BYTES;
+    let declared = usize::from(chr_banks) * 0x2000;
+    if chr.len() != declared {
+        let message =
+            format!("this file has {} bytes, and the CHR ROM holds {declared}", chr.len());
+        return Err(Diagnostic::error(message));
+    }
+    if image.get(start..).is_some_and(|old| old.iter().any(|byte| *byte != old[0])) {
+        return Err(Diagnostic::error("the source has pattern tables of its own")
+            .with_help("remove either `chr` or the source's CHR segment"));
+    }
+    image.truncate(start);
+    image.extend(chr);
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! A finished `.tap` or `.nes`, and what its symbol files tell about it.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::build::{
+    Builder, PascalAssets,
+    cartridge::Cartridge,
+    describe::{Built, DebugInfo, describe},
+    includes::{Includes, SourceFile, folder_of},
+    linked::{self, Job},
+    pascal,
+    symbol_files::{labels, ld65},
+    tokens::Dialect,
+};
+use crate::project::extension;
+use crate::{Diagnostic, Diagnostics, Language, Located, Machine, Place, files};
+
+impl Builder<'_> {
+    pub(in crate::build) fn adopt(&mut self, path: &Located<String>) -> Result<Built, Diagnostics> {
+        let image = self.bytes(path)?;
+        self.describe_image(path, image)
+    }
+
+    pub(super) fn describe_image(
+        &mut self,
+        path: &Located<String>,
+        image: Vec<u8>,
+    ) -> Result<Built, Diagnostics> {
+        let program = self.program;
+        let malformed = |error: Diagnostic| error.or_at(Place::file(&path.value));
+        let cartridge = (program.machine == Machine::NesNtsc).then(|| Cartridge::parse(&image));
+        let prg_bytes = cartridge.transpose().map_err(malformed)?.map(|parts| parts.prg.len());
+
+        let mut info = DebugInfo::default();
+        for path in &program.symbols {
+            let told = self.read_symbols(path, &image, prg_bytes);
+            info.merge(told.map_err(|error| path.blame(error))?);
+        }
+        if prg_bytes.is_some() && info.instructions.is_none() {
+            // NES Pascal leaves its assembly beside the ROM. It counts only if it makes that ROM.
+            let assembly = files::normalise(&path.value).with_extension("asm");
+            info.merge(self.reassemble(&assembly, &image).unwrap_or_default());
+        }
+        let mut built =
+            describe(program.machine, program.language(), image, info).map_err(malformed)?;
+        if prg_bytes.is_some() {
+            let checked = self.check_pascal();
+            pascal::add_globals(&mut built.artifact, checked.as_ref());
+        }
+        Ok(built)
+    }
+
+    fn read_symbols(
+        &mut self,
+        path: &str,
+        image: &[u8],
+        prg_bytes: Option<usize>,
+    ) -> Result<DebugInfo, Diagnostic> {
+        let file = self.written_file(path.as_ref())?;
+        let folder = folder_of(&file.path);
+        let info = match extension(path).as_str() {
+            "asm" | "s" if prg_bytes.is_some() => self.reassemble(&file.path, image)?,
+            "dbg" => ld65::read_debug(&file, image, |name| self.listed_source(name, &folder))?,
+            _ => DebugInfo {
+                symbols: labels::read(&file.text, prg_bytes),
+                segments: prg_bytes.map_or(vec![], |size| ld65::read_map(&file.text, size)),
+                ..DebugInfo::default()
+            },
+        };
+        // FCEUX has a file for each bank, whether or not the bank has labels.
+        if info.symbols.is_empty() && info.segments.is_empty() && extension(path) != "nl" {
+            let help = "expected a .sym, .lbl, .dbg, .map, .mlb or .nl file; for ca65, pass -g";
+            return Err(Diagnostic::error(format!("`{path}` holds no symbols")).with_help(help));
+        }
+        Ok(info)
+    }
+
+    /// Everything about a cartridge, from ca65 source with a linker configuration beside it.
+    fn reassemble(&mut self, path: &Utf8Path, image: &[u8]) -> Result<DebugInfo, Diagnostic> {
+        let job = Job {
+            root: self.project.root().into(),
+            dialect: Dialect::Ca65,
+            source: self.written_file(path)?,
+            includes: Includes { folders: vec![Utf8PathBuf::new()], generated: Vec::new() },
+            defines: Vec::new(),
+            linker_config: Some(self.written_file(&path.with_extension("cfg"))?),
+        };
+        // What these files include is no input of the program's: they only describe it.
+        let mut reader = self.project.reader();
+        let mut aside = Builder { reader: &mut reader, includes: job.includes.clone(), ..*self };
+        let twin = linked::assemble(&job, aside.reader).ok().filter(|twin| twin.bytes == image);
+        let twin = twin.map_or_else(|| aside.run_toolchain(&job).map(|(real, _)| real), Ok);
+        self.reader.depend_on(reader.dependencies());
+        match twin? {
+            twin if twin.bytes == image => Ok(twin.info),
+            _ => Err(Diagnostic::error(format!("`{path}` does not assemble into this ROM"))),
+        }
+    }
+
+    /// A tool's output. It can hold times and absolute paths, so it is no part of the evidence.
+    fn written_file(&mut self, path: &Utf8Path) -> Result<SourceFile, Diagnostic> {
+        let bytes = self.reader.watch(path)?.ok_or_else(|| self.reader.not_found(path))?;
+        Ok(SourceFile { path: files::normalise(path), text: files::decode(&bytes) })
+    }
+
+    /// A source that a debug file names, from the project's folder or from one above that file.
+    pub(super) fn listed_source(&mut self, name: &str, folder: &Utf8Path) -> SourceFile {
+        let name = self.project.relative(name.as_ref());
+        let mut folders: Vec<_> = folder.ancestors().collect();
+        folders.reverse();
+        let found = folders.iter().find_map(|folder| self.written_file(&folder.join(&name)).ok());
+        found.unwrap_or(SourceFile { path: name, text: String::new() })
+    }
+
+    /// The types of a Pascal program that another compiler built, if ours accepts it.
+    fn check_pascal(&mut self) -> Option<retro_pascal::hir::Program> {
+        let program = self.program;
+        let source = program.source.as_ref().filter(|_| program.language() == Language::Pascal)?;
+        let source = self.source_file(source).ok()?;
+        let assets = PascalAssets::from_arguments(program.command.as_ref()?);
+        retro_pascal::check(&assets.read(&source, &folder_of(&source.path), self.reader)).ok()
+    }
+}
+
+impl DebugInfo {
+    /// Symbols add up. Everything else comes from the first file that has it.
+    fn merge(&mut self, other: Self) {
+        self.symbols.add_missing(&other.symbols);
+        if self.segments.is_empty() {
+            self.segments = other.segments;
+        }
+        if self.instructions.is_none() {
+            (self.instructions, self.lines, self.files) =
+                (other.instructions, other.lines, other.files);
+        }
+    }
+}

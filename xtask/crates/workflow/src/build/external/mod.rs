@@ -1,0 +1,7 @@
+//! Builds that someone else's tools make, or have made.
+
+mod command;
+mod image;
+mod process;
+mod scan;
+mod toolchain;

@@ -1,0 +1,183 @@
+//! The real pasmo, sjasmplus, and ca65 with ld65.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use tempfile::TempDir;
+
+use crate::artifact::Tool;
+use crate::build::{
+    Builder,
+    describe::DebugInfo,
+    includes::SourceFile,
+    linked::{self, Assembled, Job},
+    symbol_files::{labels, ld65, sjasmplus},
+    tokens::Dialect,
+};
+use crate::project::extension;
+use crate::{Diagnostic, Severity, files};
+
+type Made = Result<(Assembled, Vec<Tool>), Diagnostic>;
+
+/// A folder for one run's objects, so that two runs at once never share a file.
+struct Scratch {
+    path: Utf8PathBuf,
+    _folder: TempDir,
+}
+
+impl Builder<'_> {
+    pub(in crate::build) fn run_toolchain(&mut self, job: &Job) -> Made {
+        let scratch = Scratch::new(self.project.build_dir())?;
+        let (mut real, tools) = match job.dialect {
+            Dialect::Ca65 => return self.run_ca65(job, &scratch),
+            Dialect::Pasmo => self.run_pasmo(job, &scratch)?,
+            Dialect::Sjasmplus => self.run_sjasmplus(job, &scratch)?,
+        };
+        // These two write no line or cycle records. Where the linked assembler makes the very same
+        // bytes, its records describe them.
+        if let Ok(twin) = linked::assemble(job, self.reader)
+            && (twin.origin, &twin.bytes) == (real.origin, &real.bytes)
+        {
+            let symbols = std::mem::replace(&mut real.info, twin.info).symbols;
+            real.info.symbols.add_missing(&symbols);
+            let warn = |hazard| Diagnostic { severity: Severity::Warning, ..hazard };
+            real.warnings.extend(twin.hazards.into_iter().map(warn));
+        }
+        Ok((real, tools))
+    }
+
+    fn run_pasmo(&mut self, job: &Job, scratch: &Scratch) -> Made {
+        let pasmo = self.find_tool("pasmo")?;
+        let folders = self.scan(vec![job.source.clone()], job.dialect)?;
+        let mut arguments = flagged("-I", &folders);
+        let mut source = operand(&job.source.path);
+        // Not every release of pasmo takes a value with `--equ`.
+        if !job.defines.is_empty() {
+            let equates = job.defines.iter().map(|(name, value)| format!("{name} equ {value}\n"));
+            let text = format!("{} include \"{source}\"\n", equates.collect::<String>());
+            source = scratch.write("defines.asm", &text)?;
+        }
+        // The MSX header is the simplest that holds the origin and the operand of `end`.
+        arguments.extend(["--msx".into(), source, scratch.file("code"), scratch.file("sym")]);
+        let said = pasmo.run(&arguments)?;
+        let file = scratch.read("code")?;
+        let Some((&[_, low, high, _, _, start_low, start_high], bytes)) = file.split_first_chunk()
+        else {
+            return Err(Diagnostic::error("pasmo wrote no code"));
+        };
+        let mut real = assembled(bytes.into(), scratch.labels()?, &said);
+        real.origin = u16::from_le_bytes([low, high]);
+        real.start = Some(u16::from_le_bytes([start_low, start_high])).filter(|start| *start != 0);
+        Ok((real, vec![pasmo.identify()]))
+    }
+
+    fn run_sjasmplus(&mut self, job: &Job, scratch: &Scratch) -> Made {
+        let tool = self.find_tool("sjasmplus")?;
+        let folders = self.scan(vec![job.source.clone()], job.dialect)?;
+        let mut arguments = vec!["--nologo".to_owned(), "--msg=war".into()];
+        // It prefers the folders that come later.
+        arguments.extend(folders.iter().rev().map(|folder| format!("--inc={folder}")));
+        arguments.extend(job.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+        arguments
+            .extend(["raw", "sym", "lst"].map(|kind| format!("--{kind}={}", scratch.file(kind))));
+        arguments.push(operand(&job.source.path));
+        let said = tool.run(&arguments)?;
+        let info = scratch.labels()?;
+        let listing = files::decode(&scratch.read("lst")?);
+        let start = sjasmplus::start(&listing, &info.symbols);
+        let (origin, bytes) = sjasmplus::place(&listing, scratch.read("raw")?)?;
+        Ok((Assembled { origin, start, ..assembled(bytes, info, &said) }, vec![tool.identify()]))
+    }
+
+    fn run_ca65(&mut self, job: &Job, scratch: &Scratch) -> Made {
+        let (ca65, ld65) = (self.find_tool("ca65")?, self.find_tool("ld65")?);
+        let mut sources = vec![job.source.clone()];
+        let mut objects = vec![scratch.file("0.o")];
+        for path in &self.program.objects {
+            if ["o", "lib", "a"].contains(&extension(path).as_str()) {
+                self.bytes(path)?;
+                objects.push(operand(path.as_ref()));
+            } else {
+                objects.push(scratch.file(&format!("{}.o", sources.len())));
+                sources.push(self.source_file(path)?);
+            }
+        }
+        let folders = self.scan(sources.clone(), job.dialect)?;
+        let defines: Vec<_> = job.defines.iter().map(|(name, to)| format!("{name}={to}")).collect();
+        let options = [
+            flagged("-I", &folders),
+            flagged("--bin-include-dir", &folders),
+            flagged("-D", &defines),
+        ];
+        let mut said = Vec::new();
+        for (index, source) in sources.iter().enumerate() {
+            let object = scratch.file(&format!("{index}.o"));
+            let rest = ["-g".into(), "-o".into(), object, operand(&source.path)];
+            said.push(ca65.run(&[&options.concat()[..], &rest].concat())?);
+        }
+        let config = match &job.linker_config {
+            Some(SourceFile { path, .. }) if job.root.join(path).exists() => operand(path),
+            built_in => {
+                scratch.write("nrom.cfg", built_in.as_ref().map_or("", |file| &file.text))?
+            }
+        };
+        let outputs = ["-o".into(), scratch.file("nes"), "--dbgfile".into(), scratch.file("dbg")];
+        said.push(ld65.run(&[&["-C".into(), config][..], &outputs, &objects].concat())?);
+
+        let image = scratch.read("nes")?;
+        let debug = SourceFile { path: "ld65's debug file".into(), text: scratch.text("dbg")? };
+        let ours = self.project.relative(&self.outputs.includes());
+        let mut info =
+            ld65::read_debug(&debug, &image, |name| self.listed_source(name, "".as_ref()))?;
+        for file in &mut info.files {
+            file.path = file.path.strip_prefix(&ours).unwrap_or(&file.path).to_owned();
+        }
+        said.retain(|text| !text.is_empty());
+        Ok((assembled(image, info, &said.join("\n")), vec![ca65.identify(), ld65.identify()]))
+    }
+}
+
+fn assembled(bytes: Vec<u8>, info: DebugInfo, said: &str) -> Assembled {
+    let warnings = (!said.is_empty()).then(|| Diagnostic::warning(said)).into_iter().collect();
+    Assembled { bytes, origin: 0, start: None, info, warnings, hazards: Vec::new() }
+}
+
+fn flagged(flag: &str, values: &[impl ToString]) -> Vec<String> {
+    values.iter().flat_map(|value| [flag.to_owned(), value.to_string()]).collect()
+}
+
+/// A path that no tool takes for an option.
+fn operand(path: &Utf8Path) -> String {
+    if path.as_str().starts_with(['-', '@']) { format!("./{path}") } else { path.to_string() }
+}
+
+impl Scratch {
+    fn new(build_dir: &Utf8Path) -> Result<Self, Diagnostic> {
+        let folder = std::fs::create_dir_all(build_dir).and_then(|()| TempDir::new_in(build_dir));
+        let folder = folder.map_err(|error| {
+            Diagnostic::error(format!("cannot write in `{build_dir}`: {error}"))
+        })?;
+        Ok(Self { path: folder.path().to_string_lossy().as_ref().into(), _folder: folder })
+    }
+
+    fn file(&self, name: &str) -> String {
+        self.path.join(name).into_string()
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<String, Diagnostic> {
+        files::write_atomic(&self.path.join(name), text).map(|()| self.file(name))
+    }
+
+    fn read(&self, name: &str) -> Result<Vec<u8>, Diagnostic> {
+        files::read(&self.path.join(name)).map_err(|error| {
+            Diagnostic::error(format!("cannot read the tool's {name} file: {error}"))
+        })
+    }
+
+    fn text(&self, name: &str) -> Result<String, Diagnostic> {
+        Ok(files::decode(&self.read(name)?))
+    }
+
+    fn labels(&self) -> Result<DebugInfo, Diagnostic> {
+        let symbols = labels::read(&self.text("sym")?, None);
+        Ok(DebugInfo { symbols, ..DebugInfo::default() })
+    }
+}

@@ -1,0 +1,71 @@
+//! Turning the assembler's debug records into ours.
+
+use std::collections::HashMap;
+
+use asm198x::{AssemblyResult, DebugData, debug198x};
+
+use super::Assembled;
+use crate::artifact::{Instruction, Line, Segment, Symbol, SymbolKind};
+use crate::build::{describe::DebugInfo, includes::SourceFile};
+use crate::{Diagnostic, Place};
+
+/// More would bury the first, and each costs a search for its line.
+const MAX_WARNINGS: usize = 50;
+
+/// `files` are in the assembler's order. Lines stay in the order in which they were assembled.
+pub(super) fn read(result: AssemblyResult, files: Vec<SourceFile>) -> Assembled {
+    let origin = result.origin.unwrap_or(0);
+    let warnings = result.warnings.iter().take(MAX_WARNINGS).filter_map(|warning| {
+        let file = files.get(warning.file.0 as usize)?;
+        let place = Place::line(&file.path, &file.text, warning.line as u32);
+        Some(Diagnostic::warning(&warning.message).at(place))
+    });
+    let warnings = warnings.collect();
+
+    let mut info = DebugInfo { instructions: Some(Vec::new()), files, ..DebugInfo::default() };
+    add(&mut info, &result.debug, origin.wrapping_sub(result.reserved_prefix), None);
+    for usage in result.areas.iter().flat_map(|area| &area.segments) {
+        let section = result.section_debug.iter().find(|each| each.section.name == usage.name);
+        let file_offset = section.and_then(|section| section.file_offset).map(|at| at as u32);
+        let (name, address) = (usage.name.clone(), usage.base as u16);
+        info.segments.push(Segment { name, address, length: usage.length, file_offset });
+    }
+    for section in &result.section_debug {
+        let segment = info.segments.iter().find(|segment| segment.name == section.section.name);
+        let base = segment.map(|segment| segment.address);
+        let base = base.or(section.section.base.map(|base| base as u16)).unwrap_or(0);
+        add(&mut info, &section.debug, base, section.file_offset.map(|at| at as u32));
+    }
+    let start = result.start;
+    Assembled { bytes: result.bytes, origin, start, info, warnings, hazards: Vec::new() }
+}
+
+fn add(info: &mut DebugInfo, debug: &DebugData, base: u16, file_base: Option<u32>) {
+    let address = |offset: u64| base.wrapping_add(offset as u16);
+    let file_offset = |offset: u64| file_base.map(|base| base + offset as u32);
+    for symbol in &debug.symbols {
+        use debug198x::SymbolKind::{Const, Entry, Label};
+        let (value, kind, file_offset) = match symbol.kind {
+            Label { offset, .. } | Entry { offset, .. } => {
+                (address(offset).into(), SymbolKind::Label, file_offset(offset))
+            }
+            Const { value } => (value as i64, SymbolKind::Constant, None),
+        };
+        info.symbols.insert(&symbol.name, Symbol { value, kind, file_offset });
+    }
+    let cycles: HashMap<_, _> = debug.cycles.iter().map(|each| (each.offset, each.base)).collect();
+    for line in debug.lines.iter().filter(|line| line.length > 0) {
+        let address = address(line.offset);
+        info.lines.push(Line {
+            address,
+            length: line.length as u32,
+            file_offset: file_offset(line.offset),
+            file: line.file.0,
+            line: line.line,
+        });
+        if let Some(&cycles) = cycles.get(&line.offset) {
+            let instruction = Instruction { address, length: line.length as u8, cycles };
+            info.instructions.get_or_insert_default().push(instruction);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The files that a build leaves under `build/`.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use camino::Utf8PathBuf;
+
+use super::{
+    cartridge::{Cartridge, HEADER_BYTES, PRG_BANK_BYTES},
+    describe::Built,
+    includes::SourceFile,
+};
+use crate::artifact::{Line, Payload, SymbolKind};
+use crate::{Artifact, Diagnostic, Machine, Program, Project, Reader, files};
+
+const LISTED_BYTES: usize = 6;
+
+pub(super) struct Outputs {
+    /// `build/TARGET/NAME`, absolute.
+    stem: Utf8PathBuf,
+    machine: Machine,
+}
+
+impl Outputs {
+    pub fn of(project: &Project, program: &Program) -> Self {
+        Self { stem: project.build_dir().join(program.id()), machine: program.machine }
+    }
+
+    pub fn image(&self) -> Utf8PathBuf {
+        self.path(self.machine.extension())
+    }
+
+    /// The folder that holds generated includes, and the framework, for outside tools.
+    pub fn includes(&self) -> Utf8PathBuf {
+        self.path("include")
+    }
+
+    pub fn path(&self, extension: &str) -> Utf8PathBuf {
+        format!("{}.{extension}", self.stem).into()
+    }
+
+    pub fn remove(&self) -> Result<(), Diagnostic> {
+        if !self.image().exists() && !self.path("sym").exists() {
+            return Ok(());
+        }
+        for extension in ["tap", "nes", "sym", "lst", "asm", "cfg", "map", "mlb", "nes.ram.nl"] {
+            files::remove(&self.path(extension))?;
+        }
+        let banks = (0..).map(|bank| self.path(&format!("nes.{bank:X}.nl")));
+        banks.take_while(|path| path.exists()).try_for_each(|path| files::remove(&path))
+    }
+
+    /// The image comes last, so it never lacks its symbols. The cache depends on all of them.
+    pub fn write(&self, built: &Built, reader: &mut Reader) -> Result<(), Diagnostic> {
+        let artifact = &built.artifact;
+        let mut write = |extension: &str, bytes: &[u8]| {
+            let path = self.path(extension);
+            reader.note_written(&path, bytes);
+            files::write_atomic(&path, bytes)
+        };
+        write("sym", symbol_file(artifact).as_bytes())?;
+        for (extension, text) in &built.companions {
+            write(extension, text.as_bytes())?;
+        }
+        if self.machine == Machine::NesNtsc && !artifact.symbols.is_empty() {
+            for (extension, text) in emulator_labels(artifact)? {
+                write(&extension, text.as_bytes())?;
+            }
+        }
+        write(self.machine.extension(), &artifact.image)
+    }
+
+    /// Leaves a file that is already right alone, for tools that go by its time.
+    pub fn write_include(&self, name: &str, text: &str) -> Result<(), Diagnostic> {
+        let path = self.includes().join(name);
+        match files::read(&path) {
+            Ok(old) if old == text.as_bytes() => Ok(()),
+            _ => files::write_atomic(&path, text),
+        }
+    }
+}
+
+/// In pasmo's form, which Spectrum debuggers read.
+fn symbol_file(artifact: &Artifact) -> String {
+    let mut text = String::new();
+    for (name, symbol) in artifact.symbols.iter() {
+        let sign = if symbol.value < 0 { "-" } else { "" };
+        _ = writeln!(text, "{name}\tEQU {sign}0{:04X}H", symbol.value.unsigned_abs());
+    }
+    text
+}
+
+/// Mesen's `.mlb`, and FCEUX's `.nl` for RAM and for each 16 KiB of PRG.
+fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String)>, Diagnostic> {
+    let prg = Cartridge::parse(&artifact.image)?.prg;
+    // Both emulators take one name for a place, so the shortest stands for the others.
+    let mut places = BTreeMap::new();
+    for (name, symbol) in artifact.symbols.iter().filter(|(_, s)| s.kind == SymbolKind::Label) {
+        let Ok(address) = u16::try_from(symbol.value) else { continue };
+        let offset = match symbol.file_offset.map(|offset| offset as usize) {
+            None if address < 0x8000 => None,
+            None if prg.len() <= 2 * PRG_BANK_BYTES => Some(usize::from(address) % prg.len()),
+            Some(offset) if prg.contains(&offset) => Some(offset - HEADER_BYTES),
+            _ => continue,
+        };
+        let kept = places.entry((offset, address)).or_insert(name);
+        *kept = if name.len() < kept.len() { name } else { *kept };
+    }
+    let mut mesen = String::new();
+    let mut ram = String::new();
+    let mut banks = vec![String::new(); prg.len() / PRG_BANK_BYTES];
+    for ((offset, address), name) in places {
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '@', "_");
+        let (memory, at) = match (offset, usize::from(address)) {
+            (Some(offset), _) => ('P', offset),
+            (None, at @ ..0x2000) => ('R', at % 0x800),
+            (None, at @ 0x6000..) => ('W', at - 0x6000),
+            (None, at) => ('G', at),
+        };
+        _ = writeln!(mesen, "{memory}:{at:04X}:{name}");
+        let fceux = offset.map_or(&mut ram, |offset| &mut banks[offset / PRG_BANK_BYTES]);
+        _ = writeln!(fceux, "${address:04X}#{name}#");
+    }
+    let banks =
+        banks.into_iter().enumerate().map(|(bank, text)| (format!("nes.{bank:X}.nl"), text));
+    Ok([("mlb".into(), mesen), ("nes.ram.nl".into(), ram)].into_iter().chain(banks).collect())
+}
+
+/// Each line that produced bytes, with its address, its first bytes and the lines leading up to it.
+pub(super) fn listing(artifact: &Artifact, files: &[SourceFile]) -> Option<String> {
+    let texts: Vec<Vec<_>> = files.iter().map(|file| file.text.lines().collect()).collect();
+    // A Pascal or included file is listed in one piece, so each has its own mark of progress.
+    let mut listed = vec![0; files.len()];
+    let mut listing = String::new();
+    let mut current = None;
+    for line in &artifact.lines {
+        let (file, number) = (line.file as usize, line.line as usize);
+        if current.replace(file) != Some(file) {
+            _ = writeln!(listing, "; {}", files[file].path);
+        }
+        let text = |number: usize| texts[file].get(number.wrapping_sub(1)).copied().unwrap_or("");
+        for skipped in listed[file] + 1..number.min(texts[file].len()) {
+            _ = writeln!(listing, "{:19} {skipped:5}  {}", "", text(skipped));
+        }
+        listed[file] = listed[file].max(number);
+        let bytes = bytes_of(artifact, line);
+        let more = if bytes.len() > LISTED_BYTES { "+" } else { "" };
+        let bytes = hex::encode_upper(&bytes[..bytes.len().min(LISTED_BYTES)]) + more;
+        _ = writeln!(listing, "{:04X}  {bytes:13} {number:5}  {}", line.address, text(number));
+    }
+    current.map(|_| listing)
+}
+
+fn bytes_of<'a>(artifact: &'a Artifact, line: &Line) -> &'a [u8] {
+    let (bytes, start) = match &artifact.payload {
+        Payload::Cartridge { .. } => (&artifact.image, line.file_offset.map(|at| at as usize)),
+        Payload::Code { origin, bytes } => {
+            (bytes, line.address.checked_sub(*origin).map(usize::from))
+        }
+        Payload::Basic { bytes } => {
+            let start = line.address.checked_sub(retro_machines::spectrum::basic::PROGRAM_START);
+            (bytes, start.map(usize::from))
+        }
+    };
+    start.and_then(|start| bytes.get(start..start + line.length as usize)).unwrap_or_default()
+}

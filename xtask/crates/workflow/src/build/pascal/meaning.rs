@@ -1,0 +1,92 @@
+//! Describing a Pascal program's artifact in the terms of its source, not of its assembly.
+
+use camino::Utf8PathBuf;
+use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, hir};
+
+use crate::Artifact;
+use crate::artifact::{Extent, Field, Line, Location, Signature, Type, Variable};
+use crate::build::cartridge::HEADER_BYTES;
+
+pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8PathBuf) {
+    add_globals(artifact, Some(&compiled.program));
+    artifact.sizes.collision_map = Some(compiled.collision_map_bytes as u32);
+    artifact.sizes.tree_depth = Some(compiled.program.tree_depth);
+    artifact.sizes.max_live_temporaries = Some(compiled.max_live_temporaries as u32);
+
+    let file_offset =
+        |span: &CodeSpan| Some(u32::from(span.address) - 0x8000 + HEADER_BYTES as u32);
+    let spans = compiled.spans.iter().filter(|span| span.size > 0);
+    let line = |span: &CodeSpan| {
+        let (address, length) = (span.address, span.size.into());
+        Some(Line { address, length, file_offset: file_offset(span), file: 0, line: span.line? })
+    };
+    artifact.lines = spans.filter_map(line).collect();
+    artifact.files = vec![source];
+
+    let entry = |span: &CodeSpan| compiled.entry_points.iter().find(|e| e.address == span.address);
+    let stretches = compiled.spans.chunk_by(|a, b| a.owner == b.owner && entry(b).is_none());
+    let extent = |spans: &[CodeSpan]| Extent {
+        // A routine can open with the body of another that was inlined.
+        name: entry(&spans[0]).map_or(&spans[0].owner, |entry| &entry.name).clone(),
+        address: spans[0].address,
+        length: spans.iter().map(|span| u32::from(span.size)).sum(),
+        file_offset: file_offset(&spans[0]),
+        signature: entry(&spans[0]).map(signature),
+    };
+    artifact.routines = stretches.map(extent).collect();
+}
+
+/// Any NES Pascal compiler labels a global `variable_Name`. Its type takes the checked program.
+pub(in crate::build) fn add_globals(artifact: &mut Artifact, program: Option<&hir::Program>) {
+    let declared = |name: &str| {
+        let mut globals = program?.variables.iter().filter(|v| v.kind == hir::VariableKind::Global);
+        Some(describe_type(program?, globals.find(|global| global.name == name)?.ty))
+    };
+    let globals = artifact.symbols.iter().filter_map(|(label, symbol)| {
+        let name = label.strip_prefix("variable_")?;
+        let address = symbol.value.try_into().ok()?;
+        Some(Variable { name: name.into(), address, ty: declared(name).unwrap_or(Type::Byte) })
+    });
+    artifact.variables = globals.collect();
+    let Some(program) = program else { return };
+    let members = program.enums.iter().flat_map(|each| each.members.iter().cloned().zip(0..=255));
+    let constants =
+        program.constants.iter().map(|constant| (constant.name.clone(), constant.value));
+    artifact.constants = members.chain(constants).collect();
+}
+
+fn describe_type(program: &hir::Program, ty: hir::Type) -> Type {
+    let element = match ty.element {
+        hir::Element::Scalar(hir::Scalar::Boolean) => Type::Boolean,
+        hir::Element::Scalar(hir::Scalar::Enum(id)) => Type::Enum(program[id].members.clone()),
+        hir::Element::Scalar(_) => Type::Byte,
+        hir::Element::Record(id) => {
+            let fields = program[id].fields.iter().zip(0..).map(|(field, offset)| Field {
+                name: field.name.clone(),
+                offset,
+                ty: describe_type(program, field.ty.into()),
+            });
+            Type::Record(fields.collect())
+        }
+    };
+    match ty.length {
+        Some(length) => Type::Array { length: length as u16, element: element.into() },
+        None => element,
+    }
+}
+
+fn signature(entry: &EntryPoint) -> Signature {
+    let location = |passed| match passed {
+        Passed::A => Location::Register("a".into()),
+        Passed::X => Location::Register("x".into()),
+        Passed::Y => Location::Register("y".into()),
+        Passed::Carry => Location::Register("carry".into()),
+        Passed::Memory(address) => Location::Memory(address),
+    };
+    let parameters = entry.parameters.iter().map(|(name, at)| (name.clone(), at.map(location)));
+    Signature {
+        parameters: parameters.collect(),
+        result: entry.result.map(location),
+        scratch: entry.scratch.clone(),
+    }
+}

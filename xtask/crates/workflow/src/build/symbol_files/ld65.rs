@@ -1,0 +1,198 @@
+//! ld65's debug and map files.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::hex;
+use crate::artifact::{Instruction, Line, Segment, Symbol, SymbolKind};
+use crate::build::{
+    cartridge::HEADER_BYTES,
+    describe::DebugInfo,
+    includes::SourceFile,
+    tokens::{Dialect, number, tokens},
+};
+use crate::{Diagnostic, Place};
+
+/// One line of a debug file: `seg<TAB>id=0,name="CODE",start=0x8000`.
+struct Record<'a>(&'a str);
+
+impl<'a> Record<'a> {
+    fn text(&self, key: &str) -> Option<&'a str> {
+        let starts = std::iter::once(0).chain(self.0.match_indices(',').map(|(at, _)| at + 1));
+        let mut values = starts.filter_map(|at| self.0[at..].strip_prefix(key)?.strip_prefix('='));
+        let value = values.next()?;
+        value.strip_prefix('"').map_or(value.split(',').next(), |quoted| quoted.split('"').next())
+    }
+
+    fn number(&self, key: &str) -> Option<u32> {
+        number(self.text(key)?).map(|value| value as u32)
+    }
+}
+
+/// The records of one kind, by id.
+type Table<'a> = BTreeMap<u32, Record<'a>>;
+
+/// Everything that a `--dbgfile` tells. `source` finds a file by the name that it has there.
+pub(in crate::build) fn read_debug(
+    file: &SourceFile,
+    image: &[u8],
+    mut source: impl FnMut(&str) -> SourceFile,
+) -> Result<DebugInfo, Diagnostic> {
+    let table = |kind: &str| -> Table {
+        let rows = file.text.lines().filter_map(|line| line.strip_prefix(kind)?.strip_prefix('\t'));
+        rows.map(Record).filter_map(|record| Some((record.number("id")?, record))).collect()
+    };
+    let [files, lines, segments, spans, scopes, symbols] =
+        ["file", "line", "seg", "span", "scope", "sym"].map(table);
+    let counts = file.text.lines().find_map(|line| line.strip_prefix("info\t")).map(Record);
+    let expected = counts.and_then(|counts| counts.number("sym").zip(counts.number("seg")));
+    if expected != Some((symbols.len() as u32, segments.len() as u32)) {
+        let error = Diagnostic::error("this is not a whole debug file from `ld65 --dbgfile`");
+        return Err(error.at(Place::file(&file.path)));
+    }
+    let segments: BTreeMap<_, _> =
+        segments.iter().filter_map(|(id, record)| Some((*id, segment(record)?))).collect();
+
+    let mut info = DebugInfo::default();
+    for record in symbols.values() {
+        if let Some((name, symbol)) = symbol(record, &symbols, &scopes, &segments) {
+            info.symbols.insert(name, symbol);
+        }
+    }
+    let indices: HashMap<_, _> = files.keys().copied().zip(0..).collect();
+    info.files = files.values().map(|record| source(record.text("name").unwrap_or(""))).collect();
+    let pieces = pieces(&lines, &spans, &segments, &indices);
+    // An object that was assembled without -g has no lines, and would count as no instructions.
+    let in_rom = |segment: &&Segment| segment.address >= 0x8000 && segment.file_offset.is_some();
+    let listed = pieces.iter().filter(|piece| piece.line.address >= 0x8000);
+    let listed: u64 = listed.map(|piece| u64::from(piece.line.length)).sum();
+    let modules = table("mod");
+    let described = |id: &u32| scopes.values().any(|scope| scope.number("mod") == Some(*id));
+    if listed > 0 && segments.values().any(|s| in_rom(&s)) && modules.keys().all(described) {
+        info.instructions = Some(instructions(&pieces, image, &info.files));
+    }
+    info.lines = pieces.iter().map(|piece| piece.line).collect();
+    info.segments = segments.into_values().filter(|segment| segment.length > 0).collect();
+    Ok(info)
+}
+
+fn segment(record: &Record) -> Option<Segment> {
+    let reserved = record.text("name").is_some_and(|name| ["BSS", "ZEROPAGE"].contains(&name));
+    Some(Segment {
+        name: record.text("name")?.into(),
+        address: record.number("start")? as u16,
+        length: record.number("size").filter(|size| *size < 1 << 24)?,
+        file_offset: record.number("ooffs").filter(|at| *at < 1 << 24 && !reserved),
+    })
+}
+
+/// Named as the linked assembler names it: `scope::name`, and `label@local`.
+fn symbol(
+    record: &Record,
+    symbols: &Table,
+    scopes: &Table,
+    segments: &BTreeMap<u32, Segment>,
+) -> Option<(String, Symbol)> {
+    let value = record.number("val")?;
+    let owner = record.number("parent").and_then(|id| symbols.get(&id));
+    let mut name = [owner.and_then(|owner| owner.text("name")), record.text("name")]
+        .map(Option::unwrap_or_default)
+        .concat();
+    let scope = |record: &Record, key| scopes.get(&record.number(key)?);
+    let outwards =
+        std::iter::successors(scope(owner.unwrap_or(record), "scope"), |s| scope(s, "parent"));
+    for outer in outwards.take(64).filter_map(|scope| scope.text("name")).filter(|n| !n.is_empty())
+    {
+        name = format!("{outer}::{name}");
+    }
+    let segment = record.number("seg").and_then(|id| segments.get(&id));
+    let file_offset =
+        segment.and_then(|s| s.file_offset?.checked_add(value.checked_sub(s.address.into())?));
+    let kind = if record.text("type")? == "lab" { SymbolKind::Label } else { SymbolKind::Constant };
+    Some((name, Symbol { value: (value as i32).into(), kind, file_offset }))
+}
+
+/// The bytes of one statement.
+struct Piece {
+    line: Line,
+    /// The assembler gave it the type of a `.byte`, `.word` or the like.
+    typed: bool,
+}
+
+/// A macro's call spans the statements inside it, so only the innermost spans are kept.
+fn pieces(
+    lines: &Table,
+    spans: &Table,
+    segments: &BTreeMap<u32, Segment>,
+    files: &HashMap<u32, u32>,
+) -> Vec<Piece> {
+    let mut all = Vec::new();
+    for record in lines.values() {
+        let piece = |id: &str| {
+            let span = spans.get(&id.parse().ok()?)?;
+            let (segment, start) = (segments.get(&span.number("seg")?)?, span.number("start")?);
+            let line = Line {
+                address: segment.address.wrapping_add(start as u16),
+                length: span.number("size").filter(|size| (1..1 << 24).contains(size))?,
+                file_offset: Some(segment.file_offset?.checked_add(start)?),
+                file: *files.get(&record.number("file")?)?,
+                line: record.number("line")?,
+            };
+            Some((
+                record.number("count").unwrap_or(0),
+                Piece { line, typed: span.text("type").is_some() },
+            ))
+        };
+        all.extend(record.text("span").unwrap_or("").split('+').filter_map(piece));
+    }
+    all.sort_by_key(|(depth, piece)| (piece.line.file_offset, piece.line.length, u32::MAX - depth));
+    all.dedup_by_key(|(_, piece)| piece.line.file_offset);
+    all.into_iter().map(|(_, piece)| piece).collect()
+}
+
+/// A statement is an instruction if it is as long as its opcode says, and is no directive.
+fn instructions(pieces: &[Piece], image: &[u8], files: &[SourceFile]) -> Vec<Instruction> {
+    let forms = isa198x::mos6502::SET.instructions.iter().flat_map(|each| each.forms);
+    let forms: HashMap<_, _> = forms.map(|form| (form.opcode[0], form)).collect();
+    let texts: Vec<Vec<_>> = files.iter().map(|file| file.text.lines().collect()).collect();
+    let instruction = |Piece { line, .. }: &Piece| {
+        let opcode = image.get(line.file_offset? as usize)?;
+        let form = forms.get(opcode).filter(|form| form.len() == line.length as usize)?;
+        let is_data = match texts[line.file as usize].get(line.line.wrapping_sub(1) as usize) {
+            Some(text) => {
+                let tokens = tokens(text, Dialect::Ca65);
+                let label = tokens.iter().take(2).position(|token| token.text == ":");
+                let statement = tokens.get(label.map_or(0, |colon| colon + 1));
+                statement.is_some_and(|token| token.text.starts_with('.'))
+            }
+            // With no source to look at, a zero byte is far likelier to be `.res 1` than `brk`.
+            None => *opcode == 0,
+        };
+        let (address, length) = (line.address, line.length as u8);
+        (!is_data).then_some(Instruction { address, length, cycles: form.cycles.base })
+    };
+    pieces.iter().filter(|piece| !piece.typed).filter_map(instruction).collect()
+}
+
+/// The segment list of a `--mapfile`. It gives no file offsets, so it serves unbanked PRG only.
+pub(in crate::build) fn read_map(text: &str, prg_bytes: usize) -> Vec<Segment> {
+    let list = text.lines().skip_while(|line| !line.starts_with("Segment list"));
+    let segment = |line: &str| {
+        let [name, start, _, size, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let (address, length) = (u16::try_from(hex(start)?).ok()?, hex(size)?.min(0x10000));
+        let upper = name.to_ascii_uppercase();
+        let outside =
+            ["HEAD", "HDR", "INES", "CHR", "CHAR", "TILE"].iter().any(|s| upper.contains(s));
+        let in_prg = (usize::from(address) % prg_bytes + HEADER_BYTES) as u32;
+        let file_offset = (address >= 0x8000).then_some(in_prg);
+        (address >= 0x8000 || !outside).then(|| Segment {
+            name: name.into(),
+            address,
+            length,
+            file_offset,
+        })
+    };
+    let list = list.take_while(|line| !line.starts_with("Exports list") && prg_bytes <= 0x8000);
+    list.filter_map(segment).collect()
+}
