@@ -27,6 +27,9 @@ const INSTANCE: usize = 300;
 const SLOT_DRAWN: usize = 150;
 /// Moving a slot along both axes.
 const SLOT_SLID: usize = 80;
+/// The stack is budgeted for the main block's calls with the NMI's on top, so with the update
+/// in the NMI it must hold two such chains.
+const LONGEST_CHAIN: usize = 40;
 
 /// Whether the callbacks, and the main block after `nes.run`, together surely fit in a frame.
 pub fn always_met(program: &Program) -> bool {
@@ -38,8 +41,18 @@ pub fn always_met(program: &Program) -> bool {
         counters: FxHashSet::default(),
     };
     let mut callbacks = program.on_update.into_iter().chain(program.on_vblank);
-    callbacks.try_for_each(|callback| clock.routine(callback)).is_some()
+    longest_chain(program) <= LONGEST_CHAIN
+        && callbacks.try_for_each(|callback| clock.routine(callback)).is_some()
         && clock.block(after_run(program)).is_some()
+}
+
+fn longest_chain(program: &Program) -> usize {
+    let mut lengths = vec![0; program.routines.len()];
+    for &routine in &program.callees_first {
+        let callees = program[routine].callees.iter().map(|callee| lengths[callee.0]);
+        lengths[routine.0] = 1 + callees.max().unwrap_or(0);
+    }
+    lengths.into_iter().max().unwrap_or(0)
 }
 
 /// Adds up the slowest way through some code. Each method gives `None` once that has no bound

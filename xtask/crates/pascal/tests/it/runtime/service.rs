@@ -225,3 +225,18 @@ fn updates_on_both_sides_of_a_frame_in_length_follow_one_another() {
     }
     assert_eq!(Vec::from_iter(modes), [(false, false), (false, true), (true, false)]);
 }
+
+#[test]
+fn the_main_block_and_a_short_update_can_each_call_123_deep() {
+    let level = |n| format!("procedure P{n}; begin P{}; A := A + B; B := B - A end;\n", n - 1);
+    let text = format!(
+        "program T; var A, B, Ticks: byte; procedure P1; begin inc(Ticks) end; {}
+         begin A := 1; B := 2; Ticks := 0; {}
+           nes.set_background_color(0); nes.on_update(P123); nes.run end.",
+        (2..=123).map(level).collect::<String>(),
+        (1..=123).map(|n| format!("P{n}; ")).collect::<String>(),
+    );
+    let mut console = Console::start(&program(&text));
+    console.run_frames(2);
+    assert_eq!(console.get("Ticks"), 125);
+}
