@@ -35,10 +35,11 @@ fn interrupt_everywhere<T: PartialEq + std::fmt::Debug>(
     let nmi = console.address("nmi");
     let mut waiting: BTreeSet<u16> = BTreeSet::new();
     console.run_frames(1);
-    while console.step() != nmi {}
-    // The service is over well within a thousand instructions, and the next is far off.
-    let steps: Vec<_> = (0..2000).map(|_| console.step()).collect();
-    waiting.extend(&steps[1000..]);
+    for _ in 0..2 {
+        while console.step() != nmi {}
+        // The service is over well within a thousand instructions, and the next is far off.
+        waiting.extend((0..2000).map(|_| console.step()).skip(1000));
+    }
 
     let mut random = fastrand::Rng::with_seed(1);
     console.run_frames(1);
@@ -140,6 +141,23 @@ fn queued_writes_keep_their_order_and_reach_the_shadow() {
         cells
     };
     interrupt_everywhere(&program(&spinning("", &calls)), 6, observe, expect);
+}
+
+/// When a service falls among four writes, the program waits for the next and checks them all.
+#[test]
+fn no_write_is_lost_or_repeated_around_a_service() {
+    let calls = [
+        "Started := Stamp; inc(N); nes.clear_background_updates()",
+        "nes.set_tile(0, 0, N); nes.set_tile(1, Row, N); nes.set_tile(0, 0, N + 1)",
+        "nes.set_tile(2, 0, N)",
+        "if Stamp <> Started then begin
+           Started := Stamp; while Stamp = Started do begin end;
+           if (nes.get_tile(0, 0) <> N + 1) or (nes.get_tile(1, Row) <> N)
+             or (nes.get_tile(2, 0) <> N) then Wrong := 1;
+         end",
+    ];
+    let text = spinning("N := 0; Wrong := 0;", &calls).replace("var ", "var Started, N, Wrong, ");
+    interrupt_everywhere(&program(&text), 4, |console| console.get("Wrong"), |_, _, _| 0);
 }
 
 #[test]
