@@ -1,16 +1,76 @@
 //! `pascal`: the NES Pascal compiler alone, with the original compiler's flags.
 
 use camino::Utf8PathBuf;
+use retro_workflow::{PascalAssets, PascalJob, compile_pascal};
+use serde_json::json;
 
-use crate::{error::Outcome, report::Format};
+use crate::{
+    error::{FAILED, Outcome, PASSED},
+    output,
+    report::{Format, json, text::printable},
+};
 
 #[derive(clap::Args)]
+#[command(
+    args_override_self = true,
+    after_help = "Relative asset paths start from the source file's folder."
+)]
 pub struct Args {
+    /// The program
     source: Utf8PathBuf,
-    #[arg(short, long)]
+    /// The ROM to write; OUT.asm, OUT.cfg and OUT.map go beside it
+    #[arg(short, long, value_name = "OUT.nes")]
     output: Utf8PathBuf,
+    /// The pattern tables: 8,192 bytes
+    #[arg(long, value_name = "FILE")]
+    chr: Option<String>,
+    /// The background: 960 tile bytes, then 64 attribute bytes
+    #[arg(long, value_name = "FILE")]
+    nametable: Option<String>,
+    /// The background's 960 tile bytes, with --nametable-attributes
+    #[arg(long, value_name = "FILE")]
+    nametable_tiles: Option<String>,
+    /// The background's 64 attribute bytes, with --nametable-tiles
+    #[arg(long, value_name = "FILE")]
+    nametable_attributes: Option<String>,
+    /// The solid tiles: 30 lines of 32 digits, each 0 or 1
+    #[arg(long, value_name = "FILE")]
+    collision_map: Option<String>,
+    /// A metasprite's JSON file (repeatable; needs --chr)
+    #[arg(long = "metasprite", value_name = "FILE")]
+    metasprites: Vec<String>,
+    /// horizontal (the default) or vertical
+    // The compiler checks this and the pairing of flags, since each mistake has its own code.
+    #[arg(long, value_name = "MODE")]
+    mirroring: Option<String>,
 }
 
-pub fn run(_: Args, _: Format) -> Outcome {
-    todo!()
+pub fn run(args: Args, format: Format) -> Outcome {
+    format.require_one_of(&[Format::Text, Format::Json])?;
+    let assets = PascalAssets {
+        chr: args.chr,
+        nametable: args.nametable,
+        nametable_tiles: args.nametable_tiles,
+        nametable_attributes: args.nametable_attributes,
+        collision_map: args.collision_map,
+        metasprites: args.metasprites,
+        mirroring: args.mirroring,
+    };
+    let job = PascalJob { source: args.source, output: args.output, assets };
+    match compile_pascal(&job) {
+        Ok(sizes) => {
+            output::print(&match format {
+                Format::Json => json::render(json!({ "output": job.output, "sizes": sizes })),
+                _ => format!("wrote {}\n", printable(job.output.as_str())),
+            })?;
+            Ok(PASSED)
+        }
+        Err(failure) => {
+            output::print_error(&failure.to_string());
+            if format == Format::Json {
+                output::print(&json::render(json!({ "errors": failure.diagnostics })))?;
+            }
+            Ok(FAILED)
+        }
+    }
 }
