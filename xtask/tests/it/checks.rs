@@ -1,0 +1,336 @@
+//! Runs, steps, traces, case tables and faults.
+
+use crate::guests::{ADDER, MANIFEST, adder, extend, mover};
+use crate::harness::Project;
+
+const TEN_FRAMES: &str = "[[program.run]]\nuntil = { frame = 10 }";
+
+fn basic(listing: &str, rest: &str) -> Project {
+    let program = "[[program]]\nname = \"p\"\nsource = \"p.bas\"";
+    let manifest = format!("machine = \"zx-spectrum-48k\"\n{program}\n{rest}\n");
+    Project::with(&[(MANIFEST, &manifest), ("p.bas", listing)])
+}
+
+#[test]
+fn a_pad_script_takes_effect_at_its_frames() {
+    let project = mover(&format!(
+        "{TEN_FRAMES}\npad1 = \"1:right 6:left+a 8:-\"\nexpect = {{ xpos = 103, presses = 1 }}"
+    ));
+    project.retro("verify").passes();
+    project.replace(MANIFEST, "xpos = 103, presses = 1", "xpos = 104, presses = 2");
+    let failed = project.retro("verify").fails().says("xpos is 103, expected 104");
+    failed.says("presses is 1, expected 2").says("targets/t.toml:9");
+}
+
+#[test]
+fn steps_press_hold_wait_set_and_capture() {
+    let project = mover(
+        r#"[[program.run]]
+steps = [
+    { press = "a" },
+    { press = "A", expect = { presses = 2 } },
+    { hold = "right", wait = "xpos == 110", capture = "there" },
+    { hold = "-", set = { xpos = 5 }, wait = 3 },
+    { pad = 2, hold = "left", wait = { frames = 2 }, expect = "xpos == 5 && presses < 3" },
+    { wait = { label = "move" }, expect = { xpos = [5, 2] } },
+]"#,
+    );
+    project.retro("verify").passes();
+    assert!(project.has("build/t/mover.captures/there.png"));
+    project.replace(MANIFEST, "presses < 3", "presses < 2");
+    project.retro("verify").fails().says("is false, expected true").says("presses = 2");
+}
+
+#[test]
+fn a_run_that_never_arrives_says_where_it_was() {
+    let project = mover("[[program.run]]\nuntil = { label = \"never\" }\nlimit_seconds = 1");
+    project.retro("verify").fails().says("never reached `never` in 1 emulated second").says("mover.s:30");
+    project.retro("bench").fails().says("never reached");
+    project.replace(MANIFEST, "{ label = \"never\" }", "\"xpos == 0\"");
+    project.retro("verify").fails().says("never reached `xpos == 0`").says("xpos = 100");
+}
+
+#[test]
+fn mistakes_in_a_run_are_refused_at_their_line() {
+    for (keys, complaint) in [
+        ("", "this run has no end"),
+        ("untill = 3", "did you mean `until`"),
+        ("until = { fram = 3 }", "did you mean `frame`"),
+        ("until = { frame = 3, label = \"idle\" }", "exactly one of"),
+        ("until = { frame = 0 }", "frames count from 1"),
+        ("until = { frame = 4000000000 }", "at most 216000 frames"),
+        ("until = { basic = \"stop\" }", "the NES has no BASIC"),
+        ("until = { label = \"idel\" }", "did you mean `idle`"),
+        ("until = \"xpos ==\"", "of the expression"),
+        ("until = 1\nlimit_seconds = 99999", "1 to 3600 seconds"),
+        ("until = 1\npad1 = \"1:rihgt\"", "no button called `rihgt`"),
+        ("until = 1\npad1 = \"5:a 2:b\"", "out of order"),
+        ("until = 1\nkeys = \"1:q\"", "pads, not keys"),
+        ("until = 1\nscreen_text = \"1\"", "use `picture`"),
+        ("until = 1\nname = \"../up\"", "cannot be a name"),
+        ("until = 1\ntrace = \"gone.json\"", "cannot find `gone.json`"),
+        ("until = 1\nexpect = { xpso = 1 }", "did you mean `xpos`"),
+        ("until = 1\nexpect = \"1 || xpso\"", "did you mean `xpos`"),
+        ("until = 1\nexpect = { xpos = 356 }", "356 is no byte"),
+        ("steps = [{}]", "does nothing"),
+        ("steps = [{ prss = \"a\" }]", "did you mean `press`"),
+        ("steps = [{ capture = \"x\" }, { capture = \"X\" }]", "two runs or captures"),
+        ("steps = [{ set = { reset = 1 } }]", "cannot be set"),
+    ] {
+        let project = mover(&format!("[[program.run]]\n{keys}"));
+        project.retro("verify").is_refused().says(complaint).says("targets/t.toml:");
+    }
+}
+
+#[test]
+fn a_trace_mismatch_names_the_frame_and_what_differs() {
+    let project = mover("[[program.run]]\npad1 = \"1:right\"\ntrace = \"trace.json\"");
+    let trace = r#"{"checkpoints": [
+        {"frame": 2, "variables": {"xpos": "65"}, "sprites": "", "nametable": "efb5af2e"},
+        {"frame": 5, "variables": {"xpos": "6800"}}]}"#;
+    project.write("trace.json", trace);
+    project.retro("verify").passes();
+    project.replace("trace.json", "6800", "6801");
+    project.retro("verify").fails().says("at frame 5 of the trace, byte 1 of xpos is $00, expected $01");
+    project.replace("trace.json", r#""sprites": """#, r#""sprites": "3:10200030""#);
+    let failed = project.retro("verify").fails().says("at frame 2").says("2 of the 2 checkpoints");
+    failed.says("sprite 3 is hidden, expected (X $30, Y $10, tile $20, attributes $00)");
+
+    extend(&project, "trace_parts = [\"nametable\"]");
+    project.retro("verify").passes();
+    extend(&project, "until = { frame = 1 }");
+    project.retro("verify").is_refused().says("its trace goes on to frame 2");
+    project.write("trace.json", &trace[..60]);
+    project.retro("verify").is_refused().says("cut short").says("trace.json:2");
+}
+
+#[test]
+fn a_picture_that_differs_leaves_three_images() {
+    let project = adder();
+    project.retro("run -o seven.png").passes();
+    extend(&project, "picture = \"seven.png\"");
+    project.retro("verify").passes();
+    project.replace("adder.asm", "ld de,$4000", "ld de,$4001");
+    project.retro("verify").fails().says("the picture is not seven.png").says("pixels");
+    let images = || std::fs::read_dir(project.path("build/t/adder.captures")).unwrap().count();
+    assert_eq!(images(), 4);
+    project.write("adder.asm", ADDER);
+    project.retro("verify").passes();
+    assert_eq!(images(), 1);
+}
+
+#[test]
+fn the_oracle_catches_a_wrong_result() {
+    let project = adder();
+    project.retro("verify").passes().says("the oracle agrees on 22 cases");
+    project.replace("adder.asm", "add a,c", "or c");
+    let failed = project.retro("verify").fails().says("the oracle disagrees on");
+    failed.says("case 2 (wraps, swapped) gave 255, expected 2, for x = 3, y = 255");
+}
+
+#[test]
+fn random_cases_are_stable_and_share_out_the_outcomes() {
+    let project = adder();
+    project.replace(MANIFEST, "(x + y) % 256", "x == 77");
+    project.replace(MANIFEST, "expect = 2", "expect = 0");
+    project.replace("adder.asm", "add a,c", "xor a");
+    let failed = project.retro("verify").fails().says("disagrees on 10 of 22 cases");
+    failed.says("PINNED");
+}
+
+#[test]
+fn nes_assembly_walks_a_table_of_signed_words() {
+    let project = mover(&format!(
+        r#"cases = "words"
+{TEN_FRAMES}
+[cases.words]
+fields = {{ w = "i16" }}
+oracle = ["w", "!w"]
+results = "out"
+result_type = "i16"
+random = {{ count = 30, ranges = {{ w = [-500, 500] }}, requires = "w != 0" }}"#
+    ));
+    let walk = "ldx #0\nldy #0\nwalk: lda words,x\nsta out,y\neor #$FF\nsta out+2,y\ninx\niny\n\
+                txa\nlsr a\nbcs walk\niny\niny\ncpx #words_count*words_size\nbne walk\nlda #100";
+    project.replace("mover.s", "lda #100", walk);
+    project.replace("mover.s", "never:  rts", ".include \"words.inc\"\nout = $300");
+    project.retro("verify").passes().says("the oracle agrees on 30 cases");
+}
+
+#[test]
+fn basic_walks_data_lines_with_invalid_cases() {
+    let project = basic(
+        "10 READ n: DIM r(n): FOR i=1 TO n: READ v: LET r(i)=2*v\n\
+         20 IF v<>ABS INT v THEN LET r(i)=-1\n\
+         30 NEXT i: LET a$=\"done\": LET f=.1: CLS: PRINT 10\n#include \"twice.bas\"\n",
+        r#"cases = "twice"
+[[program.run]]
+until = { basic = "stop" }
+expect = { "a$" = "done", f = 0.1, n = 7, "r[7]" = -1 }
+screen_text = "10"
+[cases.twice]
+fields = { v = "u16" }
+oracle = "2 * v"
+results = "r"
+random = { count = 5 }
+invalid = { negative = { v = -1, expect = -1 }, half = { v = 2.5, expect = -1 } }"#,
+    );
+    project.retro("verify").passes().says("the oracle agrees on 7 cases");
+    // Both the 10 and the report `0 OK, 9007:1` hold a 1.
+    project.replace(MANIFEST, "screen_text = \"10\"", "screen_text = \"1\"");
+    project.retro("verify").fails().says("whole rows");
+}
+
+#[test]
+fn mistakes_in_a_case_table_are_refused_at_their_line() {
+    for (old, new, complaint) in [
+        ("x = \"u8\"", "x = \"u9\"", "no field type"),
+        ("(x + y) % 256", "0 && z", "no field `z`"),
+        ("(x + y) % 256", "x / (y - 3)", "division by zero, for x = 255, y = 3"),
+        ("x = 255", "x = 256", "from 0 to 255"),
+        ("y = 3, ", "", "needs 1 number for `y`"),
+        ("expect = 2", "expect = 3", "the oracle gives 2"),
+        ("count = 20", "count = 4000000000", "limit of 20000"),
+        ("seed = 1", "ranges = { x = [9, 3] }", "[low, high]"),
+        ("[\"x\", \"y\"]", "[\"x\", \"x\"]", "two different fields"),
+        ("cases = \"sums\"", "cases = \"sum\"", "did you mean `sums`"),
+        ("results = \"results\"", "results = \"result\"", "did you mean `results`"),
+        ("sums.named", "sums.invalid", "only BASIC"),
+    ] {
+        let project = adder();
+        project.replace(MANIFEST, old, new);
+        project.retro("verify").is_refused().says(complaint).says("targets/t.toml:");
+    }
+}
+
+#[test]
+fn only_the_oracle_catches_a_program_that_is_meant_to_fail() {
+    let project = adder();
+    project.replace(MANIFEST, "cases = \"sums\"", "cases = \"sums\"\nmeant_to_fail = true");
+    project.retro("verify").fails().says("meant to fail, but was not caught");
+    let wrong = ADDER.replace("add a,c", "or c");
+    project.write("adder.asm", &wrong);
+    project.retro("verify").passes().says("the oracle disagrees");
+    for (old, new, complaint) in [
+        ("or c", "or q,", "adder.asm"),
+        ("ld a,1", "ld a,2", "done is 2"),
+        ("ld a,1", "jr $", "never reached"),
+    ] {
+        project.write("adder.asm", wrong.replace(old, new));
+        project.retro("verify").fails().says(complaint);
+    }
+}
+
+#[test]
+fn a_misspelt_basic_variable_is_no_catch() {
+    let run = "meant_to_fail = true\n[[program.run]]\nuntil = { basic = \"stop\" }";
+    let project = basic("10 LET hit=1\n", &format!("{run}\nexpect = {{ hit = 0 }}"));
+    project.retro("verify").passes();
+    project.replace(MANIFEST, "hit = 0", "hti = 0");
+    project.retro("verify").fails().says("no BASIC variable `hti`");
+}
+
+#[test]
+fn same_payload_as_builds_the_other_program_even_if_it_is_not_selected() {
+    let project = mover("same_payload_as = \"twin\"\n[[program]]\nname = \"twin\"\nsource = \"twin.s\"");
+    project.write("twin.s", project.read("mover.s") + "; Only a comment differs.\n");
+    project.retro("verify mover").passes();
+    project.replace("twin.s", "#100", "#101");
+    project.retro("verify mover").fails().says("the payload is not that of `twin`");
+}
+
+#[test]
+fn a_fault_gives_its_source_line_and_can_be_allowed() {
+    let project = mover(TEN_FRAMES);
+    project.replace("mover.s", "txs", "txs\n        stx $2005");
+    project.retro("verify").fails().says("ppu-warm-up").says("mover.s:15");
+    project.replace(MANIFEST, "[[program.run]]", "allow = [\"ppu-warmup\"]\n[[program.run]]");
+    project.retro("verify").is_refused().says("did you mean `ppu-warm-up`");
+    project.replace(MANIFEST, "warmup", "warm-up");
+    project.retro("verify").passes();
+}
+
+#[test]
+fn a_result_that_hangs_on_power_on_ram_fails_even_when_the_junk_suits_it() {
+    let project = mover(&format!("{TEN_FRAMES}\nexpect = {{ xpos = 100 }}"));
+    project.replace("mover.s", "lda #100", "ldx spare\n        lda #100");
+    project.retro("verify").passes();
+    project.replace("mover.s", "ldx spare", "ldx spare\n        beq idle");
+    project.retro("verify").fails().says("power-on-ram").says("mover.s:24");
+}
+
+#[test]
+fn a_basic_error_points_at_its_line() {
+    let run = "[[program.run]]\nuntil = { basic = \"stop\" }\nexpect = { b = 1 }";
+    let project = basic("10 LET a=0\n\n20 LET b=1/a\n", run);
+    project.retro("verify").fails().says("6 Number too big, 20:1").says("p.bas:3");
+}
+
+#[test]
+fn results_come_in_order_and_one_failure_hides_no_other() {
+    let project = mover(&format!("{TEN_FRAMES}\nexpect = {{ xpos = 1 }}").replace("10", "300"));
+    project.write("bad.s", "nonsense here\n");
+    extend(&project, "[[program]]\nname = \"broken\"\nsource = \"bad.s\"");
+    extend(&project, "[[program]]\nname = \"fine\"\nsource = \"mover.s\"");
+    let output = project.retro("verify").fails().stdout;
+    let at = |text| output.find(text).unwrap_or_else(|| panic!("no {text} in {output}"));
+    assert!(at("xpos is 100") < at("bad.s:1") && at("bad.s:1") < at("fine"), "{output}");
+}
+
+#[test]
+fn a_cached_pass_does_not_outlive_any_input() {
+    let project = mover("[[program.run]]\ntrace = \"trace.json\"\npicture = \"blank.png\"\nexpect = { presses = 0 }");
+    project.write("trace.json", r#"{"checkpoints": [{"frame": 2, "variables": {"xpos": "64"}}]}"#);
+    project.write("start.inc", "START = 100\n");
+    project.replace("mover.s", "lda #100", ".include \"start.inc\"\n        lda #START");
+    project.retro("run -o blank.png").passes();
+    let spectrum = adder();
+    spectrum.retro("run -o other.png").passes();
+    let changed = |path, old, new| project.read(path).replace(old, new).into_bytes();
+    for (path, content) in [
+        ("mover.s", changed("mover.s", "#START", "#START+1")),
+        ("start.inc", changed("start.inc", "100", "101")),
+        ("trace.json", changed("trace.json", "64", "65")),
+        (MANIFEST, changed(MANIFEST, "presses = 0", "presses = 1")),
+        ("blank.png", spectrum.bytes("other.png")),
+    ] {
+        project.retro("verify").passes();
+        project.retro("verify").passes().says("cached");
+        let original = project.bytes(path);
+        project.write(path, content);
+        project.retro("verify").fails();
+        project.write(path, original);
+    }
+    project.retro("verify").passes();
+    project.retro("release-check").passes().never_says("cached");
+}
+
+#[test]
+fn a_changed_rom_is_not_answered_from_the_cache() {
+    let project = adder();
+    let mut rom = retro_machines::spectrum::Rom::stock().bytes().to_vec();
+    project.write("48.rom", &rom);
+    project.replace(MANIFEST, "\n\n", "\nrom = \"48.rom\"\n");
+    project.retro("verify --record").passes();
+    // An unused byte, so that only the ROM's identity changes.
+    rom[0x3900] ^= 1;
+    project.write("48.rom", &rom);
+    project.retro("verify").fails().says("provenance").says("rom_sha256");
+    project.write("48.rom", &rom[1..]);
+    project.retro("verify").is_refused().says("targets/t.toml:2");
+}
+
+#[test]
+fn run_saves_a_picture_or_an_animation_without_checking() {
+    let project = mover(&format!("{TEN_FRAMES}\nexpect = {{ xpos = 1 }}"));
+    project.retro("run mover").passes().says("build/t/mover.png");
+    assert!(project.bytes("build/t/mover.png").starts_with(b"\x89PNG"));
+    project.retro("run mover --gif --pad1 1:left").passes();
+    assert!(project.bytes("build/t/mover.gif").starts_with(b"GIF89a"));
+    for frame in [3, 30] {
+        let run = project.retro(&format!("run mover --frame {frame} --format json")).passes();
+        assert_eq!(run.json()["programs"][0]["runs"][0]["frames"], frame);
+    }
+    project.retro("run mover -o mover.s").is_refused().says(".png or .gif");
+    project.retro("run mover --run other").is_refused().says("no run `other`");
+}

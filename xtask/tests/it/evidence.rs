@@ -1,0 +1,191 @@
+//! Recording evidence, and every way of falsifying it.
+
+use std::collections::BTreeMap;
+use std::{fs, thread};
+
+use crate::guests::{ADDER, MANIFEST, adder};
+use crate::harness::Project;
+
+const FOLDER: &str = "verification/evidence/t/adder";
+const RESULTS: &str = "verification/evidence/t/adder/results.json";
+
+fn recorded() -> Project {
+    let project = adder();
+    project.retro("verify --record").passes();
+    project
+}
+
+/// Every file of the record.
+fn files(project: &Project) -> BTreeMap<String, Vec<u8>> {
+    let names = fs::read_dir(project.path(FOLDER)).unwrap();
+    let paths = names.map(|entry| format!("{FOLDER}/{}", entry.unwrap().file_name().display()));
+    paths.map(|path| (path.clone(), project.bytes(&path))).collect()
+}
+
+fn capture(project: &Project) -> String {
+    files(project).into_keys().find(|path| path.ends_with(".png")).unwrap()
+}
+
+#[test]
+fn only_record_writes_and_it_writes_the_same_bytes_anywhere() {
+    let project = adder();
+    project.retro("verify").passes().says("verify --record");
+    assert!(!project.has("verification"));
+    project.retro("verify --record").passes();
+    project.retro("verify").passes().never_says("verify --record");
+    assert_eq!(files(&project).len(), 2);
+    assert_eq!(files(&project), files(&recorded()));
+}
+
+#[test]
+fn changed_code_is_named() {
+    let project = recorded();
+    project.replace("adder.asm", "done:", "        nop\ndone:");
+    project.retro("verify").fails().says("the code differs").never_says("capture");
+    project.retro("verify --record").passes();
+    project.retro("verify").passes();
+}
+
+#[test]
+fn a_changed_comment_is_a_change_of_provenance_alone() {
+    let project = recorded();
+    project.write("adder.asm", format!("; Adds.\n{ADDER}"));
+    let failed = project.retro("verify").fails().says("the provenance differs").says("adder.asm");
+    failed.never_says("the code differs").never_says("the results differ");
+}
+
+#[test]
+fn each_edit_of_the_record_is_rejected_with_its_part() {
+    let project = recorded();
+    let original = project.read(RESULTS);
+    for (old, new, part) in [
+        ("\"payload_sha256\": \"", "\"payload_sha256\": \"0", "the code differs"),
+        ("done = 1", "done = 2", "the results differ"),
+        ("from 1: 2 2", "from 1: 2 3", "the results differ"),
+        ("\"sums.inc\": 44", "\"sums.inc\": 45", "the results differ"),
+        ("\"run-1.", "\"../run-1.", "the capture `run-1` differs"),
+        ("\"rom_sha256\": \"", "\"rom_sha256\": \"0", "the provenance differs"),
+        ("\"cargo-retro\": \"", "\"cargo-retro\": \"9", "the provenance differs"),
+        ("\"seal\": \"", "\"seal\": \"0", "its seal"),
+    ] {
+        project.replace(RESULTS, old, new);
+        project.retro("verify").fails().says("the record was edited").says(part);
+        project.write(RESULTS, &original);
+    }
+    project.retro("verify").passes();
+}
+
+#[test]
+fn a_corrupted_capture_is_rejected_and_recording_mends_it() {
+    let (project, other) = (recorded(), adder());
+    other.replace("adder.asm", "'7'", "'8'");
+    other.retro("run -o eight.png").passes();
+    let path = capture(&project);
+    let original = project.bytes(&path);
+
+    project.write(&path, other.bytes("eight.png"));
+    project.retro("verify").fails().says("the capture `run-1` differs").says("pixels");
+    for image in ["expected", "actual", "difference"] {
+        assert!(project.has(&format!("build/t/adder.captures/run-1.{image}.png")));
+    }
+    // The actual image has the right pixels in another encoding, which is no corruption.
+    let reencoded = project.bytes("build/t/adder.captures/run-1.actual.png");
+    assert_ne!(reencoded, original);
+    project.write(&path, reencoded);
+    project.retro("verify").passes();
+
+    project.remove(&path);
+    project.retro("verify").fails().says("the capture `run-1` differs").says("cannot find");
+    project.write(&path, &original[..original.len() - 20]);
+    project.retro("verify").fails().says("not a whole PNG file");
+    project.retro("verify --record").passes();
+    assert_eq!(project.bytes(&path), original);
+}
+
+#[test]
+fn a_truncated_record_fails() {
+    let project = recorded();
+    let original = project.bytes(RESULTS);
+    for length in [0, 1, original.len() / 2, original.len() - 3] {
+        project.write(RESULTS, &original[..length]);
+        project.retro("verify").fails().says("results.json").says("cut short");
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_and_kept() {
+    let project = recorded();
+    project.replace(RESULTS, "\"format\": 1", "\"format\": 2, \"more\": 0");
+    let newer = files(&project);
+    project.retro("verify").fails().says("format 2");
+    project.retro("verify --record").fails().says("format 2");
+    assert_eq!(files(&project), newer);
+}
+
+#[test]
+fn another_tool_version_with_the_same_results_is_reported_and_passes() {
+    // Recorded from the same program by a build that called itself 0.0.1.
+    let project = recorded();
+    project.write(RESULTS, include_str!("guests/adder.results.json"));
+    project.retro("verify").passes().says("other tool versions").says("0.0.1");
+}
+
+#[test]
+fn a_program_that_fails_is_not_recorded() {
+    let project = recorded();
+    let before = files(&project);
+    project.replace("adder.asm", "'7'", "'8'");
+    project.retro("verify --record").fails();
+    assert_eq!(files(&project), before);
+
+    project.replace(MANIFEST, "\"7\"", "\"8\"");
+    project.write(&format!("{FOLDER}/sketch.png"), "somebody's own");
+    project.retro("verify --record").passes();
+    assert!(project.has(&format!("{FOLDER}/sketch.png")));
+    assert_eq!(files(&project).len(), 3, "the old capture is gone");
+}
+
+#[test]
+fn a_checkout_with_crlf_verifies_against_the_same_record() {
+    let project = recorded();
+    for path in [MANIFEST, "adder.asm", RESULTS] {
+        project.write(path, project.read(path).replace('\n', "\r\n"));
+    }
+    project.retro("verify").passes().never_says("verify --record");
+}
+
+#[test]
+fn commands_that_run_at_once_leave_one_whole_record() {
+    let project = adder();
+    thread::scope(|scope| {
+        for command in ["verify --record", "verify", "verify --record", "verify --record", "verify"] {
+            scope.spawn(|| project.retro(command).passes());
+        }
+    });
+    assert_eq!(files(&project), files(&recorded()));
+}
+
+/// A limit on file size stops the tool part of the way through recording: with a signal that kills
+/// it or, where that is ignored, with the error of a full disk.
+#[cfg(unix)]
+#[test]
+fn being_killed_or_running_out_of_space_leaves_the_old_record() {
+    for trap in ["", "trap '' XFSZ;"] {
+        let project = recorded();
+        let before = files(&project);
+        project.replace("adder.asm", "'7'", "'8'");
+        project.replace(MANIFEST, "\"7\"", "\"8\"");
+        project.retro("verify").fails();
+        // Two blocks of 512 bytes hold the new capture, but not the new results.
+        let script = format!("{trap} ulimit -c 0; ulimit -f 2; exec \"$0\" verify --record");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_cargo-retro")]).current_dir(project.root());
+        assert!(!shell.output().unwrap().status.success());
+        let after = files(&project);
+        assert!(after.len() > before.len(), "it was stopped while recording");
+        assert!(before.iter().all(|(path, bytes)| after[path] == *bytes));
+
+        project.retro("verify --record").passes();
+        assert_eq!(files(&project).len(), 2);
+    }
+}
