@@ -10,7 +10,7 @@ use crate::run::Played;
 use crate::{Artifact, Language};
 
 /// The instruction at this label runs once for each tile write that a full queue loses.
-pub(crate) const DROPPED_WRITE_LABEL: &str = "dropped_tile_write";
+pub(crate) const DROPPED_WRITE_LABEL: &str = "runtime_tile_write_dropped";
 
 impl Costs {
     /// The costs that need no emulation.
