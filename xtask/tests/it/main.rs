@@ -2,7 +2,11 @@
 
 pub mod harness;
 
+mod checks;
 mod command_line;
+mod costs;
+mod evidence;
+mod guests;
 mod init;
 mod reports;
 mod supervision;
