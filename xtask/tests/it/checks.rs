@@ -135,7 +135,7 @@ fn random_cases_are_stable_and_share_out_the_outcomes() {
     project.replace(MANIFEST, "expect = 2", "expect = 0");
     project.replace("adder.asm", "add a,c", "xor a");
     let failed = project.retro("verify").fails().says("disagrees on 10 of 22 cases");
-    failed.says("PINNED");
+    failed.says("case 4 (random 2) gave 0, expected 1, for x = 77, y = 182");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn nes_assembly_walks_a_table_of_signed_words() {
 {TEN_FRAMES}
 [cases.words]
 fields = {{ w = "i16" }}
-oracle = ["w", "!w"]
+oracle = ["w", "-1 - w"]
 results = "out"
 result_type = "i16"
 random = {{ count = 30, ranges = {{ w = [-500, 500] }}, requires = "w != 0" }}"#

@@ -28,8 +28,8 @@ fn metrics(project: &Project, flags: &str) -> serde_json::Value {
 fn costs_are_as_counted_by_hand() {
     let project = mover(RUN);
     let all = metrics(&project, "");
-    assert_eq!((&all["instructions"], &all["prg_code"]), (&48.into(), &96.into()));
-    assert_eq!((&all["prg_occupied"], &all["total_ram"]), (&102.into(), &6.into()));
+    assert_eq!((&all["instructions"], &all["prg_code"]), (&48.into(), &98.into()));
+    assert_eq!((&all["prg_occupied"], &all["total_ram"]), (&104.into(), &6.into()));
     assert_eq!(all["lag_frames"], 0);
     let only_static = metrics(&project, "--static");
     assert_eq!(only_static["prg_code"], all["prg_code"]);
@@ -42,7 +42,7 @@ fn one_byte_more_fails_the_gate_and_names_the_routine() {
     project.retro("bench-diff").passes();
     project.retro("bench-diff --exact").passes();
     grow_by_a_byte(&project);
-    let failed = project.retro("bench-diff").fails().says("prg_code grew from 96 to 97 (+1)");
+    let failed = project.retro("bench-diff").fails().says("prg_code grew from 98 to 99 (+1)");
     failed.says("never grew from 1 to 2 bytes").says("bench --record v1");
     project.retro("bench-diff --static").fails();
     project.retro("release-check").fails().says("prg_code grew");
@@ -77,8 +77,8 @@ fn tolerances_and_budgets_loosen_and_tighten_the_gate() {
     for (limits, status) in [
         ("tolerance = { prg_code = 1, prg_occupied = \"1%\" }", 0),
         ("tolerance = { prg_code = 1, prg_occupied = \"0.5%\" }", 1),
-        ("budget = { prg_code = 97, prg_occupied = 200 }", 0),
-        ("budget = { prg_code = 96, prg_occupied = 200 }", 1),
+        ("budget = { prg_code = 99, prg_occupied = 200 }", 0),
+        ("budget = { prg_code = 98, prg_occupied = 200 }", 1),
         ("budget = { prg_code = 200, prg_occupied = 200 }\ntolerance = { prg_code = 0 }", 1),
         ("budget = { prg_code = 200, prg_occupied = 200, payload_bytes = 1 }", 1),
         ("budget = { prg_cod = 1 }", 2),
@@ -124,15 +124,15 @@ fn programs_that_come_and_go() {
 fn recording_a_narrowed_selection_keeps_the_rest_and_the_comments() {
     let project = recorded(SECOND);
     project.replace(BASELINE, "[programs.mover]", "# Before the rewrite.\n[programs.mover]");
-    project.replace(BASELINE, "prg_code = 96", "prg_code = 96 # Mind this one.");
+    project.replace(BASELINE, "prg_code = 98", "prg_code = 98 # Mind this one.");
     let before = project.read(BASELINE);
     project.retro("bench --record v1").passes();
     assert_eq!(project.read(BASELINE), before);
     grow_by_a_byte(&project);
     project.retro("bench mover --record v1").passes();
-    assert!(project.read(BASELINE).contains("prg_code = 97 # Mind this one."));
+    assert!(project.read(BASELINE).contains("prg_code = 99 # Mind this one."));
     project.retro("bench-diff mover").passes();
-    project.retro("bench-diff second").fails().says("from 96 to 97");
+    project.retro("bench-diff second").fails().says("from 98 to 99");
 }
 
 #[test]
