@@ -43,6 +43,9 @@ pub use proof::prove;
 /// The most addresses that one memory access or jump may have.
 pub const MAX_ADDRESSES: usize = 8192;
 
+/// Samples are split into this many seeded batches, however many cores run them.
+const BATCHES: u64 = 32;
+
 /// How much work one routine may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -56,7 +59,9 @@ pub struct Limits {
     pub diagram_nodes: usize,
     /// Unit propagations in the SAT solver.
     pub propagations: u64,
-    /// Seeded samples, if there is no proof.
+    /// Seeded samples on the circuit, if there is one but no proof.
+    pub simulations: u64,
+    /// Seeded samples on the emulator, if there is no proof.
     pub samples: u64,
     /// Instructions over all samples, after which no new one starts.
     pub sample_steps: u64,
@@ -69,7 +74,8 @@ impl Default for Limits {
             gates: 1_500_000,
             evaluations: 500_000_000,
             diagram_nodes: 3_000_000,
-            propagations: 20_000_000,
+            propagations: 30_000_000,
+            simulations: 100_000_000,
             samples: 1_000_000,
             sample_steps: 48_000_000,
         }

@@ -119,6 +119,8 @@ pub struct Samples {
     pub passed: u64,
     /// The fewest and most cycles among those that passed.
     pub cycles: Option<(u64, u64)>,
+    /// Further samples that passed on the routine's circuit, which is many times faster.
+    pub simulated: u64,
 }
 
 /// Each input's name and value, written as in an expression.

@@ -85,13 +85,15 @@ struct Prover<'a> {
     solver: Solver<'a>,
     runner: Runner<'a>,
     usual: Call,
+    /// The samples that have passed on the circuit.
+    simulated: u64,
 }
 
 impl<'a> Prover<'a> {
     fn new(graph: &'a Graph, contract: &'a Contract<'a>, limits: Limits) -> Self {
         let (entry, solver) = (Entry::new(graph, contract), Solver::new(graph, limits));
         let (runner, usual) = (Runner::new(contract, limits.steps), Call::usual(contract));
-        Self { graph, contract, limits, entry, solver, runner, usual }
+        Self { graph, contract, limits, entry, solver, runner, usual, simulated: 0 }
     }
 
     /// Gives `requires` as a bit, having made constants of the input bits that it fixes, so that a
@@ -136,21 +138,27 @@ impl<'a> Prover<'a> {
         let effort = if found.stuck.is_empty() { Effort::Full } else { Effort::Brief };
         let answer = self.solver.satisfy(&[broken], effort);
         if let Answer::Yes(model) = answer {
-            let call = self.plainest(vec![broken], model);
-            let mut failure =
-                self.runner.failure(call)?.ok_or(Stop::Stuck(Obstacle::NotConfirmed))?;
-            if !self.solver.may_hold(&[stuck, !broken]) {
+            let mut stop = self.confirm(broken, model);
+            if let Stop::Failed(failure) = &mut stop
+                && !self.solver.may_hold(&[stuck, !broken])
+            {
                 failure.failing_inputs = self.count_inputs(broken);
             }
-            return Err(Stop::Failed(Box::new(failure)));
+            return Err(stop);
         }
         self.rule_out_stuck_paths(found)?;
+        let always = graph.and(found.assumed, requires);
+        if matches!(answer, Answer::Unknown) {
+            match self.solver.sample(always, broken, self.limits.simulations) {
+                Ok(passed) => self.simulated = passed,
+                Err(model) => return Err(self.confirm(broken, model)),
+            }
+        }
         let (Answer::No, Some(returned)) = (answer, &found.returned) else {
             return Err(Stop::Stuck(Obstacle::TooHard));
         };
 
         // Every input returns, so the merged state stands for all of them.
-        let always = graph.and(found.assumed, requires);
         let (best_cycles, _) = self.extreme_cycles(always, &returned.cycles, false)?;
         let (worst_cycles, worst) = self.extreme_cycles(always, &returned.cycles, true)?;
         Ok(Proof {
@@ -162,6 +170,16 @@ impl<'a> Prover<'a> {
                 .runner
                 .undeclared_that_matters(&worst, &Ending::Passed { cycles: worst_cycles }),
         })
+    }
+
+    /// What the emulator makes of the simplest call for which `broken` holds, as it does in `model`.
+    fn confirm(&mut self, broken: Bit, model: Model) -> Stop {
+        let call = self.plainest(vec![broken], model);
+        match self.runner.failure(call) {
+            Ok(Some(failure)) => Stop::Failed(Box::new(failure)),
+            Ok(None) => Stop::Stuck(Obstacle::NotConfirmed),
+            Err(error) => Stop::Mistaken(error),
+        }
     }
 
     /// True if the routine returns with a wrong output, or if an oracle has no value.
@@ -291,6 +309,7 @@ impl<'a> Prover<'a> {
         let slots = self.contract.input_slots().map(|slot| self.entry.bits(slot));
         let pinned: Vec<_> =
             slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect();
-        self.runner.sample(&pinned, self.limits)
+        let sampled = self.runner.sample(&pinned, self.limits)?;
+        Ok(sampled.map(|samples| Samples { simulated: self.simulated, ..samples }))
     }
 }

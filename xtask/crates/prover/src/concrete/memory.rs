@@ -105,7 +105,7 @@ impl<'a> Memory<'a> {
 }
 
 impl Pins for Memory<'_> {
-    #[inline]
+    #[inline(always)]
     fn read(&self, address: u16) -> u8 {
         let address = self.image.canonical(address);
         match self.bytes[usize::from(address)] {

@@ -62,7 +62,7 @@ impl Call {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read(registers: &Registers<u8>, slot: Slot, memory: impl FnOnce(u16) -> u8) -> u8 {
     match slot {
         Slot::Flag(bit) => registers[F] >> bit & 1,

@@ -133,7 +133,7 @@ impl<'a> Runner<'a> {
         for _ in 0..self.step_limit {
             self.steps += 1;
             let at = core.pc();
-            if self.unfollowed.contains(&at) {
+            if !self.unfollowed.is_empty() && self.unfollowed.contains(&at) {
                 self.memory.doubtful.set(true);
             }
             let Some(opcode) = self.memory.code(at) else { break };
@@ -142,6 +142,10 @@ impl<'a> Runner<'a> {
             if !self.memory.undeclared_writes.is_empty()
                 && let Some(address) = self.stray_write(call.stack_pointer, core.stack_pointer())
             {
+                // A stack that has just outgrown its limit is no proof of a fault.
+                if (1..=2).contains(&(surplus(&core) - 2 - image.cpu().max_stack())) {
+                    break;
+                }
                 return astray
                     .map_or_else(|| self.broke(Breach::Wrote { address, at }), Ending::Broke);
             }

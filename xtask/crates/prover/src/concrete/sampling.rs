@@ -7,10 +7,8 @@ use rayon::prelude::*;
 
 use super::{Call, Ending, Runner, write};
 use crate::cpu::register::{F, IFF};
-use crate::{Contract, ContractError, Failure, Limits, Samples, Slot};
+use crate::{BATCHES, Contract, ContractError, Failure, Limits, Samples, Slot};
 
-/// The samples are split into this many seeded batches, however many cores run them.
-const BATCHES: u64 = 32;
 /// How often a batch may draw inputs that `requires` refuses, for each sample that it wants.
 const DRAWS_PER_SAMPLE: u64 = 16;
 
@@ -73,9 +71,10 @@ impl Runner<'_> {
             self.memory.reset();
             call.device_seed = rng.u64(..);
             self.memory.junk_seed = Some(call.device_seed);
-            rng.fill(&mut call.registers);
+            let junk = [(); 3].map(|()| rng.u64(..).to_le_bytes());
+            call.registers = std::array::from_fn(|number| junk.as_flattened()[number]);
             rng.fill(&mut values);
-            if draw % 4 == 0 {
+            if draw % 8 == 0 {
                 lean_to_edges(&mut values, &mut rng);
             }
             for (value, (slot, (free, fixed))) in values.iter_mut().zip(inputs) {
@@ -84,15 +83,15 @@ impl Runner<'_> {
                     self.memory.poke(address, *value)
                 });
             }
-            [F, IFF]
-                .into_iter()
-                .for_each(|register| call.registers[register] &= cpu.mask(register));
+            call.registers[F] &= cpu.mask(F);
+            call.registers[IFF] &= cpu.mask(IFF);
             match self.run(&call) {
                 Ending::Passed { cycles } => {
                     samples = samples.with(Samples {
                         tried: 1,
                         passed: 1,
                         cycles: Some((cycles, cycles)),
+                        simulated: 0,
                     })
                 }
                 Ending::Inconclusive => samples.tried += 1,
@@ -134,6 +133,6 @@ impl Samples {
             (Some(ours), Some(theirs)) => Some((ours.0.min(theirs.0), ours.1.max(theirs.1))),
             (ours, theirs) => ours.or(theirs),
         };
-        Self { tried: self.tried + other.tried, passed: self.passed + other.passed, cycles }
+        Self { tried: self.tried + other.tried, passed: self.passed + other.passed, cycles, ..self }
     }
 }

@@ -226,6 +226,12 @@ impl<'a, 's> ContractBuilder<'a, 's> {
                 |value| u16::try_from(value).is_ok_and(|at| image.is_instruction(at) != Some(true));
             return match self.scope.look_up(text, &[]) {
                 Ok(Symbol::Variable(variable)) => Ok(variable),
+                // A byte called `n` or `v` is more likely than the flag's short name.
+                Ok(Symbol::Number(value))
+                    if is_data(value) && register.is_flag() && text.len() == 1 =>
+                {
+                    Ok(Place::memory(value as u16, 1))
+                }
                 Ok(Symbol::Number(value)) if is_data(value) => {
                     Err(Mistake::new(format!("`{text}` is both a symbol and a register or flag"))
                         .with_help(format!("write `{text}[1]` for the byte, or `cpu.{text}`")))

@@ -116,11 +116,12 @@ impl Place {
         matches!(self.0[..], [Slot::Flag(_)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&self, read: impl Fn(Slot) -> u8) -> Int {
         let slots = self.0.iter().rev();
         match self.0[..] {
             [only] => read(only).into(),
+            [low, high] => (u16::from(read(high)) << low.bits() | u16::from(read(low))).into(),
             _ if self.0.len() <= 8 => {
                 slots.fold(0, |value, slot| value << slot.bits() | u64::from(read(*slot))).into()
             }

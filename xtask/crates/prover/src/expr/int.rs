@@ -65,7 +65,7 @@ impl Int {
     }
 
     /// The result of an operator, or why it has none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(&self, operator: Operator, right: &Self) -> Result<Self, String> {
         if let (Repr::Small(left), Repr::Small(right)) = (&self.0, &right.0)
             && let Some(value) = apply_small(operator, *left, *right)

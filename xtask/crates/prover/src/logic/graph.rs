@@ -82,8 +82,8 @@ impl Gate {
 /// Where a variable goes in a decision diagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
-    /// A bit of a number. Numbers are interleaved, most significant bit first.
-    Operand(Reverse<usize>),
+    /// A bit of a number. The numbers of a group are interleaved, most significant bit first.
+    Operand { group: usize, significance: Reverse<usize> },
     /// A bit of a table, which goes after whatever indexes it.
     Bulk,
 }

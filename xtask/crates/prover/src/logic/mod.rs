@@ -5,6 +5,7 @@ mod cone;
 mod graph;
 mod sat;
 mod solver;
+mod sweep;
 mod word;
 
 pub use graph::{Bit, Graph, Rank};

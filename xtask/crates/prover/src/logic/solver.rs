@@ -3,14 +3,13 @@
 //! Every budget counts work and not time, so the answers are the same on every machine.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 
 use num_bigint::BigUint;
-use rustc_hash::FxHashMap;
 
 use super::bdd::Diagrams;
-use super::cone::{self, BLOCK, Cone, Lanes, in_lane, lanes, lanes_where};
+use super::cone::{self, Cone, Lanes, in_lane, lanes, lanes_where};
 use super::sat::Sat;
+use super::sweep::{self, Sweep};
 use super::{Bit, Graph, known};
 use crate::Limits;
 
@@ -118,7 +117,7 @@ impl<'g> Solver<'g> {
         }
         let sweep = Sweep::new(self.graph, &cone, conditions);
         if sweep.cost() <= CHEAP_SWEEP {
-            return self.search_by_sweep(&sweep);
+            return sweep.search(&mut self.evaluations);
         }
         let mut answer = Answer::Unknown;
         let propagations = share(self.limits.propagations);
@@ -128,7 +127,7 @@ impl<'g> Solver<'g> {
                 self.search(&cone, conditions, propagations.min(self.sat.work() + SHORT_SEARCH));
         }
         if matches!(answer, Answer::Unknown) && sweep.cost() <= evaluations_left / 2 {
-            answer = self.search_by_sweep(&sweep);
+            answer = sweep.search(&mut self.evaluations);
         }
         if matches!(answer, Answer::Unknown) {
             answer = self.decide_by_diagram(conditions);
@@ -222,6 +221,13 @@ impl<'g> Solver<'g> {
         self.with_diagrams(|diagrams| diagrams.count(graph, &cone, condition, &counted))
     }
 
+    /// Tries about `wanted` random assignments on all cores. Gives how many of them satisfy `given`,
+    /// or else one that also satisfies `fault`.
+    pub fn sample(&mut self, given: Bit, fault: Bit, wanted: u64) -> Result<u64, Model> {
+        let cone = self.cone(&[given, fault]);
+        sweep::sample(&cone, wanted, self.limits.evaluations / 2)
+    }
+
     pub fn evaluate(&mut self, model: &Model, bits: &[Bit]) -> Vec<bool> {
         let cone = self.cone(bits);
         let assignment: Vec<_> =
@@ -280,22 +286,6 @@ impl<'g> Solver<'g> {
         cone
     }
 
-    fn search_by_sweep(&mut self, sweep: &Sweep) -> Answer {
-        let (cone, mut values) = (sweep.cone, Vec::new());
-        let found = (0..sweep.blocks).try_for_each(|block| {
-            let assignment = sweep.assignment(block);
-            cone.simulate(&assignment, &mut values);
-            self.evaluations += cone.gates.len() as u64;
-            let Some(lane) = lanes_where(&values, &cone.roots).next() else {
-                return ControlFlow::Continue(());
-            };
-            let set =
-                cone.variables.iter().zip(&assignment).filter(|(_, lanes)| in_lane(*lanes, lane));
-            ControlFlow::Break(set.map(|(variable, _)| *variable).collect())
-        });
-        found.break_value().map_or(Answer::No, Answer::Yes)
-    }
-
     /// Runs the SAT engine until its total work reaches `end`.
     fn search(&mut self, cone: &Cone, conditions: &[Bit], end: u64) -> Answer {
         match end.saturating_sub(self.sat.work()) {
@@ -325,36 +315,5 @@ impl<'g> Solver<'g> {
         let answer = ask(&mut diagrams)?;
         self.diagrams = DiagramState::InUse(diagrams);
         Some(answer)
-    }
-}
-
-/// Every assignment of a cone's variables, but for those that a condition fixes outright.
-struct Sweep<'c> {
-    cone: &'c Cone,
-    fixed: FxHashMap<usize, bool>,
-    blocks: u64,
-}
-
-impl<'c> Sweep<'c> {
-    fn new(graph: &Graph, cone: &'c Cone, conditions: &[Bit]) -> Self {
-        let fixes = |bit: &Bit| Some((graph.variable_of(*bit)?, !bit.is_inverted()));
-        let fixed: FxHashMap<_, _> = conditions.iter().filter_map(fixes).collect();
-        Self { cone, blocks: cone::blocks_for(cone.variables.len() - fixed.len()), fixed }
-    }
-
-    fn cost(&self) -> u64 {
-        self.blocks.saturating_mul(self.cone.gates.len() as u64)
-    }
-
-    fn assignment(&self, block: u64) -> Vec<Lanes<BLOCK>> {
-        let mut position = 0;
-        let lanes = |variable| match self.fixed.get(variable) {
-            Some(value) => [cone::every_lane(*value); BLOCK],
-            None => {
-                position += 1;
-                cone::counting(position - 1, block)
-            }
-        };
-        self.cone.variables.iter().map(lanes).collect()
     }
 }

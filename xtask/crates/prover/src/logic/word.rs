@@ -35,7 +35,7 @@ pub fn widen(low: Byte, fill: Bit) -> Word {
 impl Graph {
     /// An unknown number.
     pub fn operand<const N: usize>(&self) -> [Bit; N] {
-        from_fn(|index| self.variable(Rank::Operand(Reverse(index))))
+        from_fn(|index| self.variable(Rank::Operand { group: 0, significance: Reverse(index) }))
     }
 
     /// The sum, and the carry out of each bit.

@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::order::groups;
 use super::state::Cell;
 use crate::concrete::Call;
 use crate::cpu::Registers;
@@ -46,13 +47,15 @@ impl<'a> Entry<'a> {
             cells,
             fetched: BTreeSet::new(),
         };
+        let groups = groups(contract);
         for input in &contract.inputs {
             let mut significance = 0;
             for slot in input.place.slots() {
+                let group = groups.get(slot).copied().unwrap_or(0);
                 let rank = |bit| match input.is_array {
                     true if input.place.slots().len() > MAX_OPERAND_BYTES => Rank::Bulk,
-                    true => Rank::Operand(Reverse(bit)),
-                    false => Rank::Operand(Reverse(significance + bit)),
+                    true => Rank::Operand { group, significance: Reverse(bit) },
+                    false => Rank::Operand { group, significance: Reverse(significance + bit) },
                 };
                 entry
                     .bits_mut(*slot)
@@ -140,7 +143,7 @@ impl<'a> Entry<'a> {
         ]
         .concat();
         let inputs: BTreeSet<Slot> = self.contract.input_slots().collect();
-        for (cell, bits) in &self.cells {
+        for (cell, bits) in self.cells.iter().rev() {
             if let Cell::Memory(address) = *cell
                 && image.kind(address).is_loaded()
                 && !inputs.contains(&Slot::Memory(address))

@@ -4,6 +4,7 @@ mod bus;
 mod entry;
 mod explore;
 mod oracle;
+mod order;
 mod state;
 mod survey;
 

@@ -1,1 +1,5 @@
+mod contracts;
 mod expressions;
+mod mutations;
+mod random;
+mod support;

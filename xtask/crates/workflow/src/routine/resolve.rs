@@ -45,8 +45,7 @@ pub(super) fn contract<'a>(
     let entry =
         entry.ok_or_else(|| routine.entry.blame(artifact.unknown_symbol(&routine.entry)))?;
     let scope = Names {
-        artifact,
-        cpu: image.cpu(),
+        artifact, cpu: image.cpu(), entry: &routine.entry,
         signature: extent.and_then(|extent| extent.signature.as_ref()),
     };
     let mut builder = ContractBuilder::new(image, &scope, entry);
@@ -141,6 +140,7 @@ fn at<T>(value: &Located<T>) -> impl Fn(Mistake) -> Diagnostic {
 struct Names<'a> {
     artifact: &'a Artifact,
     cpu: Cpu,
+    entry: &'a str,
     signature: Option<&'a Signature>,
 }
 
@@ -176,7 +176,7 @@ impl Scope for Names<'_> {
 }
 
 impl Names<'_> {
-    /// Where a Pascal routine has this parameter, or its `result`.
+    /// Where a Pascal routine has this parameter, or its result, which is also called by its own name.
     fn parameter(&self, name: &str) -> Option<Place> {
         let signature = self.signature?;
         let location = match signature
@@ -186,7 +186,7 @@ impl Names<'_> {
         {
             Some(index) if signature.parameters[index].1.is_none() => return Place::unused(index),
             Some(index) => signature.parameters[index].1.as_ref(),
-            None => signature.result.as_ref().filter(|_| name.eq_ignore_ascii_case("result")),
+            None => signature.result.as_ref().filter(|_| ["result", self.entry].iter().any(|known| known.eq_ignore_ascii_case(name))),
         };
         match location? {
             Location::Register(register) => self.cpu.place(register),

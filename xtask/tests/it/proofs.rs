@@ -1,0 +1,124 @@
+//! Routine contracts, through the real binary.
+
+use crate::harness::Project;
+
+/// A project with one routine at `routine`, whose table in the manifest ends with `contract`.
+fn z80(source: &str, contract: &str) -> Project {
+    let source = format!(" org $8000\nstart: call routine\nhold: jr hold\nroutine:\n{source}\n end start\n");
+    project("zx-spectrum-48k", "main.asm", &source, contract)
+}
+
+fn mos6502(source: &str, contract: &str) -> Project {
+    let header = ".segment \"HEADER\"\n.byte \"NES\", $1A, 2, 1\n.res 10\n.segment \"ZEROPAGE\"\nother: .res 1\nspare: .res 2";
+    let vectors = ".segment \"VECTORS\"\n.word hold, hold, hold\n.segment \"CHARS\"\n.res 8192";
+    let source = format!("{header}\n.segment \"CODE\"\nhold: jmp hold\nroutine:\n{source}\n{vectors}\n");
+    project("nes-ntsc", "main.s", &source, contract)
+}
+
+fn project(machine: &str, file: &str, source: &str, contract: &str) -> Project {
+    let manifest = format!(
+        "machine = \"{machine}\"\n[[program]]\nname = \"p\"\nsource = \"{file}\"\n[[program.routine]]\nentry = \"routine\"\n{contract}\n"
+    );
+    Project::with(&[("targets/t.toml", &manifest), (file, &source.replace(" / ", "\n "))])
+}
+
+const ADD: &str = "inputs = { m = \"a\", n = \"other\" }\noutputs = { a = \"(m + n) % 256\" }";
+
+#[test]
+fn the_examples_are_proved() {
+    let manifests = ["targets/proofs-z80.toml", "targets/proofs-6502.toml"];
+    let project = Project::copied(&[&manifests[..], &["examples/proofs", "examples/nes/collision"]].concat());
+    project
+        .retro("verify")
+        .passes()
+        .says("multiply is proved for all 65,536 inputs")
+        .says("12 bytes of code, 0 bytes of stack, 315 to 363 T-states (exact, uncontended)")
+        .says("collision_rects_overlap is proved for all 18,446,744,073,709,551,616 inputs")
+        .says("collision_map_solid is proved for all 2^976 inputs")
+        .never_says("not proved");
+}
+
+#[test]
+fn a_missing_clc_is_caught_and_explained() {
+    let project = mos6502(" adc other / rts", ADD);
+    let run = project.retro("verify").fails().says("routine gave a = 1, expected 0").says("for m = 0, n = 0");
+    run.says("with carry = 1").says("exactly 65,536 of 65,536 inputs").says("targets/t.toml:5");
+    project.replace("main.s", " adc", " clc\n adc");
+    project.retro("verify").passes().says("proved for all 65,536 inputs").says("11 cycles (exact)");
+}
+
+#[test]
+fn a_stray_write_names_the_byte_and_the_line() {
+    let project = mos6502(" sta spare+1 / clc / adc other / rts", ADD);
+    project.retro("verify").fails().says("wrote to spare+1").says("main.s:10").says("`scratch`");
+    project.replace("targets/t.toml", "outputs", "scratch = [\"spare[2]\"]\noutputs");
+    project.retro("verify").passes();
+}
+
+#[test]
+fn a_failure_that_hangs_on_loaded_data_says_so() {
+    let project = z80(" ld a,(limit) / ret\nlimit: db 9", "outputs = { a = 9 }");
+    project.retro("verify").fails().says("hangs on data loaded into RAM").says("constants = [\"limit\"]");
+    project.replace("targets/t.toml", "outputs", "constants = [\"limit\"]\noutputs");
+    project.retro("verify").passes().says("proved for every state");
+}
+
+#[test]
+fn samples_pass_only_if_accepted_and_are_never_called_a_proof() {
+    let project = z80(" out (254),a / ret", "preserves = [\"a\"]");
+    project.retro("verify").fails().says("not proved: it does I/O").says("1,000,000 seeded samples passed");
+    project.replace("targets/t.toml", "preserves", "accept_sampling = true\npreserves");
+    project.retro("verify").passes().says("not proved").never_says("is proved").never_says("exact");
+    project.replace("main.asm", " ret", " inc a\n ret");
+    project.retro("verify").fails().says("changed a from 0 to 1");
+    project.replace("main.asm", " inc a", " halt");
+    project.retro("verify").fails().says("0 of 1,000,000 seeded samples passed");
+}
+
+#[test]
+fn a_routine_that_is_meant_to_fail_must_fail() {
+    let project = mos6502(" adc other / rts", &format!("{ADD}\nmeant_to_fail = true"));
+    project.retro("verify").passes().says("gave a = 1, expected 0");
+    project.replace("main.s", " adc", " clc\n adc");
+    project.retro("verify").fails().says("meant to fail");
+}
+
+#[test]
+fn budgets_hold_for_the_worst_input() {
+    let contract = "inputs = { n = \"a\" }\nbudget = { bytes = 5, cycles = 26 }";
+    let project = z80(" cp 200 / ret nz / nop / ret", contract);
+    project.retro("verify").passes();
+    project.replace("main.asm", " nop", " nop\n nop");
+    let run = project.retro("verify").fails().says("6 bytes of code, over its budget of 5");
+    run.says("30 T-states in the worst case").says("slowest for n = 200");
+}
+
+#[test]
+fn exact_cycles_are_gated_by_bench_diff() {
+    let project = z80(" inc a / ret", "inputs = { n = \"a\" }");
+    project.retro("bench --record v1").passes().says("exact");
+    project.replace("main.asm", "inc a", "inc hl");
+    project.retro("bench-diff --against v1").fails().says("cycles_worst");
+}
+
+#[test]
+fn without_a_contract_cycles_are_exact_if_they_can_be_and_else_measured() {
+    let run = "budget = { cycles = 21 }\n[[program.run]]\nuntil = { label = \"hold\" }";
+    z80(" inc a / ret", run).retro("verify").passes().says("14 T-states (exact").never_says("is proved");
+    z80(" in a,(255) / ret", run).retro("verify").passes().says("21 T-states, measured over 1 call");
+    z80(" in a,(255) / ret", "budget = { cycles = 21 }").retro("verify").fails().says("not proved");
+}
+
+#[test]
+fn a_mistake_in_a_contract_is_refused_at_its_line() {
+    for (contract, message) in [
+        ("inputs = { n = \"othr\" }", "did you mean `other`?"),
+        ("outputs = { cary = \"1\" }", "did you mean `carry`?"),
+        ("outputs = { a = \"1 +\" }", "expected a number"),
+        ("outputs = { a = \"n\" }", "`n` is neither an input nor a symbol"),
+        ("requires = \"n > 255\"\ninputs = { n = \"a\" }", "no input satisfies `requires`"),
+        ("outputs = { a = \"n * n / n\" }\ninputs = { n = \"a\" }", "division by zero for n = 0"),
+    ] {
+        mos6502(" rts", contract).retro("verify").is_refused().says(message).says("targets/t.toml:7");
+    }
+}
