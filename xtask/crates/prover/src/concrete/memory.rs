@@ -36,18 +36,22 @@ impl<'a> Memory<'a> {
     pub fn new(contract: &Contract<'a>) -> Self {
         let image = contract.image;
         let mut bytes = Box::new([Byte::Unknown; ADDRESSES]);
-        for (address, byte) in (0..=u16::MAX).zip(bytes.iter_mut()) {
-            *byte = match (image.kind(address), contract.known(address)) {
-                (Kind::Io, _) => Byte::Device,
-                (_, Some(value)) => Byte::Set(value),
-                // It may be code, which junk would wreck.
-                (Kind::Unsorted, _) => Byte::Set(image.byte(address)),
-                _ => Byte::Unknown,
+        let (mut writable, anywhere) = (vec![false; ADDRESSES], contract.is_costs_only());
+        for (index, (byte, writable)) in bytes.iter_mut().zip(&mut writable).enumerate() {
+            let kind = image.kind(index as u16);
+            *writable = anywhere && kind.is_ram();
+            *byte = match kind {
+                Kind::Io => Byte::Device,
+                Kind::Ram | Kind::Data => Byte::Unknown,
+                _ => Byte::Set(image.byte(index as u16)),
             };
         }
-        let writable = (0..=u16::MAX)
-            .map(|address| contract.may_write(address) && image.kind(address).is_ram())
-            .collect();
+        // What is unsorted may be code, which junk would wreck.
+        let declared = contract.constants.union(&contract.varying);
+        for &address in declared.filter(|address| image.kind(**address) != Kind::Unsorted) {
+            bytes[usize::from(address)] = contract.known(address).map_or(Byte::Unknown, Byte::Set);
+        }
+        contract.writable.iter().for_each(|address| writable[usize::from(*address)] = true);
         let (undo, device_seed, doubtful, guessed, undeclared_writes) = Default::default();
         Self {
             image,

@@ -18,6 +18,9 @@ use crate::cpu::register::F;
 use crate::image::Kind;
 use crate::{Contract, Cpu, Slot};
 
+/// Above the Spectrum's screen and system variables.
+const FREE_RAM: u16 = 0x5D00;
+
 /// Everything that decides what one call does. Memory that is not listed holds what was loaded, or 0.
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
@@ -80,14 +83,13 @@ fn write(registers: &mut Registers<u8>, slot: Slot, value: u8, memory: impl FnOn
     }
 }
 
-/// Above the Spectrum's screen and system variables, as far as can be from anything in use.
+/// As far as can be from anything in use.
 fn middle_of_free_ram(contract: &Contract) -> u16 {
-    let is_free = |address: &u16| {
-        contract.image.kind(*address) == Kind::Ram
-            && !contract.writable.contains(address)
-            && !contract.varying.contains(address)
-    };
-    let free: Vec<u16> = (0x5D00..=0xFFFF).filter(is_free).collect();
-    let widest = free.chunk_by(|a, b| a + 1 == *b).max_by_key(|run| run.len());
-    widest.map_or(0x5000, |run| run[run.len() / 2])
+    let loaded = (FREE_RAM..=0xFFFF).filter(|address| contract.image.kind(*address) != Kind::Ram);
+    let declared =
+        contract.writable.union(&contract.varying).copied().filter(|address| *address > FREE_RAM);
+    let mut used: Vec<u16> = loaded.chain(declared).chain([FREE_RAM, 0xFFFF]).collect();
+    used.sort_unstable();
+    let widest = used.windows(2).max_by_key(|gap| gap[1] - gap[0]);
+    widest.map_or(FREE_RAM, |gap| gap[0].midpoint(gap[1]))
 }
