@@ -36,8 +36,8 @@ play:
 
         ld hl,coins
         inc (hl)
-        ld hl,message
-        ld b,message_end-message
+        ld hl,notice
+        ld b,notice_end-notice
 say:    ld a,(hl)
         rst $10
         inc hl
@@ -102,7 +102,7 @@ draw:
 
 column:         defb 10
 coins:          defb 0
-message:        defb at,row,coin_column,"@",at,0,0,"Collected"
-message_end:
+notice:         defb at,row,coin_column,"@",at,0,0,"Collected"
+notice_end:
 
         end start

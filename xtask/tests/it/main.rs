@@ -9,5 +9,6 @@ mod evidence;
 mod guests;
 mod init;
 mod reports;
+mod spectrum;
 mod supervision;
 mod watch;

@@ -86,6 +86,11 @@ pub trait Machine: Send {
         false
     }
 
+    /// Spectrum only: the number of the BASIC line that is running, or that ran last.
+    fn basic_line(&self) -> Option<u16> {
+        None
+    }
+
     /// Spectrum only: the memory that BASIC's variables take.
     fn basic_variable_bytes(&self) -> Option<usize> {
         None

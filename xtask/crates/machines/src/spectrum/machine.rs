@@ -308,6 +308,10 @@ impl Machine for Spectrum {
         basic::set_number(&mut self.board, name, value)
     }
 
+    fn basic_line(&self) -> Option<u16> {
+        Some(basic::report(&self.board).line).filter(|&line| line != 0)
+    }
+
     fn basic_variable_bytes(&self) -> Option<usize> {
         Some(Variables::of(&self.board).bytes.len())
     }

@@ -265,7 +265,10 @@ impl<'a, 'w> Player<'a, 'w> {
                 format!("a fault stopped the program in frame {frame}, before {wait}"),
             ),
             _ => {
-                let at = self.stage.artifact.describe(self.machine.location());
+                let basic_line = self.machine.basic_line();
+                let line = basic_line.and_then(|line| self.stage.address_of_basic_line(line));
+                let at =
+                    self.stage.artifact.describe(line.map_or(self.machine.location(), Into::into));
                 let never_drew = frame == 0 && self.stage.model() == Model::Nes;
                 let values = match wait {
                     Wait::Holds(condition) => match self.variables().evaluate(condition) {
