@@ -16,7 +16,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     commands::{
-        bench, bench_diff, build, completions, init, pascal, release_check, run, schema, verify,
+        bench, bench_diff, build, completions, init, pascal, profile, release_check, run, schema,
+        verify,
     },
     error::{Error, Outcome},
     report::Format,
@@ -55,6 +56,8 @@ enum Command {
     Pascal(pascal::Args),
     /// Run a program and save a screenshot or an animated GIF
     Run(run::Args),
+    /// Show where a program's cycles and bytes go, and what made its worst frame slow
+    Profile(profile::Args),
     /// Start a project that already builds and verifies
     Init(init::Args),
     /// Print a shell's completion script for cargo-retro
@@ -87,6 +90,7 @@ fn dispatch(Cli { directory, format, command }: Cli) -> Outcome {
         Command::ReleaseCheck(args) => release_check::run(args, format),
         Command::Pascal(args) => pascal::run(args, format),
         Command::Run(args) => run::run(args, format),
+        Command::Profile(args) => profile::run(args, format),
         Command::Init(args) => init::run(args, format),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Schema => schema::run(),

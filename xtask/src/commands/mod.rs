@@ -6,6 +6,7 @@ pub mod build;
 pub mod completions;
 pub mod init;
 pub mod pascal;
+pub mod profile;
 pub mod release_check;
 pub mod run;
 pub mod schema;

@@ -7,6 +7,27 @@ use crate::{error::Outcome, report::Format, session::Session};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    playback: Playback,
+    /// Save the whole run as an animated GIF, as an output name that ends in .gif does
+    #[arg(long)]
+    gif: bool,
+    /// The picture to write [default: under build/]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    session: Session,
+}
+
+pub fn run(args: Args, format: Format) -> Outcome {
+    let Args { playback, gif, output, session } = args;
+    let options = RunOptions { gif, output, ..playback.into_options() };
+    session.drive(format, |project, chosen, sink| driver::run(project, chosen, &options, sink))
+}
+
+/// Which run to play, and what to change about it.
+#[derive(clap::Args)]
+pub struct Playback {
     /// Which of the program's [[program.run]] entries to play [default: the first]
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
@@ -22,18 +43,11 @@ pub struct Args {
     /// The Spectrum keyboard's script, such as "1:p 30:-"
     #[arg(long, value_name = "SCRIPT")]
     keys: Option<String>,
-    /// Save the whole run as an animated GIF, as an output name that ends in .gif does
-    #[arg(long)]
-    gif: bool,
-    /// The picture to write [default: under build/]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<Utf8PathBuf>,
-    #[command(flatten)]
-    session: Session,
 }
 
-pub fn run(args: Args, format: Format) -> Outcome {
-    let Args { run, frame, pad1, pad2, keys, gif, output, session } = args;
-    let options = RunOptions { run, frame, pad1, pad2, keys, gif, output };
-    session.drive(format, |project, chosen, sink| driver::run(project, chosen, &options, sink))
+impl Playback {
+    pub fn into_options(self) -> RunOptions {
+        let Self { run, frame, pad1, pad2, keys } = self;
+        RunOptions { run, frame, pad1, pad2, keys, ..RunOptions::default() }
+    }
 }

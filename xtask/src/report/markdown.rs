@@ -3,7 +3,7 @@
 use retro_workflow::event::{Command, Status};
 
 use super::{
-    Detail, Report, cost_tables,
+    Detail, Report, cost_tables, profile_tables,
     table::{Cell, Column, Table, Tone},
     wording,
 };
@@ -17,6 +17,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     }
     text += &tables(&cost_tables::means(report));
     text += &tables(&cost_tables::details(report, detail));
+    text += &tables(&profile_tables::all(report, detail));
     if !matches!(report.summary.command, Command::Bench | Command::BenchDiff) {
         text += &tables(&[programs(report)]);
     }

@@ -6,6 +6,7 @@ mod html;
 pub mod json;
 mod junit;
 pub mod markdown;
+mod profile_tables;
 pub mod table;
 pub mod terminal;
 pub mod text;

@@ -4,7 +4,7 @@ use console::{Style, Term};
 use retro_workflow::event::{Check, Command, ProgramReport, Status, Verdict};
 
 use super::{
-    Detail, Report, cost_tables,
+    Detail, Report, cost_tables, profile_tables,
     table::{Table, Tone},
     text::printable,
     wording,
@@ -57,6 +57,7 @@ pub fn conclusion(report: &Report, detail: Detail) -> String {
         text += &tables(&cost_tables::details(report, detail));
     }
     text += &tables(&cost_tables::means(report));
+    text += &tables(&profile_tables::all(report, detail));
     for program in report.programs.iter().filter(|_| held_back) {
         let unusual = program.verdicts.iter().filter(|verdict| verdict.status != Status::Passed);
         text += &verdicts(&report.label(program), unusual);

@@ -8,6 +8,8 @@ mod costs;
 mod evidence;
 mod guests;
 mod init;
+mod nes_faults;
+mod profile;
 mod reports;
 mod spectrum;
 mod supervision;

@@ -13,7 +13,7 @@ use retro_workflow::{
 };
 
 use super::{
-    Report, cost_tables,
+    Detail, Report, cost_tables, profile_tables,
     table::{Table, Tone},
     text::printable,
     wording,
@@ -44,6 +44,7 @@ pub fn render(report: &Report, root: &Utf8Path) -> String {
                 (failures(report, root))
                 (tables_section("Against the baselines", &cost_tables::means(report)))
                 (tables_section("Costs", &cost_tables::costs(report)))
+                (tables_section("Profile", &profile_tables::all(report, Detail::Usual)))
                 @for (target, programs) in report.targets() {
                     section {
                         h2 { (printable(target)) }
