@@ -60,7 +60,7 @@ impl FrameMeter {
         });
         self.costs.extend(cost);
         if let Some(profiler) = &mut self.profiler {
-            profiler.end_picture(cost);
+            profiler.end_picture(cost.map(|cost| cost.frame));
         }
     }
 }
@@ -99,14 +99,16 @@ impl Profiler {
         }
     }
 
-    fn end_picture(&mut self, cost: Option<FrameCost>) {
+    fn end_picture(&mut self, measured_frame: Option<u32>) {
         let work = std::mem::take(&mut self.work);
-        let Some(cost) = cost else { return add(&mut self.profile.start_up, &work) };
+        let Some(frame) = measured_frame else { return add(&mut self.profile.start_up, &work) };
         self.profile.frames += 1;
         add(&mut self.profile.total, &work);
-        if self.profile.worst_frame.is_none() || cost.cycles > self.worst_cycles {
-            self.worst_cycles = cost.cycles;
-            add(&mut self.profile.worst_frame.insert((cost.frame, [].into())).1, &work);
+        // Not the frame's cost, which ends at the first wait even if more work follows.
+        let cycles = work.iter().map(|&(_, cycles)| cycles).sum();
+        if self.profile.worst_frame.is_none() || cycles > self.worst_cycles {
+            self.worst_cycles = cycles;
+            add(&mut self.profile.worst_frame.insert((frame, [].into())).1, &work);
         }
     }
 }

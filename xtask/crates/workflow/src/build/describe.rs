@@ -110,7 +110,11 @@ fn extents(info: &DebugInfo, memory: &[Block]) -> Vec<Extent> {
         let home =
             segment.chain(memory.iter().map(Block::range)).find(|home| home.contains(&start));
         let Some(home) = home else { continue };
-        let next = labels.get(index + 1).map(|label| u32::from(label.1));
+        // The next label may be in another bank, even at this address.
+        let bank = |offset: Option<u32>, address: u16| Some(offset?.wrapping_sub(address.into()));
+        let next =
+            labels.get(index + 1).filter(|next| bank(next.0, next.1) == bank(file_offset, address));
+        let next = next.map(|label| u32::from(label.1));
         let end = next.filter(|next| *next >= start).map_or(home.end, |next| next.min(home.end));
         let name = name.to_owned();
         extents.push(Extent { name, address, length: end - start, file_offset, signature: None });

@@ -5,7 +5,7 @@
 mod report;
 mod tally;
 
-use retro_machines::{CyclesByLocation, Measurements, Model};
+use retro_machines::{CyclesByLocation, Measurements, Model, Profile, Spent};
 
 pub use self::report::{Entry, ProfileReport, SourceLine, WorstFrame};
 use self::tally::Tally;
@@ -20,20 +20,15 @@ impl ProfileReport {
         measurements: &Measurements,
         reader: Reader,
     ) -> Option<Self> {
-        let (artifact, profile) = (stage.artifact, measurements.profile.as_ref()?);
-        let mut lines = Tally::of_lines(artifact, profile, reader);
-        for (&number, spent) in &profile.basic_lines {
-            if let Some(address) = stage.address_of_basic_line(number) {
-                lines.charge_basic_line(artifact, address, spent.cycles);
-            }
-        }
+        let (artifact, mut profile) = (stage.artifact, measurements.profile.as_ref()?);
+        let by_line = (artifact.language == Language::Basic).then(|| by_basic_line(stage, profile));
+        profile = by_line.as_ref().unwrap_or(profile);
+        let lines = Tally::of_lines(artifact, profile, reader);
         let (cycles, frames) = (sum(&profile.total), profile.frames);
         let routines = Tally::of_routines(artifact, profile, &lines).finish(cycles, frames);
         let lines = lines.finish(cycles, frames);
 
-        // BASIC never waits for a frame, so one is as full as the next.
-        let worst = profile.worst_frame.as_ref().filter(|_| artifact.language != Language::Basic);
-        let worst_frame = worst.map(|(frame, work)| WorstFrame {
+        let worst_frame = profile.worst_frame.as_ref().map(|(frame, work)| WorstFrame {
             frame: *frame,
             cycles: sum(work),
             mean_cycles: cycles as f64 / f64::from(frames.max(1)),
@@ -57,6 +52,18 @@ impl ProfileReport {
             notes: notes.into_iter().filter_map(|(is_so, note)| is_so.then_some(note)).collect(),
         })
     }
+}
+
+/// Moves the interpreter's time from the ROM to the lines that it was running. There is no worst
+/// frame, since BASIC fills every one.
+fn by_basic_line(stage: &Stage, profile: &Profile) -> Profile {
+    let lines = profile.basic_lines.iter();
+    let mut total: CyclesByLocation = lines
+        .filter_map(|(&number, &spent)| Some((stage.address_of_basic_line(number)?.into(), spent)))
+        .collect();
+    let in_no_line = sum(&profile.total).saturating_sub(sum(&total));
+    total.insert(0.into(), Spent { cycles: in_no_line, executions: 0 });
+    Profile { frames: profile.frames, total, ..Profile::default() }
 }
 
 fn sum(work: &CyclesByLocation) -> u64 {

@@ -46,14 +46,6 @@ impl Tally<LineKey> {
         tally.charge(profile, |entries, at| entries.get_mut(&line_key(artifact, at)?));
         tally
     }
-
-    /// Charges the BASIC interpreter's time to the line that is stored at `address`.
-    pub fn charge_basic_line(&mut self, artifact: &Artifact, address: u16, cycles: u64) {
-        let key = line_key(artifact, address.into());
-        if let Some(entry) = key.and_then(|key| self.0.get_mut(&key)) {
-            entry.cycles += cycles;
-        }
-    }
 }
 
 impl Tally<RoutineKey> {

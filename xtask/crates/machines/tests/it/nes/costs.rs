@@ -29,8 +29,7 @@ fn sprite_dma_is_charged_to_the_store_that_starts_it() {
     let profile = measured.profile.unwrap();
     assert_eq!(profile.frames, 9);
     assert_eq!(profile.total[&program.label("nmi")], Spent { cycles: 9 * (7 + 2), executions: 9 });
-    let (frame, work) = profile.worst_frame.unwrap();
-    assert_eq!(frame, worst.frame);
+    let (_, work) = profile.worst_frame.unwrap();
     assert!((517..=518).contains(&work[&program.label("dma")].cycles));
     assert!(work[&program.label("idle")].executions <= 1);
 }
