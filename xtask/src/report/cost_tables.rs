@@ -148,9 +148,17 @@ fn baseline_means(report: &Report, baseline: &BaselineReport) -> Table {
         let row =
             [Cell::new(&mean.target), Cell::new(mean.metric), ratio, Cell::new(mean.programs)];
         table.rows.push(row.to_vec());
-        if !mean.left_out.is_empty() {
-            table.note(&format!("Left out of {}: {}.", mean.metric, mean.left_out.join(", ")));
-        }
+    }
+    let omissions: Vec<_> = baseline.means.iter().filter(|m| !m.left_out.is_empty()).collect();
+    for means in omissions.chunk_by(|a, b| a.left_out == b.left_out) {
+        let metrics: Vec<_> = means.iter().map(|mean| mean.metric.name()).collect();
+        let programs = means[0].left_out.join(", ");
+        table.note(&format!("Left out of {}: {programs}.", metrics.join(", ")));
+    }
+    if baseline.means.iter().any(|mean| mean.metric == Metric::FrameCyclesMean) {
+        table.note(
+            "Where a program has sprites, OAM DMA is taken off both sides of a frame's cycles.",
+        );
     }
     table.note(&format!("{}.", wording::baseline_description(baseline)));
 

@@ -1,7 +1,7 @@
 //! The report for a person at a terminal, printed as results arrive.
 
 use console::{Style, Term};
-use retro_workflow::event::{Check, Command, ProgramReport, Status, Verdict};
+use retro_workflow::event::{Command, ProgramReport, Status, Verdict};
 
 use super::{
     Detail, Report, cost_tables, profile_tables,
@@ -31,13 +31,13 @@ pub fn program(
         text += &format!("{} {name}: {outcome}{cached}\n", label(Status::Passed));
     }
     for verdict in &program.verdicts {
-        // A proof or a case table says what was established, which is news even when it passed.
-        let is_news = matches!(verdict.check, Check::Routine | Check::Cases);
         if verdict.status != Status::Passed {
             text += &verdicts(&program.name, [verdict]);
-        } else if program.passed && (is_news || detail == Detail::Everything) {
-            let lines = [printable(&verdict.message)].into_iter();
-            text.extend(lines.chain(wording::explanation(verdict)).map(|l| format!("     {l}\n")));
+        } else if program.passed && (wording::is_news(verdict) || detail == Detail::Everything) {
+            text += &format!("     {}\n", printable(&verdict.message));
+            text.extend(
+                wording::explanation(verdict).iter().map(|line| format!("       {line}\n")),
+            );
         }
     }
     if command == Command::Run {
@@ -74,9 +74,10 @@ pub fn conclusion(report: &Report, detail: Detail) -> String {
     text.push('\n');
     let failed: Vec<_> =
         report.programs.iter().filter(|p| !p.passed).map(|p| report.label(p)).collect();
-    if !failed.is_empty() {
+    // A long report has scrolled them away.
+    if !failed.is_empty() && summary.passed > 0 {
         text += &format!("  failed: {}\n", printable(&failed.join(", ")));
-    } else if summary.without_evidence > 0 {
+    } else if failed.is_empty() && summary.without_evidence > 0 {
         text += &format!("  `{} verify --record` keeps the evidence\n", typed_name());
     }
     text

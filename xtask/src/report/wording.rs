@@ -40,10 +40,17 @@ pub fn program_label(program: &ProgramReport) -> (&'static str, Tone) {
 /// What a command did with a program, in a few words.
 pub fn outcome(command: Command, program: &ProgramReport) -> String {
     let Some(output) = &program.output else { return "not built".to_owned() };
-    let checks = program.verdicts.iter().filter(|verdict| verdict.status != Status::Note).count();
+    let checks: Vec<_> = program.verdicts.iter().filter(|v| v.status != Status::Note).collect();
     let mut parts = Vec::new();
     match (command, program.failures().count()) {
-        (Command::Verify | Command::ReleaseCheck, 0) => parts.push(count(checks, "check")),
+        (Command::Verify | Command::ReleaseCheck, 0) => parts.push(match checks[..] {
+            [] => "built, with nothing to check".to_owned(),
+            [only] if !is_news(only) => printable(&only.message),
+            _ if checks.iter().any(|check| check.status == Status::Caught) => {
+                format!("{}, and wrong where it is meant to be", count(checks.len(), "check"))
+            }
+            _ => count(checks.len(), "check"),
+        }),
         (_, 0) => {
             parts.push(printable(output.path.as_str()));
             parts.push(count(output.payload_bytes, "byte"));
@@ -52,6 +59,12 @@ pub fn outcome(command: Command, program: &ProgramReport) -> String {
     }
     parts.extend(program.evidence.map(|state| evidence(state).to_owned()));
     parts.join(", ")
+}
+
+/// Whether a verdict is worth a line of its own even when it passed: a proof or a case table
+/// says what was established.
+pub fn is_news(verdict: &Verdict) -> bool {
+    verdict.status != Status::Passed || matches!(verdict.check, Check::Routine | Check::Cases)
 }
 
 fn evidence(state: EvidenceState) -> &'static str {
@@ -84,7 +97,12 @@ pub fn explanation(verdict: &Verdict) -> Vec<String> {
         add(&image.name, image.path.as_str());
     }
     if let Some(place) = verdict.place.as_ref().filter(|_| verdict.status != Status::Passed) {
-        add(if verdict.check == Check::Routine { "contract" } else { "at" }, &place.to_string());
+        // A source excerpt begins with its place.
+        let pointer = format!("--> {place}");
+        if !verdict.details.iter().any(|text| text.contains(&pointer)) {
+            let label = if verdict.check == Check::Routine { "contract" } else { "at" };
+            add(label, &place.to_string());
+        }
     }
     if let Some(next) = &verdict.next {
         add("next", next);

@@ -13,8 +13,6 @@ BUTTON_LEFT  = %10
 RIGHT_EDGE   = 248
 ROW          = 112
 
-sprites = $0200                 ; four bytes each: Y, tile, attributes, X
-
 .segment "HEADER"
         .byte "NES", $1A, 2, 1  ; 32 KiB of program and 8 KiB of tiles
         .res 10, 0
@@ -25,6 +23,9 @@ coin_x:     .res 1
 score:      .res 1
 buttons:    .res 1
 frame_due:  .res 1
+
+.segment "OAM"
+sprites:    .res 256            ; four bytes each: Y, tile, attributes, X
 
 .segment "CODE"
 reset:

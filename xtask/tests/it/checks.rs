@@ -44,7 +44,11 @@ steps = [
 #[test]
 fn a_run_that_never_arrives_says_where_it_was() {
     let project = mover("[[program.run]]\nuntil = { label = \"never\" }\nlimit_seconds = 1");
-    project.retro("verify").fails().says("never reached `never` in 1 emulated second").says("mover.s:30");
+    project
+        .retro("verify")
+        .fails()
+        .says("never reached `never` in 1 emulated second")
+        .says("mover.s:30");
     project.retro("bench").fails().says("never reached");
     project.replace(MANIFEST, "{ label = \"never\" }", "\"xpos == 0\"");
     project.retro("verify").fails().says("never reached `xpos == 0`").says("xpos = 100");
@@ -91,7 +95,10 @@ fn a_trace_mismatch_names_the_frame_and_what_differs() {
     project.write("trace.json", trace);
     project.retro("verify").passes();
     project.replace("trace.json", "6800", "6801");
-    project.retro("verify").fails().says("at frame 5 of the trace, byte 1 of xpos is $00, expected $01");
+    project
+        .retro("verify")
+        .fails()
+        .says("at frame 5 of the trace, byte 1 of xpos is $00, expected $01");
     project.replace("trace.json", r#""sprites": """#, r#""sprites": "3:10200030""#);
     let failed = project.retro("verify").fails().says("at frame 2").says("2 of the 2 checkpoints");
     failed.says("sprite 3 is hidden, expected (X $30, Y $10, tile $20, attributes $00)");
@@ -232,7 +239,8 @@ fn a_misspelt_basic_variable_is_no_catch() {
 
 #[test]
 fn same_payload_as_builds_the_other_program_even_if_it_is_not_selected() {
-    let project = mover("same_payload_as = \"twin\"\n[[program]]\nname = \"twin\"\nsource = \"twin.s\"");
+    let project =
+        mover("same_payload_as = \"twin\"\n[[program]]\nname = \"twin\"\nsource = \"twin.s\"");
     project.write("twin.s", project.read("mover.s") + "; Only a comment differs.\n");
     project.retro("verify mover").passes();
     project.replace("twin.s", "#100", "#101");
@@ -279,7 +287,9 @@ fn results_come_in_order_and_one_failure_hides_no_other() {
 
 #[test]
 fn a_cached_pass_does_not_outlive_any_input() {
-    let project = mover("[[program.run]]\ntrace = \"trace.json\"\npicture = \"blank.png\"\nexpect = { presses = 0 }");
+    let project = mover(
+        "[[program.run]]\ntrace = \"trace.json\"\npicture = \"blank.png\"\nexpect = { presses = 0 }",
+    );
     project.write("trace.json", r#"{"checkpoints": [{"frame": 2, "variables": {"xpos": "64"}}]}"#);
     project.write("start.inc", "START = 100\n");
     project.replace("mover.s", "lda #100", ".include \"start.inc\"\n        lda #START");

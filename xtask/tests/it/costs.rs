@@ -53,7 +53,11 @@ fn one_byte_more_fails_the_gate_and_names_the_routine() {
 fn a_slower_frame_fails_and_a_gain_fails_only_when_exact() {
     let project = recorded(RUN);
     project.replace(MANIFEST, "until", "pad1 = \"9:right\"\nuntil");
-    project.retro("bench-diff").fails().says("frame_cycles_mean grew").says("frame_cycles_worst grew");
+    project
+        .retro("bench-diff")
+        .fails()
+        .says("frame_cycles_mean grew")
+        .says("frame_cycles_worst grew");
     project.retro("bench --record v1").passes();
     project.replace("mover.s", "never:  rts", "");
     project.retro("bench-diff").passes();
@@ -102,7 +106,8 @@ fn lag_frames_can_be_budgeted() {
 #[test]
 fn dropped_tile_writes_can_be_budgeted() {
     let writes: String = (0..6).map(|x| format!("nes.set_tile($0{x}, $00, $01);\n")).collect();
-    let source = format!("program Drops;\nbegin\nnes.set_background_color($0F);\n{writes}nes.run;\nend.\n");
+    let source =
+        format!("program Drops;\nbegin\nnes.set_background_color($0F);\n{writes}nes.run;\nend.\n");
     let project = mover(&format!("budget = {{ dropped_tile_writes = 1 }}\n{RUN}"));
     project.write("drops.nsp", source);
     project.replace(MANIFEST, "mover.s", "drops.nsp");
@@ -204,13 +209,20 @@ fn a_truncated_or_newer_baseline_is_refused() {
 fn means_take_off_sprite_dma_and_leave_out_idle_programs() {
     let project = mover(RUN);
     project.replace("mover.s", "nmi:    inc frames", "nmi:    lda #2\n        sta $4014");
-    project.replace("mover.s", ".segment \"CODE\"", ".segment \"OAM\"\n.res 256\n.segment \"CODE\"");
+    project.replace(
+        "mover.s",
+        ".segment \"CODE\"",
+        ".segment \"OAM\"\n.res 256\n.segment \"CODE\"",
+    );
     extend(&project, &format!("{SECOND}\nidle = true\n{RUN}"));
     let now = metrics(&project, "");
-    let (bytes, cycles) = (now["prg_code"].as_f64().unwrap(), now["frame_cycles_mean"].as_f64().unwrap());
+    let (bytes, cycles) =
+        (now["prg_code"].as_f64().unwrap(), now["frame_cycles_mean"].as_f64().unwrap());
     let entry = |name, bytes_ratio: f64, cycles_ratio: f64| {
         let (bytes, cycles) = (bytes * bytes_ratio, (cycles - 513.0) * cycles_ratio + 513.0);
-        format!("[programs.{name}]\nprg_code = {bytes}\noam = 256\nframe_cycles_mean = {cycles:.1}\n")
+        format!(
+            "[programs.{name}]\nprg_code = {bytes}\noam = 256\nframe_cycles_mean = {cycles:.1}\n"
+        )
     };
     project.write(BASELINE, entry("mover", 2.0, 3.0) + &entry("second", 8.0, 50.0));
     let report = project.retro("bench-diff --against v1 --format json").passes().json();

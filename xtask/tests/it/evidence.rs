@@ -158,7 +158,8 @@ fn a_checkout_with_crlf_verifies_against_the_same_record() {
 fn commands_that_run_at_once_leave_one_whole_record() {
     let project = adder();
     thread::scope(|scope| {
-        for command in ["verify --record", "verify", "verify --record", "verify --record", "verify"] {
+        for command in ["verify --record", "verify", "verify --record", "verify --record", "verify"]
+        {
             scope.spawn(|| project.retro(command).passes());
         }
     });

@@ -124,7 +124,7 @@ fn program(program: &ProgramReport, command: Command, root: &Utf8Path) -> Markup
                 }
             }
             @if !changes.is_empty() {
-                details open[!program.passed] {
+                details open[!program.passed || command == Command::BenchDiff] {
                     summary { "Costs against the baselines" }
                     (tables(&changes))
                 }

@@ -10,6 +10,9 @@ const FIRST_FRAME: usize = 2;
 /// CPU cycles in an NTSC frame.
 const WHOLE_FRAME: u32 = 29_780;
 
+/// A few cycles of jitter should look like what they are.
+const SMALLEST_RANGE: usize = 100;
+
 const WIDTH: usize = 640;
 const HEIGHT: f64 = 190.0;
 /// Room for the labels on the left and below.
@@ -22,8 +25,9 @@ pub fn frame_cycles(run: &RunReport) -> Markup {
     else {
         return html! {};
     };
-    let cycle_step = round_step(worst as usize, 4);
-    let top = (worst as usize).max(1).next_multiple_of(cycle_step);
+    let range = (worst as usize).max(SMALLEST_RANGE);
+    let cycle_step = round_step(range, 4);
+    let top = range.next_multiple_of(cycle_step);
     let x = |index: usize| (index * WIDTH) as f64 / cycles.len() as f64;
     let y = |cycles: usize| HEIGHT * (1.0 - cycles as f64 / top as f64);
     let middle = |index: usize| format!("{:.1}", (x(index) + x(index + 1)) / 2.0);
