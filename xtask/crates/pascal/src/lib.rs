@@ -17,6 +17,8 @@ mod m6502;
 mod opt;
 mod output;
 mod overflow;
+#[cfg(test)]
+mod pass_cases;
 mod runtime;
 mod source;
 mod symbols;

@@ -3,7 +3,7 @@
 mod expressions;
 mod statements;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::hir::{self, RoutineId, Scalar, VariableKind};
 use crate::ir::{self, BlockId, Builder, Callee, Effects, Exit, Function, Returns, Role};
@@ -23,6 +23,8 @@ pub struct Names {
     pub routines: Vec<SymbolId>,
     /// By `TableId`.
     pub tables: Vec<Table>,
+    /// The variables that hold one `sprite` or `metasprite`.
+    pub handles: FxHashSet<SymbolId>,
     /// The name that a user knows each function by.
     pub declared: FxHashMap<SymbolId, String>,
 }
@@ -78,7 +80,11 @@ impl Lowering<'_> {
     fn declare(&mut self) {
         let (program, symbols) = (self.program, &mut self.output.symbols);
         for variable in &program.variables {
-            self.names.variables.push(variable_symbol(program, variable, symbols));
+            let symbol = variable_symbol(program, variable, symbols);
+            self.names.variables.push(symbol);
+            if [Scalar::Sprite.into(), Scalar::Metasprite.into()].contains(&variable.ty) {
+                self.names.handles.insert(symbol);
+            }
         }
         for table in &program.tables {
             let name = format!("table_{}", table.name);

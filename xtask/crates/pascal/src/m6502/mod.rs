@@ -13,6 +13,8 @@ mod mnemonic;
 mod outline;
 mod redundant;
 mod tails;
+#[cfg(test)]
+mod tests;
 
 pub use branches::place_code;
 pub use call_graph::CallGraph;

@@ -1,27 +1,20 @@
 //! A sprite or metasprite variable that is set during start-up, and never to anything else, is
 //! a constant. The builtins then work on fixed addresses.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{control_flow, start_up};
-use crate::hir::{self, Scalar};
 use crate::ir::{Effects, Expression, Op, Program, Role, Value};
-use crate::lower::Names;
 use crate::symbols::SymbolId;
 
-pub fn run(program: &mut Program, source: &hir::Program, names: &Names) {
+pub fn run(program: &mut Program, handles: &FxHashSet<SymbolId>) {
     let effects = Effects::of(program);
-    let is_handle = |symbol: SymbolId| {
-        let position = names.variables.iter().position(|&variable| variable == symbol);
-        let types = [Scalar::Sprite.into(), Scalar::Metasprite.into()];
-        position.is_some_and(|position| types.contains(&source.variables[position].ty))
-    };
     let mut constants: FxHashMap<SymbolId, Value> = FxHashMap::default();
     for main in program.functions.iter_mut().filter(|function| function.role == Role::Main) {
         control_flow::run(main);
         let stores = start_up::first_stores(main, &program.symbols, &effects);
-        let handles = stores.into_iter().filter(|(_, place, _)| is_handle(place.symbol));
-        constants.extend(handles.map(|(_, place, number)| (place.symbol, Value::from(number))));
+        let stores = stores.into_iter().filter(|(_, place, _)| handles.contains(&place.symbol));
+        constants.extend(stores.map(|(_, place, number)| (place.symbol, Value::from(number))));
     }
     for op in program.functions.iter().flat_map(|function| function.ops()) {
         if let Op::Assign(place, stored) = op

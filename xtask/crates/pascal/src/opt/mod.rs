@@ -15,6 +15,8 @@ mod lookup;
 mod loops;
 mod propagate;
 mod start_up;
+#[cfg(test)]
+mod tests;
 
 pub use start_up::InitialValues;
 
@@ -36,7 +38,7 @@ pub fn optimise<'a>(
 ) -> (Runtime<'a>, InitialValues) {
     simplify_all(program);
     inline::run(program);
-    handles::run(program, source, names);
+    handles::run(program, &names.handles);
     arguments::run(program);
     simplify_all(program);
 
