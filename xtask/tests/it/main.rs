@@ -2,6 +2,8 @@
 
 pub mod harness;
 
+mod building;
+mod cache;
 mod checks;
 mod command_line;
 mod costs;
@@ -13,4 +15,5 @@ mod profile;
 mod reports;
 mod spectrum;
 mod supervision;
+mod toolchains;
 mod watch;

@@ -1,11 +1,13 @@
 //! Results kept under `build/.cache`, each with the state of the disk that it came from.
 
-use std::{env, fs, sync::LazyLock};
+use std::{env, fs, path::Path, sync::LazyLock};
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Dependencies, Program, Project, files};
+
+const HASHED_EXECUTABLE_BYTES: u64 = 1 << 20;
 
 /// One program's latest result of one kind. It is found again only while the program's manifest
 /// entry, the running tool and every dependency are unchanged.
@@ -36,34 +38,27 @@ impl<'a> Slot<'a> {
     }
 
     pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_slice(&self.get_bytes()?).ok()
-    }
-
-    /// Keeps a result if it can. One that cannot be kept is only worked out again.
-    pub fn put<T: Serialize>(&self, dependencies: &Dependencies, value: &T) {
-        if let Ok(bytes) = serde_json::to_vec(value) {
-            self.put_bytes(dependencies, &bytes);
-        }
-    }
-
-    pub(crate) fn get_bytes(&self) -> Option<Vec<u8>> {
         let key = self.key.as_ref()?;
         let entry = fs::read(&self.path).ok()?;
         let (header, value) = postcard::take_from_bytes::<Header>(&entry).ok()?;
         let current = header.key == *key
             && header.checksum == crc32fast::hash(value)
             && header.dependencies.are_current(self.project.root());
-        current.then(|| value.to_vec())
+        current.then(|| postcard::from_bytes(value).ok())?
     }
 
-    pub(crate) fn put_bytes(&self, dependencies: &Dependencies, value: &[u8]) {
-        let Some(key) = self.key.clone() else { return };
-        let checksum = crc32fast::hash(value);
-        let header = Header { key, dependencies: dependencies.clone(), checksum };
-        if let Ok(mut entry) = postcard::to_stdvec(&header) {
-            entry.extend(value);
-            _ = files::write_atomic(&self.path, entry);
-        }
+    /// Keeps a result if it can. One that cannot be kept is only worked out again.
+    pub fn put<T: Serialize>(&self, dependencies: &Dependencies, value: &T) {
+        let entry = || {
+            let key = self.key.clone().filter(|_| dependencies.are_complete())?;
+            let value = postcard::to_stdvec(value).ok()?;
+            let checksum = crc32fast::hash(&value);
+            let header = Header { key, dependencies: dependencies.clone(), checksum };
+            Some([postcard::to_stdvec(&header).ok()?, value].concat())
+        };
+        // A file system may wait for the disk before it lets one file replace another.
+        _ = files::remove(&self.path);
+        _ = entry().map(|entry| files::write_atomic(&self.path, entry));
     }
 }
 
@@ -71,15 +66,13 @@ impl<'a> Slot<'a> {
 static RUNNING_TOOL: LazyLock<Option<String>> =
     LazyLock::new(|| executable_stamp(&env::current_exe().ok()?));
 
-/// Changes whenever an executable is replaced. Hashing one would take longer than a cached run.
-pub(crate) fn executable_stamp(path: &std::path::Path) -> Option<String> {
+/// Changes whenever an executable is replaced. Hashing a large one would take longer than a cached
+/// run, so it goes by its time and size.
+pub(crate) fn executable_stamp(path: &Path) -> Option<String> {
     let metadata = fs::metadata(path).ok()?;
-    let stamp = format!("{} {} {:?}", path.display(), metadata.len(), metadata.modified().ok()?);
-    // Package managers set the modification time; nobody can set the time of the last change.
-    #[cfg(unix)]
-    let stamp = {
-        use std::os::unix::fs::MetadataExt;
-        format!("{stamp} {}.{}", metadata.ctime(), metadata.ctime_nsec())
+    let content = match metadata.len() {
+        ..=HASHED_EXECUTABLE_BYTES => files::sha256(fs::read(path).ok()?),
+        length => format!("{length} {:?}", metadata.modified().ok()?),
     };
-    Some(stamp)
+    Some(format!("{} {content}", path.canonicalize().ok()?.display()))
 }

@@ -1,8 +1,29 @@
 //! Builds, verifies and cost-gates ZX Spectrum and NES programs from the manifests in `targets/`.
+//!
+//! - [`Project`] reads the manifests, and [`Project::select`] chooses among their programs.
+//! - [`build`] makes one program's [`Artifact`]; [`BuildScript`] does that for a `build.rs`.
+//! - [`driver`] has the commands, which report through one stream of [`event`]s.
+//! - [`compile_pascal`] is the NES Pascal compiler with no project.
+//!
+//! Every error is a [`Diagnostic`], which displays with its source line.
+//!
+//! ```no_run
+//! use retro_workflow::{Project, build};
+//!
+//! let project = Project::discover(".")?;
+//! for program in project.programs() {
+//!     let artifact = build(&project, program)?;
+//!     println!("{}: {} bytes", artifact.path, artifact.payload.bytes().len());
+//! }
+//! # Ok::<(), retro_workflow::Diagnostics>(())
+//! ```
+//!
+//! The assembler runs in the caller's process. Limits that show in the text are enforced, but macros
+//! that expand without end can still exhaust time, memory or the stack: see [`isolation`].
 
 pub mod artifact;
 mod build;
-pub mod cache;
+mod cache;
 pub mod cases;
 pub mod costs;
 mod diagnostic;
@@ -19,6 +40,7 @@ mod project;
 mod reader;
 pub mod routine;
 pub mod run;
+mod script;
 pub mod wording;
 
 pub use artifact::Artifact;
@@ -33,6 +55,7 @@ pub use project::{
     manifest_schema,
 };
 pub use reader::{Dependencies, Input, InputKind, Reader};
+pub use script::BuildScript;
 
 /// How the tool signs what it records.
 const TOOL_NAME: &str = "cargo-retro";

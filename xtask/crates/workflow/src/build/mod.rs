@@ -27,29 +27,20 @@ use outputs::Outputs;
 /// Builds a program and writes its outputs, unless nothing has changed since it was last built.
 /// A failure leaves none of the program's outputs, old or new.
 pub fn build(project: &Project, program: &Program) -> Result<Artifact, Diagnostics> {
-    build_with(project, program, &mut project.reader())
-}
-
-/// [`build`], for a caller that needs to know what a failed build read.
-pub(crate) fn build_with(
-    project: &Project,
-    program: &Program,
-    reader: &mut Reader,
-) -> Result<Artifact, Diagnostics> {
     let slot = Slot::new(project, program, "build", "");
-    if let Some(artifact) = slot.get_bytes().and_then(|kept| postcard::from_bytes(&kept).ok()) {
+    if let Some(artifact) = slot.get() {
         return Ok(Artifact { cached: true, ..artifact });
     }
     let outputs = Outputs::of(project, program);
     // Before building, so that not even a build that is killed leaves an old image looking new.
     outputs.remove()?;
-    let artifact = Builder::new(project, program, &outputs, reader)?.run().map_err(|errors| {
-        let place = program.source.as_ref().unwrap_or(&program.name);
-        Diagnostics(errors.0.into_iter().map(|error| place.blame(error)).collect())
-    })?;
-    if let Ok(bytes) = postcard::to_stdvec(&artifact) {
-        slot.put_bytes(&artifact.dependencies, &bytes);
-    }
+    let artifact = Builder::new(project, program, &outputs, &mut project.reader())?.run().map_err(
+        |errors| {
+            let place = program.source.as_ref().unwrap_or(&program.name);
+            Diagnostics(errors.0.into_iter().map(|error| place.blame(error)).collect())
+        },
+    )?;
+    slot.put(&artifact.dependencies, &artifact);
     Ok(artifact)
 }
 

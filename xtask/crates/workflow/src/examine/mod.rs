@@ -44,7 +44,7 @@ pub(crate) fn examine(
     artifact: &Artifact,
 ) -> Result<Examination, Diagnostic> {
     let slot = Slot::new(project, program, "examination", &files::sha256(&artifact.image));
-    if let Some(kept) = slot.get_bytes().and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+    if let Some(kept) = slot.get() {
         return Ok(Examination { cached: true, ..kept });
     }
     let plans = Plan::all(&program.run, program.machine.model())?;
@@ -68,9 +68,7 @@ pub(crate) fn examine(
     meant_to_fail::turn_round(program, examination.arrived, &mut examination.verdicts);
     examination.check_contracts(&stage, &calls);
 
-    if let Ok(bytes) = postcard::to_stdvec(&examination) {
-        slot.put_bytes(stage.reader.dependencies(), &bytes);
-    }
+    slot.put(stage.reader.dependencies(), &examination);
     Ok(examination)
 }
 

@@ -13,7 +13,7 @@ use crate::costs::{Budgets, Tolerances};
 use crate::examine::{self, AllowedFault, MeantToFail};
 use crate::routine::Routine;
 use crate::run::Run;
-use crate::{Diagnostic, Diagnostics, Located, Place, Reader, files, parse_toml};
+use crate::{Diagnostic, Diagnostics, Located, OneOrMany, Place, Reader, files, parse_toml};
 
 /// One manifest: a machine and the programs built for it.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -107,7 +107,7 @@ pub struct Program {
     pub inputs: Vec<Located<String>>,
     /// The label or debug files of a ready image, or those that `command` writes.
     #[serde(default, deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
+    #[schemars(with = "OneOrMany<String>")]
     pub symbols: Vec<Located<String>>,
     /// How long an outside tool may run. The default is 120.
     pub timeout_seconds: Option<Located<u32>>,
@@ -165,13 +165,6 @@ pub enum Toolchain {
 pub enum Define {
     Number(i32),
     Flag(bool),
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a path or a list of paths")]
-enum OneOrMore {
-    One(String),
-    More(Vec<String>),
 }
 
 /// The JSON Schema of a manifest.
@@ -278,9 +271,6 @@ impl Define {
 fn one_or_more<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<Located<String>>, D::Error> {
-    let paths = Located::<OneOrMore>::deserialize(deserializer)?;
-    Ok(match &paths.value {
-        OneOrMore::One(path) => vec![paths.with(path.clone())],
-        OneOrMore::More(all) => all.iter().map(|path| paths.with(path.clone())).collect(),
-    })
+    let paths = Located::<OneOrMany<String>>::deserialize(deserializer)?;
+    Ok(paths.iter().map(|path| paths.with(path.clone())).collect())
 }

@@ -116,7 +116,11 @@ impl Program {
         {
             found.push(toolchain.error(format!("this toolchain is not for `{}`", self.machine)));
         }
-        for name in self.defines.keys() {
+        for (name, value) in &self.defines {
+            if self.machine == Machine::Spectrum48k && !(-0x8000..=0xFFFF).contains(&value.value())
+            {
+                found.push(name.error(format!("the value of `{name}` does not fit in 16 bits")));
+            }
             let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             if !plain || !name.starts_with(|c: char| !c.is_ascii_digit()) {
                 found.push(name.error(format!("`{name}` is not a name that assembly can use")));

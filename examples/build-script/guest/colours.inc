@@ -1,0 +1,1 @@
+border  equ 2           ; red

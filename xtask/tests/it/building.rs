@@ -1,0 +1,354 @@
+//! Manifests, selection and the built-in routes.
+
+use crate::harness::{Project, Run};
+
+pub const SPECTRUM: &str = "machine = \"zx-spectrum-48k\"\n[[program]]\nname = \"p\"\n";
+pub const NES: &str = "machine = \"nes-ntsc\"\n[[program]]\nname = \"p\"\n";
+pub const VECTORS: &str = ".segment \"VECTORS\"\n.word reset, reset, reset\n";
+
+/// A project with one program, `t/p`, whose source is the first file.
+pub fn program(manifest: &str, keys: &str, files: &[(&str, &str)]) -> Project {
+    let project = Project::with(files);
+    project.write("targets/t.toml", format!("{manifest}source = \"{}\"\n{keys}\n", files[0].0));
+    project
+}
+
+pub fn z80(body: &str) -> Project {
+    program(SPECTRUM, "", &[("p.asm", &format!(" org $8000\n{body}\n"))])
+}
+
+pub fn ca65(keys: &str, body: &str) -> Project {
+    program(NES, keys, &[("p.s", &format!(".segment \"CODE\"\nreset:\n{body}\n{VECTORS}"))])
+}
+
+/// Builds, and gives the tape's last block without its framing.
+#[track_caller]
+pub fn code(project: &Project) -> Vec<u8> {
+    project.retro("build").passes();
+    last_block(&project.bytes("build/t/p.tap"))
+}
+
+pub fn last_block(mut tape: &[u8]) -> Vec<u8> {
+    loop {
+        let (block, rest) = tape[2..].split_at(u16::from_le_bytes([tape[0], tape[1]]).into());
+        if rest.is_empty() {
+            return block[1..block.len() - 1].to_vec();
+        }
+        tape = rest;
+    }
+}
+
+#[track_caller]
+pub fn rom(project: &Project) -> Vec<u8> {
+    project.retro("build").passes();
+    project.bytes("build/t/p.nes")
+}
+
+#[test]
+fn a_bad_manifest_is_refused_at_its_line() {
+    let second =
+        |keys: &str| format!("source = \"a.asm\"\n[[program]]\nsource = \"a.asm\"\n{keys}");
+    let cases = [
+        (SPECTRUM, "sorce = \"a.asm\"".to_owned(), 4, "did you mean `source`?"),
+        (SPECTRUM, "source = 5".into(), 4, "expected a string"),
+        (SPECTRUM, "source = \"a.asm".into(), 4, "string"),
+        (SPECTRUM, String::new(), 3, "has no `source` or `command`"),
+        (SPECTRUM, "source = \"a.nsp\"".into(), 4, "is for `nes-ntsc`"),
+        (SPECTRUM, "source = \"a.asm\"\nchr = \"x\"".into(), 5, "`chr` is only for"),
+        (SPECTRUM, "source = \"a.asm\"\ntoolchain = \"pasno\"".into(), 5, "did you mean `pasmo`?"),
+        (SPECTRUM, "source = \"a.asm\"\ntoolchain = \"ca65\"".into(), 5, "is not for"),
+        (SPECTRUM, "source = \"a.asm\"\ndefines = { \"x\\n nop\" = 1 }".into(), 5, "not a name"),
+        (SPECTRUM, "source = \"a.asm\"\ndefines = { x = 70000 }".into(), 5, "16 bits"),
+        (SPECTRUM, "command = [\"make\"]".into(), 4, "needs `output`"),
+        (NES, "command = []\noutput = \"a.nes\"".into(), 4, "names no program"),
+        (NES, "source = \"a.s\"\nobjects = [\"b.s\"]".into(), 5, "toolchain = \"ca65\""),
+        (NES, "source = \"a.s\"\nmirroring = \"diagonal\"".into(), 5, "unknown mirroring"),
+        (SPECTRUM, second("name = \"P\""), 7, "already a program `p`"),
+        (SPECTRUM, second("name = \"../../out\""), 7, "cannot be a name"),
+        (SPECTRUM, second("name = \"a/b\""), 7, "cannot be a name"),
+        (SPECTRUM, second("name = \"\""), 7, "cannot be a name"),
+        (SPECTRUM, second("name = \"Nul\""), 7, "Windows"),
+        ("", "machine = \"nes-ntcs\"".into(), 1, "did you mean `nes-ntsc`?"),
+    ];
+    for (start, rest, line, message) in cases {
+        let project = Project::with(&[("targets/t.toml", &format!("{start}{rest}\n"))]);
+        project.retro("build").is_refused().says(&format!("targets/t.toml:{line}:")).says(message);
+        assert!(!project.has("build"));
+    }
+}
+
+#[test]
+fn programs_are_chosen_by_name_glob_target_and_shard() {
+    let entries = |names: &[&str]| -> String {
+        let entry = |name| format!("[[program]]\nname = \"{name}\"\nsource = \"p.asm\"\n");
+        format!("machine = \"zx-spectrum-48k\"\n{}", names.iter().map(entry).collect::<String>())
+    };
+    for (arguments, expected) in [
+        ("", "a/one a/two a/three b/one"),
+        ("one", "a/one b/one"),
+        ("b/one two", "a/two b/one"),
+        ("t*", "a/two a/three"),
+        ("--target b", "b/one"),
+        ("--shard 2/2", "a/two b/one"),
+    ] {
+        let project = Project::with(&[
+            ("targets/a.toml", &entries(&["one", "two", "three"])),
+            ("targets/b.toml", &entries(&["one"])),
+            ("p.asm", " org $8000\n ret\n"),
+        ]);
+        project.retro(&format!("build {arguments}")).passes();
+        let all = ["a/one", "a/two", "a/three", "b/one"].into_iter();
+        let built: Vec<_> = all.filter(|id| project.has(&format!("build/{id}.tap"))).collect();
+        assert_eq!(built.join(" "), expected);
+    }
+    let project = z80(" ret");
+    project.retro("build q").is_refused().says("no program matches `q`");
+    project.retro("build --target u").is_refused().says("no target matches `u`");
+    Run::of(project.command().arg("build").current_dir(project.path("targets"))).passes();
+}
+
+#[test]
+fn z80_that_would_be_silently_wrong_is_refused() {
+    for (body, line, message) in [
+        (" nop\n nop\n org $8001\n ret", 5, "overwrites $8001, which p.asm:3 filled"),
+        (" org $FFFF\n dw 1", 3, "past the end of memory"),
+        (" jr p,$", 2, "`jr`"),
+        (" jr $+200", 2, "out of range"),
+        (" ld a,(ix+200)", 2, "out of range"),
+        (" ld a,256", 2, "256 does not fit in a byte"),
+        (" ld a,-129", 2, "-129 does not fit in a byte"),
+        ("wide equ 32\n cp wide*(4+4)", 3, "256 does not fit in a byte"),
+        ("here: ld (ix+1),here", 2, "32768 does not fit in a byte"),
+        (" ld b,(table)\ntable: nop", 2, "does not fit in a byte"),
+        (" DEFB 1, \"a\", #1FF", 2, "511 does not fit in a byte"),
+        (" ld hl,70000", 2, "70000 does not fit in a word"),
+        (" dw 65535+5", 2, "65540 does not fit in a word"),
+        (" jp nowhere", 2, "nowhere"),
+        (" include \"gone.inc\"", 2, "cannot find `gone.inc`"),
+        (" incbin \"gone.bin\"", 2, "cannot find `gone.bin`"),
+        (" include \"framework/spectrum/box_overlap.inc\"", 2, "did you mean"),
+        (" include \"p.asm\"", 2, "include itself"),
+        (" rept 300\n rept 300\n endm\n endm", 3, "90000 times"),
+        (&format!(" ld a,{}1", "1+".repeat(50_000)), 2, "limit of 256 operators"),
+        (&" if 1\n".repeat(200), 130, "limit of 128"),
+    ] {
+        z80(body).retro("build").fails().says(&format!("p.asm:{line}:")).says(message);
+    }
+}
+
+#[test]
+fn operands_that_fit_are_left_alone() {
+    let body = "back equ -2\nhere: ld a,back\n ld a,back+3\n ld a,low here\n ld a,here/256\n \
+                ld hl,back+3\n ld a,(here)\n ld (here),a\n ld a,-128\n and %11110000\n ex af,af' ; ld a,256";
+    let expected = [
+        0x3E, 0xFE, 0x3E, 1, 0x3E, 0, 0x3E, 0x80, 0x21, 1, 0, 0x3A, 0, 0x80, 0x32, 0, 0x80, 0x3E,
+        0x80, 0xE6, 0xF0, 0x08,
+    ];
+    assert_eq!(code(&z80(body)), expected);
+}
+
+#[test]
+fn the_assemblers_warnings_are_shown_even_from_the_cache() {
+    let project = z80(" add a,(5)");
+    for _ in 0..2 {
+        project.retro("build").passes().says("non existent instruction").says("p.asm:2");
+    }
+}
+
+#[test]
+fn includes_are_found_beside_the_file_then_on_the_path() {
+    let project = program(
+        SPECTRUM,
+        "include_paths = [\"lib\"]\ndefines = { LEVEL = 7, FAST = true, BACK = -1 }",
+        &[
+            (
+                "src/p.asm",
+                " org $8000\n include \"données/a.inc\"\n include x.inc\n db LEVEL,FAST,BACK\n",
+            ),
+            (
+                "src/données/a.inc",
+                " include \"x.inc\"\n incbin \"..\\y.bin\"\n include \"z.inc\"\n",
+            ),
+            ("src/données/x.inc", " db 1\n"),
+            ("src/y.bin", "\x02"),
+            ("lib/z.inc", " db 3\n"),
+            ("src/x.inc", " db 4\n"),
+            ("lib/x.inc", " db 99\n"),
+        ],
+    );
+    assert_eq!(code(&project), [1, 2, 3, 4, 7, 1, 255]);
+    project.write("src/données/x.inc", "\n db oops\n");
+    project.retro("build").fails().says("src/données/x.inc:2:");
+}
+
+#[test]
+fn sources_build_the_same_however_they_were_saved() {
+    let clean = " org $8000\n ld a,1 ; caf\u{e9}\n ret\n";
+    let latin1: Vec<u8> = clean.chars().map(|c| c as u8).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes();
+    for saved in [latin1, utf16, windows, clean.replace('\n', "\r").into_bytes()] {
+        let project = z80("");
+        project.write("p.asm", saved);
+        project.write(
+            "targets/t.toml",
+            format!("\u{feff}{}", project.read("targets/t.toml").replace('\n', "\r\n")),
+        );
+        assert_eq!(code(&project), [0x3E, 1, 0xC9]);
+    }
+    let project = z80(" db \"é\"");
+    assert_eq!(code(&project), "é".as_bytes());
+    project.write("p.asm", b" org $8000\n db \"\xE9\"\n");
+    project.retro("build").fails().says("p.asm:2:").says("not UTF-8");
+}
+
+#[test]
+fn a_failed_build_leaves_no_output_and_hides_no_other() {
+    let project = program(
+        SPECTRUM,
+        "[[program]]\nname = \"q\"\nsource = \"q.asm\"",
+        &[("p.asm", " org $8000\nstart: ret\n"), ("q.asm", " org $8000\n ret\n")],
+    );
+    project.retro("build").passes();
+    assert_eq!(project.read("build/t/p.sym"), "start\tEQU 08000H\n");
+    assert!(project.read("build/t/p.lst").contains("8000  C9                2  start: ret"));
+    project.remove("p.asm");
+    project.retro("build").fails().says("targets/t.toml:4:").says("cannot find `p.asm`");
+    assert!(["tap", "sym", "lst"].iter().all(|kind| !project.has(&format!("build/t/p.{kind}"))));
+    assert!(project.has("build/t/q.tap"));
+}
+
+#[test]
+fn a_file_over_the_limit_is_not_read() {
+    let project = z80("");
+    std::fs::File::create(project.path("p.asm")).unwrap().set_len(17 << 20).unwrap();
+    project.retro("build").fails().says("limit of 16 MiB");
+}
+
+#[test]
+fn nes_assembly_gets_a_header_pattern_tables_and_label_files() {
+    let body = "lda #LEVEL\nsta lives\nloop: jmp loop\n.segment \"BSS\"\nlives: .res 1";
+    let project = ca65("chr = \"a.chr\"\nmirroring = \"vertical\"\ndefines = { LEVEL = 3 }", body);
+    project.write("a.chr", [7; 8192]);
+    let image = rom(&project);
+    assert_eq!(image[..21], *b"NES\x1A\x02\x01\x01\0\0\0\0\0\0\0\0\0\xA9\x03\x8D\x00\x03");
+    assert_eq!(image[16 + 0x8000..], [7; 8192]);
+    assert_eq!(project.read("build/t/p.mlb"), "R:0300:lives\nP:0000:reset\nP:0005:loop\n");
+    assert_eq!(project.read("build/t/p.nes.ram.nl"), "$0300#lives#\n");
+    assert_eq!(project.read("build/t/p.nes.0.nl"), "$8000#reset#\n$8005#loop#\n");
+
+    project.write("a.chr", [7; 100]);
+    project.retro("build").fails().says("targets/t.toml:5:").says("100 bytes");
+    assert!(!project.has("build/t/p.nes") && !project.has("build/t/p.nes.0.nl"));
+}
+
+#[test]
+fn ca65_constants_are_symbols() {
+    let run = "[[program.run]]\nuntil = { label = \"hold\" }\nexpect = { score = 9 }";
+    ca65(run, "score = $10\nlda #9\nsta score\nhold: jmp hold").retro("verify").passes();
+}
+
+/// Leans on ld65's defaults, and on the commas being optional.
+pub const SMALL_CONFIG: &str = "# 16 KiB\nMEMORY {\n ZP: start = 0, size = $100, define = yes;\n \
+    HDR: start = 0, size = 16, fill = yes;\n PRG: start = $C000 size = $4000, fill = yes;\n}\n\
+    SEGMENTS {\n ZEROPAGE: load = ZP, type = zp, optional = yes;\n HEADER: load = HDR, type = ro;\n \
+    CODE: load = PRG, type = ro;\n VECTORS: load = PRG, type = ro, start = $FFFA;\n}\n";
+pub const SMALL_HEADER: &str = ".segment \"HEADER\"\n.byte \"NES\", $1A, 1, 0";
+
+#[test]
+fn a_linker_configuration_has_ld65s_defaults() {
+    let project = ca65("linker_config = \"a.cfg\"", &format!("jmp reset\n{SMALL_HEADER}"));
+    project.write("a.cfg", SMALL_CONFIG);
+    let image = rom(&project);
+    assert_eq!((image.len(), &image[16..19]), (16 + 0x4000, &[0x4C, 0x00, 0xC0][..]));
+
+    project.replace("a.cfg", "CODE: load = PRG", "CODE: load = PRG, run = ZP");
+    project.retro("build").fails().says("a.cfg:10:").says("toolchain = \"ca65\"");
+}
+
+#[test]
+fn ca65_mistakes_name_their_cause() {
+    let real = "toolchain = \"ca65\"";
+    for (body, message) in [
+        (".segment \"BSS\": zeropage", real),
+        (".charmap 65, 1", real),
+        (".macpack longbranch", real),
+        (".feature c_comments", real),
+        ("count .set 1", real),
+        (".setcpu \"6502X\"", real),
+        ("lda #256", "p.s:3:"),
+        (".include \"gone.inc\"", "cannot find `gone.inc`"),
+        (".include \"p.s\"", "p.s:3:"),
+        (".define Q Q Q", "in terms of itself"),
+        (".repeat 100000000\nnop\n.endrepeat", "limit of 65536"),
+        (".res 40000", "CODE"),
+        (SMALL_HEADER, "declares 16 KiB of PRG"),
+    ] {
+        ca65("", body).retro("build").fails().says(message);
+    }
+}
+
+#[test]
+fn basic_errors_point_into_the_included_file() {
+    let project = program(
+        SPECTRUM,
+        "",
+        &[("p.bas", "10 GO SUB 100\n#include \"lib/sub.bas\"\n"), ("lib/sub.bas", "100 RETURN\n")],
+    );
+    assert!(code(&project).ends_with(&[0, 100, 2, 0, 0xFE, 0x0D]));
+    project.write("lib/sub.bas", "100 RETURN\n110 PRINT (1\n");
+    project.retro("build").fails().says("lib/sub.bas:2:");
+    project.write("lib/sub.bas", "#include \"../p.bas\"\n");
+    project.retro("build").fails().says("`p.bas` includes itself");
+}
+
+const PASCAL: &str = "program P;\nvar\n  Count: byte;\nbegin\n  Count := $07;\n  \
+                      nes.set_background_color($01);\n  nes.run;\nend.\n";
+
+#[test]
+fn the_pascal_command_and_a_manifest_make_the_same_rom() {
+    let project = program(NES, "chr = \"src/a.chr\"", &[("src/p.nsp", PASCAL)]);
+    project.write("src/a.chr", [5; 8192]);
+    project.retro("pascal src/p.nsp -o out/new/p.nes --chr a.chr").passes();
+    assert_eq!(project.bytes("out/new/p.nes"), rom(&project));
+    assert!(project.read("out/new/p.map").contains("variable_Count"));
+
+    project.replace("src/p.nsp", "Count :=", "Cont :=");
+    project.retro("build").fails().says("src/p.nsp:5:3").says("Count");
+    project.retro("pascal src/p.nsp -o out/new/p.nes").fails().says("E3007 src/p.nsp:5:3");
+    assert!(!project.has("out/new/p.nes") && !project.has("out/new/p.asm"));
+}
+
+#[test]
+fn the_pascal_command_never_writes_over_its_input() {
+    let project = Project::with(&[("p.nsp", PASCAL)]);
+    project.retro("pascal p.nsp -o ./p.nsp").fails().says("E6001: ");
+    project.retro("pascal p.nsp -o p.asm").fails().says("E6001: ");
+    project.retro("pascal gone.nsp -o p.nes").fails().says("E6001: ");
+    assert_eq!(project.read("p.nsp"), PASCAL);
+}
+
+#[test]
+#[ignore = "builds a crate with cargo"]
+fn the_build_script_example_follows_its_includes() {
+    let repository = crate::harness::repository();
+    let project = Project::empty();
+    for path in ["Cargo.toml", "build.rs", "src", "targets", "guest"] {
+        project.copy_in(&repository.join("examples/build-script").join(path), path);
+    }
+    project.copy_in(&repository.join("Cargo.lock"), "Cargo.lock");
+    project.replace("Cargo.toml", "../..", &repository.display().to_string().replace('\\', "/"));
+    let cargo = |arguments: &[&str]| {
+        let mut cargo = std::process::Command::new(env!("CARGO"));
+        cargo.env("CARGO_TARGET_DIR", repository.join("target/build-script"));
+        let output = cargo.current_dir(project.root()).args(arguments).output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        assert!(output.status.success(), "{log}");
+        (output.stdout, log)
+    };
+    assert_eq!(last_block(&cargo(&["run"]).0), [0x3E, 2, 0xD3, 0xFE, 0xC9]);
+    assert!(!cargo(&["build"]).1.contains("Compiling"));
+    project.replace("guest/colours.inc", "equ 2", "equ 4");
+    assert_eq!(last_block(&cargo(&["run"]).0), [0x3E, 4, 0xD3, 0xFE, 0xC9]);
+}

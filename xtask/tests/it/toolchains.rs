@@ -1,0 +1,253 @@
+//! Other people's tools: real assemblers, commands, ready images and their symbol files.
+
+use std::{fs, process::Command};
+
+use crate::building::{
+    NES, SMALL_CONFIG, SMALL_HEADER, SPECTRUM, VECTORS, ca65, code, program, rom, z80,
+};
+use crate::harness::{Project, Run};
+
+const RUN: &str = "[[program.run]]\nuntil = { label = \"hold\" }\nexpect = { result = 9 }";
+const STORE_NINE: &str = ".macro store value\nlda #value\nsta result\n.endmacro\nstore 9\n\
+    hold: jmp hold\ntable: .byte $EA\n.res 1, $EA\n.segment \"BSS\"\nresult: .res 2";
+
+/// A project whose program is a ready image.
+fn ready(manifest: &str, name: &str, image: &[u8], keys: &str) -> Project {
+    let project = program(manifest, keys, &[(name, "")]);
+    project.write(name, image);
+    project
+}
+
+#[track_caller]
+fn tool(project: &Project, line: &str) {
+    let words: Vec<_> = line.split(' ').collect();
+    let output =
+        Command::new(words[0]).args(&words[1..]).current_dir(project.root()).output().unwrap();
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// The first program's static costs, as JSON.
+#[track_caller]
+fn costs(project: &Project) -> serde_json::Value {
+    project.retro("bench --static --format json").passes().json()["programs"][0]["costs"]["metrics"]
+        .take()
+}
+
+#[test]
+fn a_ready_cartridge_takes_labels_in_each_usual_form() {
+    let image = rom(&ca65("", STORE_NINE));
+    for (name, labels) in [
+        ("a.lbl", "al 008005 .hold\nal C:0300 .result\n"),
+        ("a.mlb", "P:0005:hold:a comment\nR:0300-0301:result\n"),
+        ("a.mlb", "NesPrgRom:5:hold\r\nNesInternalRam:300:result\r\n"),
+        ("a.nes.0.nl", "$8005#hold#wait here\n$0300/2#result#\n"),
+        ("a.sym", "hold = $8005 ; code\nresult = 768\n"),
+        ("a.map", "Exports list by name:\n---\nhold   008005 RLA    result   000300 RLA\n"),
+    ] {
+        let project = ready(NES, "a.nes", &image, &format!("symbols = \"{name}\"\n{RUN}"));
+        project.write(name, labels);
+        project.retro("verify").passes();
+        assert!(costs(&project)["instructions"].is_null());
+        project.write(name, "nothing useful\n");
+        assert_ne!(project.retro("verify").status, Some(0));
+    }
+}
+
+#[test]
+fn a_ready_tape_takes_pasmo_and_sjasmplus_symbols() {
+    let built = z80("hold: jr hold\nresult: db 9");
+    built.retro("build").passes();
+    for labels in [
+        "hold\t\tEQU 08000H\nresult\t\tEQU 08002H\n",
+        "hold: EQU 0x00008000\nresult: EQU 0x00008002\n",
+    ] {
+        let keys = format!("symbols = [\"a.sym\"]\n{RUN}");
+        let project = ready(SPECTRUM, "a.tap", &built.bytes("build/t/p.tap"), &keys);
+        project.write("a.sym", labels);
+        project.retro("verify").passes();
+    }
+}
+
+#[test]
+fn a_truncated_image_is_refused_by_name() {
+    let built = z80(" ret");
+    built.retro("build").passes();
+    let (tape, cartridge) = (built.bytes("build/t/p.tap"), rom(&ca65("", "rts")));
+    for (manifest, name, image) in [(SPECTRUM, "a.tap", tape), (NES, "a.nes", cartridge)] {
+        for length in [0, 1, 20, image.len() - 1] {
+            ready(manifest, name, &image[..length], "").retro("build").fails().says(name);
+        }
+    }
+}
+
+#[test]
+fn a_missing_tool_is_named_with_how_to_get_it() {
+    for (project, hint) in [
+        (program(SPECTRUM, "toolchain = \"pasmo\"", &[("p.asm", "")]), "apt install pasmo"),
+        (program(SPECTRUM, "toolchain = \"sjasmplus\"", &[("p.asm", "")]), "z00m128/sjasmplus"),
+        (ca65("toolchain = \"ca65\"", ""), "apt install cc65"),
+    ] {
+        let run = Run::of(project.command().arg("build").env("PATH", project.path("nowhere")));
+        run.fails().says("cannot find the tool").says("targets/t.toml:5:").says(hint);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_goes_wrong_is_reported() {
+    for (script, message) in [
+        ("echo no rule >&2; exit 3", "no rule"),
+        ("true", "did not write `a.nes`"),
+        ("echo junk > a.nes", "not a .nes file"),
+        ("sleep 500; true", "stopped after 1 s"),
+    ] {
+        let keys = format!(
+            "command = [\"sh\", \"-c\", \"{script}\"]\noutput = \"a.nes\"\ntimeout_seconds = 1"
+        );
+        Project::with(&[("targets/t.toml", &format!("{NES}{keys}"))])
+            .retro("build")
+            .fails()
+            .says(message);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn another_pascal_compilers_output_has_types_and_costs() {
+    let source = "program P;\ntype\n  Coin = record\n    X: byte;\n    Taken: boolean;\n  end;\nvar\n  \
+        Coins: array[$00..$02] of Coin;\nbegin\n  Coins[$02].Taken := true;\n  \
+        nes.set_background_color($01);\n  nes.run;\nend.\n";
+    let run =
+        "[[program.run]]\nuntil = { frame = 2 }\nexpect = \"Coins[2].Taken && !Coins[1].Taken\"";
+    let ours = program(NES, run, &[("p.nsp", source)]);
+    let compiler = env!("CARGO_BIN_EXE_cargo-retro");
+    let command = format!("command = [{compiler:?}, \"pascal\", \"p.nsp\", \"-o\", \"out/p.nes\"]");
+    let theirs =
+        program(NES, &format!("{command}\noutput = \"out/p.nes\"\n{run}"), &[("p.nsp", source)]);
+    theirs.retro("verify").passes();
+    let (ours, theirs) = (costs(&ours), costs(&theirs));
+    for metric in ["prg_code", "instructions", "static_cycles", "zero_page", "ram", "oam"] {
+        assert!(ours[metric].is_number() && ours[metric] == theirs[metric], "{metric}: {theirs}");
+    }
+}
+
+#[test]
+#[ignore = "needs pasmo"]
+fn the_real_pasmo_gives_the_same_bytes_and_costs() {
+    let source = " org $9000\n include \"framework/spectrum/boxes_overlap.inc\"\nresult: db NINE,\"é\"\n\
+                  hold: jr hold\n end hold\n";
+    let [linked, real] = ["", "toolchain = \"pasmo\"\n"].map(|toolchain| {
+        program(
+            SPECTRUM,
+            &format!("{toolchain}defines = {{ NINE = 9 }}\n{RUN}"),
+            &[("src/p.asm", source)],
+        )
+    });
+    assert_eq!(code(&real), code(&linked));
+    assert_eq!(costs(&real), costs(&linked));
+    real.retro("verify --record").passes();
+    assert!(real.read("verification/evidence/t/p/results.json").contains("Pasmo v"));
+    real.replace("src/p.asm", "jr hold", "jr nowhere");
+    real.retro("build").fails().says("`pasmo` failed").says("line 4 of file");
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn the_real_ca65_gives_the_same_bytes_and_costs() {
+    let (linked, real) =
+        (ca65(RUN, STORE_NINE), ca65(&format!("toolchain = \"ca65\"\n{RUN}"), STORE_NINE));
+    assert_eq!(rom(&real), rom(&linked));
+    assert_eq!(costs(&real), costs(&linked));
+    assert_eq!(costs(&real)["instructions"], 3);
+    assert_eq!(costs(&real)["static_cycles"], 2 + 4 + 3);
+    real.retro("verify").passes();
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn the_real_ld65_links_several_objects() {
+    let main = format!(
+        ".import nine\n.importzp result\n.macpack longbranch\n.code\nreset: jsr nine\nsta result\n\
+         hold: jmp hold\n{VECTORS}{SMALL_HEADER}\n"
+    );
+    let keys = "toolchain = \"ca65\"\nobjects = [\"src/nine.s\", \"ram.o\"]\nlinker_config = \"a.cfg\"\n\
+                include_paths = [\"inc\"]\ndefines = { FOUR = 4 }";
+    let project = program(
+        NES,
+        &format!("{keys}\n{RUN}"),
+        &[
+            ("src/main.s", &main),
+            ("src/nine.s", ".include \"five.inc\"\n.export nine\nnine: lda #FOUR + FIVE\nrts\n"),
+            ("inc/five.inc", "FIVE = 5\n"),
+            ("ram.s", ".exportzp result\n.zeropage\nresult: .res 1\n"),
+            ("a.cfg", SMALL_CONFIG),
+        ],
+    );
+    tool(&project, "ca65 -g ram.s");
+    project.retro("verify").passes();
+    assert_eq!(
+        (&costs(&project)["instructions"], &costs(&project)["zero_page"]),
+        (&5.into(), &1.into())
+    );
+    project.write("inc/five.inc", "FIVE = 6\n");
+    project.retro("verify").fails();
+}
+
+#[test]
+#[ignore = "needs cc65 and make"]
+fn make_gives_the_costs_that_its_symbol_files_hold() {
+    let makefile = "a.nes: p.s\n\tca65 $(G) p.s\n\tld65 -C a.cfg p.o -o a.nes --dbgfile a.dbg -m a.map -Ln a.lbl\n";
+    for (flag, symbols, instructions) in [
+        ("-g", "\"a.dbg\"", Some(3)),
+        ("-g", "[\"a.lbl\", \"a.map\"]", None),
+        ("", "\"a.dbg\"", None),
+    ] {
+        let body = format!(
+            ".export hold\nlda #9\nsta result\nhold: jmp hold\n.segment \"ZEROPAGE\"\nresult: .res 2\n{SMALL_HEADER}"
+        );
+        let keys =
+            format!("command = [\"make\", \"G={flag}\"]\noutput = \"a.nes\"\nsymbols = {symbols}");
+        let project = ca65(&keys, &body);
+        project.write("Makefile", makefile);
+        project.write("a.cfg", SMALL_CONFIG);
+        let costs = costs(&project);
+        assert_eq!((&costs["prg_code"], &costs["zero_page"]), (&7.into(), &2.into()), "{symbols}");
+        assert_eq!(costs["instructions"].as_u64(), instructions, "{flag} {symbols}");
+    }
+}
+
+#[test]
+#[ignore = "needs pasmo and cc65"]
+fn the_real_assemblers_agree_on_every_example() {
+    let project = Project::copied(&["targets", "examples"]);
+    project.retro("build").passes();
+    fs::rename(project.path("build"), project.path("linked")).unwrap();
+    for entry in fs::read_dir(project.path("targets")).unwrap() {
+        let path = entry.unwrap().path();
+        let with_toolchain = |line: &str| match line.strip_prefix("source = ") {
+            Some(source) if source.contains(".asm\"") => format!("{line}\ntoolchain = \"pasmo\"\n"),
+            Some(source) if source.contains(".s\"") => format!("{line}\ntoolchain = \"ca65\"\n"),
+            _ => format!("{line}\n"),
+        };
+        let manifest: String =
+            fs::read_to_string(&path).unwrap().lines().map(with_toolchain).collect();
+        fs::write(path, manifest).unwrap();
+    }
+    project.retro("build").passes();
+
+    let examples = retro_workflow::Project::discover(project.root()).unwrap();
+    for program in examples.programs() {
+        let (id, extension) = (program.id(), program.machine.extension());
+        match program.language() {
+            retro_workflow::Language::Pascal => {
+                tool(&project, &format!("ca65 build/{id}.asm -o real.o"));
+                tool(&project, &format!("ld65 -C build/{id}.cfg real.o -o build/{id}.nes"));
+            }
+            retro_workflow::Language::Assembly => assert!(program.toolchain.is_some(), "{id}"),
+            _ => continue,
+        }
+        let [real, linked] =
+            ["build", "linked"].map(|side| project.bytes(&format!("{side}/{id}.{extension}")));
+        assert!(real == linked, "{id} differs");
+    }
+}
