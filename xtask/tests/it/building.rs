@@ -148,6 +148,14 @@ fn operands_that_fit_are_left_alone() {
 }
 
 #[test]
+fn names_that_only_pasmonext_reserves_are_free() {
+    let project = z80(" ld hl,message\n align 4\nmessage db Stack\nStack equ 5\ntest: ret");
+    assert_eq!(code(&project), [0x21, 0x04, 0x80, 0, 5, 0xC9]);
+    assert!(project.read("build/t/p.sym").contains("message\tEQU 08004H"));
+    z80(" jp mul").retro("build").fails().says("'mul' is undefined");
+}
+
+#[test]
 fn the_assemblers_warnings_are_shown_even_from_the_cache() {
     let project = z80(" add a,(5)");
     for _ in 0..2 {
@@ -271,7 +279,7 @@ fn a_linker_configuration_has_ld65s_defaults() {
 fn ca65_mistakes_name_their_cause() {
     let real = "toolchain = \"ca65\"";
     for (body, message) in [
-        (".segment \"BSS\": zeropage", real),
+        (".segment \"BSS\": zeropage\n.res 1", real),
         (".charmap 65, 1", real),
         (".macpack longbranch", real),
         (".feature c_comments", real),

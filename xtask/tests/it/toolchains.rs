@@ -211,7 +211,7 @@ fn make_gives_the_costs_that_its_symbol_files_hold() {
         project.write("Makefile", makefile);
         project.write("a.cfg", SMALL_CONFIG);
         let costs = costs(&project);
-        assert_eq!((&costs["prg_code"], &costs["zero_page"]), (&7.into(), &2.into()), "{symbols}");
+        assert_eq!((&costs["prg_code"], &costs["zero_page"]), (&8.into(), &2.into()), "{symbols}");
         assert_eq!(costs["instructions"].as_u64(), instructions, "{flag} {symbols}");
     }
 }

@@ -11,6 +11,8 @@ pub(crate) mod linked;
 mod outputs;
 mod pascal;
 mod symbol_files;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 pub use generated::GeneratedInclude;

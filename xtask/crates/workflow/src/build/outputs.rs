@@ -90,7 +90,7 @@ fn symbol_file(artifact: &Artifact) -> String {
 }
 
 /// Mesen's `.mlb`, and FCEUX's `.nl` for RAM and for each 16 KiB of PRG.
-fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String)>, Diagnostic> {
+pub(super) fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String)>, Diagnostic> {
     let prg = Cartridge::parse(&artifact.image)?.prg;
     // Both emulators take one name for a place, so the shortest stands for the others.
     let mut places = BTreeMap::new();

@@ -25,6 +25,10 @@ impl Token<'_> {
         words.iter().any(|word| self.text.eq_ignore_ascii_case(word))
     }
 
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
+
     pub fn is_word(&self) -> bool {
         self.text.bytes().next().is_some_and(is_word_byte)
     }

@@ -81,7 +81,8 @@ impl Executable {
     pub fn identify(&self) -> Tool {
         static VERSIONS: Mutex<BTreeMap<Option<String>, String>> = Mutex::new(BTreeMap::new());
         let ask = || {
-            let (_, output) = self.capture(&["--version".into()]).ok()?;
+            let flag = if self.name.ends_with("pasmo") { "-v" } else { "--version" };
+            let (_, output) = self.capture(&[flag.into()]).ok()?;
             let has_number = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
             Some(output.lines().find(has_number)?.trim().to_owned())
         };

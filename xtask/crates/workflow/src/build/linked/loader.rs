@@ -3,16 +3,16 @@
 //! In pasmo syntax the assembler does not say which file an include is in. So each path is swapped
 //! for a ticket before the assembler sees it, and the ticket remembers the file and line.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, ops::Range};
 
 use asm198x::source::{LoadError, SourceLoader};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 
-use super::{Job, limits::Limits};
+use super::{Job, limits::Limits, names};
 use crate::build::{
     includes::SourceFile,
-    tokens::{Dialect, inclusions, tokens},
+    tokens::{Dialect, Inclusion, Token, inclusions, tokens},
 };
 use crate::{Diagnostic, Place, Reader};
 
@@ -74,6 +74,14 @@ impl<'a> Loader<'a> {
         found.map(|(_, failure)| failure.clone())
     }
 
+    /// An assembler's message with the user's own paths and names back in it.
+    pub fn restore(&self, message: &str) -> String {
+        let state = self.state.borrow();
+        let restore =
+            |text: String, (ticket, (path, _)): (&String, &(String, _))| text.replace(ticket, path);
+        state.requests.iter().fold(names::reveal(message), restore)
+    }
+
     pub fn into_reader(self) -> Reader {
         self.state.into_inner().reader
     }
@@ -132,11 +140,10 @@ impl State {
             let place = || Place::line(&file.path, &file.text, number);
             limits.check(&tokens).map_err(|error| error.at(place()))?;
             let mut copied = 0;
-            for inclusion in inclusions(line, &tokens, dialect) {
-                if let Some(path) = inclusion.path.filter(|_| inclusion.span.start >= copied) {
-                    prepared += &line[copied..inclusion.span.start];
-                    prepared += &format!("\"{}\"", self.ticket(path, file.path.clone()));
-                    copied = inclusion.span.end;
+            for (span, replacement) in self.edits(line, &tokens, &file.path, dialect) {
+                if span.start >= copied {
+                    prepared.extend([&line[copied..span.start], &replacement]);
+                    copied = span.end;
                 }
             }
             prepared += &line[copied..];
@@ -147,6 +154,35 @@ impl State {
             prepared = prepared.bytes().map(char::from).collect();
         }
         Ok(prepared)
+    }
+
+    /// The parts of a line that the assembler gets in another form, from left to right.
+    fn edits(
+        &mut self,
+        line: &str,
+        tokens: &[Token],
+        file: &Utf8Path,
+        dialect: Dialect,
+    ) -> Vec<(Range<usize>, String)> {
+        let mut edits = Vec::new();
+        for Inclusion { path, span, .. } in inclusions(line, tokens, dialect) {
+            edits
+                .extend(path.map(|path| (span, format!("\"{}\"", self.ticket(path, file.into())))));
+        }
+        if dialect == Dialect::Pasmo {
+            edits.extend(
+                names::reserved(tokens).map(|word| (word.span(), names::disguise(word.text))),
+            );
+        }
+        // The assembler refuses the suffix even where it says nothing new.
+        if let [_, Token { text: "\"ZEROPAGE\"", .. }, colon @ Token { text: ":", .. }, size] =
+            tokens
+            && size.is(&["zeropage", "zp"])
+        {
+            edits.push((colon.start..size.span().end, String::new()));
+        }
+        edits.sort_by_key(|(span, _)| span.start);
+        edits
     }
 
     fn ticket(&mut self, path: &str, from: Utf8PathBuf) -> String {

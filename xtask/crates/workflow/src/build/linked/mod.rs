@@ -4,6 +4,7 @@ mod config;
 mod hazards;
 mod limits;
 mod loader;
+mod names;
 mod records;
 
 use asm198x::{AsmError, AssemblyResult, MultiFileError, PasmoNextOptions};
@@ -104,7 +105,9 @@ impl Job {
             (Some(config), _) => link(&text, &name, loader, &config::simplify(config)?),
             (None, Dialect::Sjasmplus) => asm198x::assemble_sjasmplus_files(&text, &name, loader),
             (None, _) => {
-                let define = |(name, value): &(String, i32)| format!("{name}={}", *value as u16);
+                let define = |(name, value): &(String, i32)| {
+                    format!("{}={}", names::disguise(name), *value as u16)
+                };
                 let predefined = self.defines.iter().map(define).collect();
                 let options = PasmoNextOptions { predefined, ..Default::default() };
                 asm198x::assemble_pasmo_files_with(&text, &name, loader, false, &options)
@@ -135,10 +138,10 @@ impl Job {
             let width = (place.column + place.width).saturating_sub(column);
             place = place.columns(column, width);
         }
-        let mut message = error.message.clone();
+        let mut message = loader.restore(&error.message);
         for frame in span.iter().flat_map(|span| &span.expansion_frames).take(3) {
             if let Some(file) = files.get(frame.invoked_at.file.0 as usize) {
-                let (name, line) = (&frame.macro_name, frame.invoked_at.line);
+                let (name, line) = (names::reveal(&frame.macro_name), frame.invoked_at.line);
                 message += &format!("\nin the macro `{name}`, used at {}:{line}", file.path);
             }
         }
@@ -167,6 +170,6 @@ fn needs_real_ca65(message: &str, line: &str) -> bool {
     let line = line.to_ascii_lowercase();
     let directives = [".charmap", ".macpack", ".set", ".feature", "6502x", ".import", "__"];
     directives.iter().any(|directive| line.contains(directive))
-        || (line.contains(".segment") && line.contains(':'))
-        || ["not implement", "unsupported", "not supported"].iter().any(|s| message.contains(s))
+        || (message.contains("segment") && message.contains("\":"))
+        || ["not implement", "the gap is ours"].iter().any(|s| message.contains(s))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use asm198x::{AssemblyResult, DebugData, debug198x};
 
-use super::Assembled;
+use super::{Assembled, names};
 use crate::artifact::{Instruction, Line, Segment, Symbol, SymbolKind};
 use crate::build::{describe::DebugInfo, includes::SourceFile};
 use crate::{Diagnostic, Place};
@@ -51,7 +51,7 @@ fn add(info: &mut DebugInfo, debug: &DebugData, base: u16, file_base: Option<u32
             }
             Const { value } => (value as i64, SymbolKind::Constant, None),
         };
-        info.symbols.insert(&symbol.name, Symbol { value, kind, file_offset });
+        info.symbols.insert(names::reveal(&symbol.name), Symbol { value, kind, file_offset });
     }
     let cycles: HashMap<_, _> = debug.cycles.iter().map(|each| (each.offset, each.base)).collect();
     for line in debug.lines.iter().filter(|line| line.length > 0) {

@@ -1,0 +1,171 @@
+//! Seeded damage to each kind of file that this crate parses itself. None may cause a panic.
+
+use camino::Utf8Path;
+
+use super::{
+    describe::{DebugInfo, describe},
+    includes::{Includes, SourceFile},
+    linked::{self, Job},
+    symbol_files::{labels, ld65, sjasmplus},
+    tokens::Dialect,
+};
+use crate::{Language, Machine, Project, Reader, artifact::Symbols};
+
+const ROUNDS: u64 = 400;
+const PIECES: &[&str] = &[
+    "\n",
+    "\"",
+    "'",
+    "\\",
+    ":",
+    ";",
+    ",",
+    "=",
+    "$",
+    "#",
+    "(",
+    "}",
+    "{",
+    "[[",
+    "é",
+    "\u{1F579}",
+    " ",
+    "\t",
+    "0",
+    "-1",
+    "4294967295",
+    "FFFFFFFF",
+    "99999999999999999999",
+    "+",
+    "/0",
+    "include ",
+    "org ",
+];
+
+const DEBUG_FILE: &str = "version\tmajor=2,minor=0\ninfo\tseg=2,sym=2\n\
+    file\tid=0,name=\"a.s\",size=1\nline\tid=0,file=0,line=1,span=0\n\
+    line\tid=1,file=0,line=2,type=2,count=1,span=1+2\nmod\tid=0,name=\"a.o\",file=0\n\
+    seg\tid=0,name=\"CODE\",start=0x008000,size=0x000E,type=ro,oname=\"a.nes\",ooffs=16\n\
+    seg\tid=1,name=\"BSS\",start=0x000300,size=0x0005,type=rw\n\
+    span\tid=0,seg=0,start=0,size=1\nspan\tid=1,seg=0,start=1,size=1,type=0\n\
+    span\tid=2,seg=0,start=2,size=1\nscope\tid=0,name=\"\",mod=0\nscope\tid=1,name=\"main\",parent=0\n\
+    sym\tid=0,name=\"inner\",scope=1,val=0x8002,seg=0,type=lab\n\
+    sym\tid=1,name=\"@l\",parent=0,val=0x8003,seg=0,type=lab\n";
+
+const SJASMPLUS_LISTING: &str = "# file opened: a.asm\n\
+\x201    0000                      org $8000\n\
+\x202    8000 3E 01        start:  ld a,1\n\
+\x203    8002 00 00 00...          ds 6\n\
+\x204    8008                      org $800A\n\
+\x205+   800A C9           last:   ret\n\
+\x206    800B                      end start\n";
+
+#[test]
+fn a_debug_file_gives_scoped_names_and_instructions() {
+    let info = read_debug(DEBUG_FILE).unwrap();
+    assert_eq!(info.symbols.address("main::inner@l"), Some(0x8003));
+    let addresses: Vec<_> = info.instructions.unwrap().iter().map(|each| each.address).collect();
+    assert_eq!(addresses, [0x8000, 0x8002]);
+    assert!(read_debug(&DEBUG_FILE[..DEBUG_FILE.len() - 60]).is_none());
+}
+
+#[test]
+fn sjasmplus_output_is_placed_by_its_listing() {
+    let raw = vec![0x3E, 1, 0, 0, 0, 0, 0, 0, 0xC9];
+    let memory = vec![0x3E, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0xC9];
+    assert_eq!(sjasmplus::place(SJASMPLUS_LISTING, raw), Ok((0x8000, memory)));
+    assert!(sjasmplus::place(SJASMPLUS_LISTING, vec![0; 9]).is_err());
+    let symbols = labels::read("start: EQU 0x00008000", None);
+    assert_eq!(sjasmplus::start(SJASMPLUS_LISTING, &symbols), Some(0x8000));
+}
+
+#[test]
+fn damaged_symbol_files() {
+    for text in damaged(DEBUG_FILE) {
+        read_debug(&text).into_iter().for_each(describe_cartridge);
+    }
+    let labels = "al C:8000 .a\nP:0005-0006:b:c\nR:10:r\n$0300/2#d#\ne: EQU 0x8000\nvariable_F $0010\n\
+                  Segment list:\nCODE 008000 00800D 00000E 00001\nExports list\ng 008005 RLA\n";
+    for text in damaged(labels) {
+        let (symbols, segments) =
+            (labels::read(&text, Some(0x4000)), ld65::read_map(&text, 0x4000));
+        describe_cartridge(DebugInfo { symbols, segments, ..DebugInfo::default() });
+    }
+    for text in damaged(SJASMPLUS_LISTING) {
+        _ = sjasmplus::place(&text, vec![0x3E, 1, 0, 0, 0, 0, 0, 0, 0xC9]);
+        _ = sjasmplus::start(&text, &Symbols::default());
+    }
+}
+
+#[test]
+fn damaged_assembly() {
+    let z80 = "k equ 3\n org $8000\nmessage: ld a,(k+1)*2 ; é\n db \"a\\\"é\",'x',#10\n ex af,af'\n \
+               rept 2\n ld hl,message\n endm\n include \"framework/spectrum/boxes_overlap.inc\"\n";
+    damaged(z80).for_each(|text| assemble(Dialect::Pasmo, &text, None));
+    let config = retro_framework::file("nes/nrom.cfg").unwrap();
+    let ca65 =
+        ".segment \"CODE\"\n.define K 3\nr: lda #K ; é\n.repeat 2\n.byte \"a\", ';'\n.endrep\n";
+    damaged(ca65).for_each(|text| assemble(Dialect::Ca65, &text, Some(config)));
+    damaged(config).for_each(|config| assemble(Dialect::Ca65, ca65, Some(&config)));
+}
+
+#[test]
+fn damaged_manifests() {
+    let manifest = "machine = \"nes-ntsc\"\n[[program]]\nname = \"é\"\nsource = \"a.s\"\n\
+                    defines = { A = 1 }\n[[program.run]]\nuntil = { frame = 1 }\n\
+                    [[program]]\nname = \"b\"\ncommand = [\"make\"]\noutput = \"b.nes\"\nsymbols = \"b\"\n";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("targets")).unwrap();
+    for text in damaged(manifest) {
+        std::fs::write(folder.path().join("targets/t.toml"), &text).unwrap();
+        if let Err(errors) = Project::discover(folder.path()) {
+            assert!(errors.to_string().contains("targets/t.toml"), "{errors}\n{text}");
+        }
+    }
+}
+
+fn damaged(sample: &str) -> impl Iterator<Item = String> {
+    (0..ROUNDS).map(move |seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text = sample.to_owned();
+        for _ in 0..random.usize(1..4) {
+            let start = text.floor_char_boundary(random.usize(..=text.len()));
+            let end = text.floor_char_boundary(start + random.usize(..4).pow(2));
+            text.replace_range(start..end, random.choice(PIECES).unwrap());
+        }
+        text
+    })
+}
+
+fn cartridge() -> Vec<u8> {
+    [&b"NES\x1A\x01\0\0\0\0\0\0\0\0\0\0\0"[..], &[0xEA; 0x4000]].concat()
+}
+
+fn file(text: &str) -> SourceFile {
+    SourceFile { path: "a".into(), text: text.into() }
+}
+
+fn read_debug(text: &str) -> Option<DebugInfo> {
+    ld65::read_debug(&file(text), &cartridge(), |_| file("nop\nnop\n")).ok()
+}
+
+fn describe_cartridge(info: DebugInfo) {
+    let built = describe(Machine::NesNtsc, Language::Image, cartridge(), info).unwrap();
+    super::outputs::emulator_labels(&built.artifact).unwrap();
+}
+
+fn assemble(dialect: Dialect, text: &str, config: Option<&str>) {
+    let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR"));
+    let job = Job {
+        root: root.into(),
+        dialect,
+        source: file(text),
+        includes: Includes::default(),
+        defines: Vec::new(),
+        linker_config: config.map(file),
+    };
+    if let Err(errors) = linked::assemble(&job, &mut Reader::new(root)) {
+        let shown = errors.to_string();
+        assert!(!shown.contains("<file ") && !shown.contains("__as_name"), "{shown}");
+    }
+}
