@@ -290,7 +290,7 @@ fn ca65_mistakes_name_their_cause() {
         (".include \"p.s\"", "p.s:3:"),
         (".define Q Q Q", "in terms of itself"),
         (".repeat 100000000\nnop\n.endrepeat", "limit of 65536"),
-        (".res 40000", "CODE"),
+        (".res 40000", "`PRG` is already filled"),
         (SMALL_HEADER, "declares 16 KiB of PRG"),
     ] {
         ca65("", body).retro("build").fails().says(message);
