@@ -1,8 +1,8 @@
 //! The errors that programs get, and that valid programs get none. The cases are in `errors.txt`.
 
-use retro_pascal::{Diagnostic, Input, check};
+use retro_pascal::{Diagnostic, Input};
 
-use crate::inputs::{in_tests, input};
+use crate::inputs::{errors_of, in_tests, input};
 
 const CASES: &str = include_str!("../errors.txt");
 
@@ -90,7 +90,7 @@ pub fn cases() -> Vec<Case> {
 fn each_case_gets_exactly_its_marked_errors() {
     let mut failures = String::new();
     for Case { written, input, expected } in cases() {
-        let errors = check(&input).err().unwrap_or_default();
+        let errors = errors_of(&input);
         let mut found = Vec::from_iter(errors.iter().map(|each| (each.span.start, each.code.0)));
         found.sort();
         if found != expected {
@@ -104,7 +104,7 @@ fn each_case_gets_exactly_its_marked_errors() {
 #[test]
 fn errors_come_in_the_order_of_their_phases() {
     let text = "program T; begin Nope; nes.run(); nes.set_scroll(?, 0); end.";
-    let errors = check(&with_flags(text, "--mirroring askew --chr absent")).unwrap_err();
+    let errors = errors_of(&with_flags(text, "--mirroring askew --chr absent"));
     let codes = Vec::from_iter(errors.iter().map(|error| error.code.0));
     assert_eq!(codes, [1000, 2102, 6002, 3013, 6010]);
 }
@@ -122,7 +122,7 @@ error: there is no variable `Feul`
   |       ^^^^
   |
   = help: did you mean `Fuel`?";
-    assert_eq!(Diagnostic::render_all(&check(&input).unwrap_err(), &input.source), expected);
+    assert_eq!(Diagnostic::render_all(&errors_of(&input), &input.source), expected);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn misspellings_get_the_nearest_name() {
         ("nes.metasprite_set_animation(Meta, moth.fluter);", "moth.flutter"),
     ] {
         let (text, flags) = expand(case);
-        let errors = check(&with_flags(&text, &flags)).unwrap_err();
+        let errors = errors_of(&with_flags(&text, &flags));
         assert_eq!(errors[0].fix, format!("did you mean `{intended}`?"), "{case}");
     }
 }

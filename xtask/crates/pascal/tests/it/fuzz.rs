@@ -1,8 +1,9 @@
 //! Damaged input gets errors that can be printed, never a panic. `FUZZ_ROUNDS` sets the effort.
 
 use fastrand::Rng;
-use retro_pascal::{Diagnostic, Input, Source, check};
+use retro_pascal::{Diagnostic, Input, Source};
 
+use crate::inputs::errors_of;
 use crate::{assets, errors};
 
 fn rounds() -> impl Iterator<Item = Rng> {
@@ -51,10 +52,9 @@ fn damaged_programs() {
         let text =
             damage(&mut random, original.source.text().as_bytes(), donor.source.text().as_bytes());
         let input = Input { source: Source::new("test.nsp", text), ..original.clone() };
-        let report = std::panic::catch_unwind(|| {
-            check(&input).err().map(|errors| Diagnostic::render_all(&errors, &input.source))
-        });
-        let is_sound = report.is_ok_and(|report| report.is_none_or(|text| text.starts_with('E')));
+        let report =
+            std::panic::catch_unwind(|| Diagnostic::render_all(&errors_of(&input), &input.source));
+        let is_sound = report.is_ok_and(|report| report.is_empty() || report.starts_with('E'));
         assert!(is_sound, "{}", input.source.text());
     }
 }

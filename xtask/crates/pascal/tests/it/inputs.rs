@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use retro_pascal::hir::Program;
-use retro_pascal::{AssetFile, Diagnostic, Input, Source, check};
+use retro_pascal::{AssetFile, Diagnostic, Input, Options, Source, check, compile};
 
 /// A path from the repository's root.
 pub fn in_repository(path: &str) -> PathBuf {
@@ -54,4 +54,9 @@ pub fn listed_input(program: &toml_edit::Table) -> Input {
 pub fn accepted(input: &Input) -> Program {
     check(input)
         .unwrap_or_else(|errors| panic!("{}", Diagnostic::render_all(&errors, &input.source)))
+}
+
+/// What the whole compiler has against a program; nothing if it makes a ROM.
+pub fn errors_of(input: &Input) -> Vec<Diagnostic> {
+    compile(input, &Options::default()).err().unwrap_or_default()
 }

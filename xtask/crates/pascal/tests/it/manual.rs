@@ -6,7 +6,7 @@ use retro_pascal::builtins::BUILTINS;
 use retro_pascal::{AssetFile, Input, Source};
 
 use crate::errors;
-use crate::inputs::{accepted, in_repository, in_tests};
+use crate::inputs::{errors_of, in_repository, in_tests};
 
 fn page(name: &str) -> String {
     fs::read_to_string(in_repository(&format!("docs/pascal-{name}.md"))).unwrap()
@@ -34,7 +34,7 @@ fn every_example_compiles() {
                 input.chr = Some(AssetFile::new("example.chr", Ok(vec![0; 8192])));
                 input.metasprites.push(AssetFile::new("example.json", Ok(asset.into())));
             }
-            accepted(&input);
+            assert_eq!(errors_of(&input), [], "{example}");
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use retro_pascal::{Diagnostic, Options, compile};
+use retro_pascal::Diagnostic;
 use serde::Deserialize;
 
-use crate::inputs::{in_tests, input};
+use crate::inputs::{errors_of, in_tests, input};
 
 #[derive(Deserialize)]
 struct Sample {
@@ -23,7 +23,7 @@ fn each_sample_gets_its_error_and_no_other() {
     for sample in serde_json::from_slice::<Vec<Sample>>(&index).unwrap() {
         let flags: Vec<_> = sample.args.iter().map(String::as_str).collect();
         let input = input(fs::read(folder.join(&sample.file)).unwrap(), &folder, &flags);
-        let errors = compile(&input, &Options::default()).err().unwrap_or_default();
+        let errors = errors_of(&input);
         let report = Diagnostic::render_all(&errors, &input.source);
         let heading = format!("{} test.nsp:{}:{}\n", sample.code, sample.line, sample.column);
         assert!(report.starts_with(&heading) && errors.len() == 1, "{}:\n{report}", sample.file);
