@@ -32,7 +32,7 @@ fn the_examples_are_proved() {
         .retro("verify")
         .passes()
         .says("multiply is proved for all 65,536 inputs")
-        .says("12 bytes of code, 0 bytes of stack, 315 to 363 T-states (exact, uncontended)")
+        .says("12 bytes of code, 0 bytes of stack, 311 to 359 T-states (exact, uncontended)")
         .says("collision_rects_overlap is proved for all 18,446,744,073,709,551,616 inputs")
         .says("collision_map_solid is proved for all 2^976 inputs")
         .never_says("not proved");

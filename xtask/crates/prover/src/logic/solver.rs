@@ -218,7 +218,9 @@ impl<'g> Solver<'g> {
         }
         let (graph, cone) = (self.graph, self.cone(&[condition]));
         let counted = counted.iter().filter_map(|bit| graph.variable_of(*bit)).collect();
-        self.with_diagrams(|diagrams| diagrams.count(graph, &cone, condition, &counted))
+        // Diagrams of its own keep a count, which is a luxury, from using up those of the proof.
+        let nodes = Some(self.limits.diagram_nodes / 2).filter(|nodes| *nodes > 0)?;
+        Diagrams::new(graph, nodes).count(graph, &cone, condition, &counted)
     }
 
     /// Tries about `wanted` random assignments on all cores. Gives how many of them satisfy `given`,
@@ -297,23 +299,19 @@ impl<'g> Solver<'g> {
     }
 
     fn decide_by_diagram(&mut self, conditions: &[Bit]) -> Answer {
-        // The later conditions are the small ones, so only the last product is large.
-        let (graph, root) = (self.graph, self.graph.all(conditions.iter().rev().copied()));
-        let cone = self.cone(&[root]);
-        self.with_diagrams(|diagrams| diagrams.satisfy(graph, &cone, root))
-            .unwrap_or(Answer::Unknown)
-    }
-
-    fn with_diagrams<T>(&mut self, ask: impl FnOnce(&mut Diagrams) -> Option<T>) -> Option<T> {
         let mut diagrams = match std::mem::replace(&mut self.diagrams, DiagramState::Overflowed) {
             DiagramState::Unused if self.limits.diagram_nodes > 0 => {
                 Box::new(Diagrams::new(self.graph, self.limits.diagram_nodes))
             }
             DiagramState::InUse(diagrams) => diagrams,
-            _ => return None,
+            _ => return Answer::Unknown,
         };
-        let answer = ask(&mut diagrams)?;
+        // The later conditions are the small ones, so only the last product is large.
+        let root = self.graph.all(conditions.iter().rev().copied());
+        let Some(answer) = diagrams.satisfy(self.graph, &self.cone(&[root]), root) else {
+            return Answer::Unknown;
+        };
         self.diagrams = DiagramState::InUse(diagrams);
-        Some(answer)
+        answer
     }
 }

@@ -86,10 +86,7 @@ fn mutate(program: &Program, entry: &str, clauses: &str) {
                 [1, 0, 0, 0]
             }
             Verdict::Failed(_) => [0, 1, 0, 0],
-            Verdict::NotProved(Obstacle::NotConfirmed, _) => {
-                eprintln!("{entry} {context}");
-                [0, 0, 0, 1]
-            }
+            Verdict::NotProved(Obstacle::NotConfirmed, _) => [0, 0, 0, 1],
             Verdict::NotProved(..) => [0, 0, 1, 0],
         }
     });
