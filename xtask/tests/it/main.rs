@@ -12,6 +12,7 @@ mod guests;
 mod init;
 mod nes_faults;
 mod profile;
+mod proofs;
 mod reports;
 mod spectrum;
 mod supervision;

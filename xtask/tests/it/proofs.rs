@@ -4,14 +4,16 @@ use crate::harness::Project;
 
 /// A project with one routine at `routine`, whose table in the manifest ends with `contract`.
 fn z80(source: &str, contract: &str) -> Project {
-    let source = format!(" org $8000\nstart: call routine\nhold: jr hold\nroutine:\n{source}\n end start\n");
+    let source =
+        format!(" org $8000\nstart: call routine\nhold: jr hold\nroutine:\n{source}\n end start\n");
     project("zx-spectrum-48k", "main.asm", &source, contract)
 }
 
 fn mos6502(source: &str, contract: &str) -> Project {
     let header = ".segment \"HEADER\"\n.byte \"NES\", $1A, 2, 1\n.res 10\n.segment \"ZEROPAGE\"\nother: .res 1\nspare: .res 2";
     let vectors = ".segment \"VECTORS\"\n.word hold, hold, hold\n.segment \"CHARS\"\n.res 8192";
-    let source = format!("{header}\n.segment \"CODE\"\nhold: jmp hold\nroutine:\n{source}\n{vectors}\n");
+    let source =
+        format!("{header}\n.segment \"CODE\"\nhold: jmp hold\nroutine:\n{source}\n{vectors}\n");
     project("nes-ntsc", "main.s", &source, contract)
 }
 
@@ -27,7 +29,8 @@ const ADD: &str = "inputs = { m = \"a\", n = \"other\" }\noutputs = { a = \"(m +
 #[test]
 fn the_examples_are_proved() {
     let manifests = ["targets/proofs-z80.toml", "targets/proofs-6502.toml"];
-    let project = Project::copied(&[&manifests[..], &["examples/proofs", "examples/nes/collision"]].concat());
+    let project =
+        Project::copied(&[&manifests[..], &["examples/proofs", "examples/nes/collision"]].concat());
     project
         .retro("verify")
         .passes()
@@ -41,7 +44,11 @@ fn the_examples_are_proved() {
 #[test]
 fn a_missing_clc_is_caught_and_explained() {
     let project = mos6502(" adc other / rts", ADD);
-    let run = project.retro("verify").fails().says("routine gave a = 1, expected 0").says("for m = 0, n = 0");
+    let run = project
+        .retro("verify")
+        .fails()
+        .says("routine gave a = 1, expected 0")
+        .says("for m = 0, n = 0");
     run.says("with carry = 1").says("exactly 65,536 of 65,536 inputs").says("targets/t.toml:5");
     project.replace("main.s", " adc", " clc\n adc");
     project.retro("verify").passes().says("proved for all 65,536 inputs").says("11 cycles (exact)");
@@ -58,7 +65,11 @@ fn a_stray_write_names_the_byte_and_the_line() {
 #[test]
 fn a_failure_that_hangs_on_loaded_data_says_so() {
     let project = z80(" ld a,(limit) / ret\nlimit: db 9", "outputs = { a = 9 }");
-    project.retro("verify").fails().says("hangs on data loaded into RAM").says("constants = [\"limit\"]");
+    project
+        .retro("verify")
+        .fails()
+        .says("hangs on data loaded into RAM")
+        .says("constants = [\"limit\"]");
     project.replace("targets/t.toml", "outputs", "constants = [\"limit\"]\noutputs");
     project.retro("verify").passes().says("proved for every state");
 }
@@ -66,7 +77,11 @@ fn a_failure_that_hangs_on_loaded_data_says_so() {
 #[test]
 fn samples_pass_only_if_accepted_and_are_never_called_a_proof() {
     let project = z80(" out (254),a / ret", "preserves = [\"a\"]");
-    project.retro("verify").fails().says("not proved: it does I/O").says("1,000,000 seeded samples passed");
+    project
+        .retro("verify")
+        .fails()
+        .says("not proved: it does I/O")
+        .says("1,000,000 seeded samples passed");
     project.replace("targets/t.toml", "preserves", "accept_sampling = true\npreserves");
     project.retro("verify").passes().says("not proved").never_says("is proved").never_says("exact");
     project.replace("main.asm", " ret", " inc a\n ret");
@@ -103,10 +118,17 @@ fn exact_cycles_are_gated_by_bench_diff() {
 
 #[test]
 fn without_a_contract_cycles_are_exact_if_they_can_be_and_else_measured() {
-    let run = "budget = { cycles = 21 }\n[[program.run]]\nuntil = { label = \"hold\" }";
-    z80(" inc a / ret", run).retro("verify").passes().says("14 T-states (exact").never_says("is proved");
-    z80(" in a,(255) / ret", run).retro("verify").passes().says("21 T-states, measured over 1 call");
-    z80(" in a,(255) / ret", "budget = { cycles = 21 }").retro("verify").fails().says("not proved");
+    let run = "budget = { cycles = 25 }\n[[program.run]]\nuntil = { label = \"hold\" }";
+    z80(" inc a / ret", run)
+        .retro("verify")
+        .passes()
+        .says("14 T-states (exact")
+        .never_says("is proved");
+    z80(" xor a / out (255),a / ret", run)
+        .retro("verify")
+        .passes()
+        .says("25 T-states, measured over 1 call");
+    z80(" out (255),a / ret", "budget = { cycles = 21 }").retro("verify").fails().says("not proved");
 }
 
 #[test]
@@ -119,6 +141,10 @@ fn a_mistake_in_a_contract_is_refused_at_its_line() {
         ("requires = \"n > 255\"\ninputs = { n = \"a\" }", "no input satisfies `requires`"),
         ("outputs = { a = \"n * n / n\" }\ninputs = { n = \"a\" }", "division by zero for n = 0"),
     ] {
-        mos6502(" rts", contract).retro("verify").is_refused().says(message).says("targets/t.toml:7");
+        mos6502(" rts", contract)
+            .retro("verify")
+            .is_refused()
+            .says(message)
+            .says("targets/t.toml:7");
     }
 }

@@ -94,8 +94,9 @@ impl Judge<'_> {
         let message =
             format!("{} is not proved: it {}", self.words.name, self.words.obstacle(obstacle));
         let all_passed = samples.passed > 0 && samples.passed == samples.tried;
-        let [passed, tried] = [samples.passed, samples.tried].map(|calls| grouped(calls + samples.simulated));
-let tally = format!("{passed} of {tried} seeded samples passed");
+        let [passed, tried] =
+            [samples.passed, samples.tried].map(|calls| grouped(calls + samples.simulated));
+        let tally = format!("{passed} of {tried} seeded samples passed");
         match (all_passed, self.routine.accept_sampling) {
             (true, true) => Verdict::note(Check::Routine, message).with_detail(format!("{tally}, which the manifest accepts")),
             (true, false) => Verdict::failed(Check::Routine, message)

@@ -45,7 +45,9 @@ pub(super) fn contract<'a>(
     let entry =
         entry.ok_or_else(|| routine.entry.blame(artifact.unknown_symbol(&routine.entry)))?;
     let scope = Names {
-        artifact, cpu: image.cpu(), entry: &routine.entry,
+        artifact,
+        cpu: image.cpu(),
+        entry: &routine.entry,
         signature: extent.and_then(|extent| extent.signature.as_ref()),
     };
     let mut builder = ContractBuilder::new(image, &scope, entry);
@@ -186,7 +188,9 @@ impl Names<'_> {
         {
             Some(index) if signature.parameters[index].1.is_none() => return Place::unused(index),
             Some(index) => signature.parameters[index].1.as_ref(),
-            None => signature.result.as_ref().filter(|_| ["result", self.entry].iter().any(|known| known.eq_ignore_ascii_case(name))),
+            None => signature.result.as_ref().filter(|_| {
+                ["result", self.entry].iter().any(|known| known.eq_ignore_ascii_case(name))
+            }),
         };
         match location? {
             Location::Register(register) => self.cpu.place(register),
