@@ -12,6 +12,8 @@ use crate::{BootError, Location, PowerOnRam};
 const HEADER_BYTES: usize = 16;
 const PRG_BANK_BYTES: usize = 16 * 1024;
 const CHR_BANK_BYTES: usize = 8 * 1024;
+const UNROM_512: u16 = 30;
+const HAS_BATTERY: u8 = 0x02;
 const CARTRIDGE_RAM: std::ops::Range<u16> = 0x6000..0x8000;
 
 pub fn power_on(image: &[u8], ram: &PowerOnRam) -> Result<Bus, BootError> {
@@ -75,6 +77,13 @@ pub fn rom_sizes(image: &[u8]) -> Result<(usize, usize), String> {
 fn load(image: &[u8]) -> Result<Cart, String> {
     rom_sizes(image)?;
     let header = NesHeader::load(&mut &*image).map_err(describe)?;
+    // The library panics on this combination.
+    if header.mapper_num == UNROM_512 && header.flags & HAS_BATTERY != 0 && header.chr_rom_banks > 0
+    {
+        return Err(
+            "mapper 30 with flash memory needs CHR RAM, but the header gives CHR ROM".to_owned()
+        );
+    }
     Cart::from_rom("", &mut &*image, RamState::AllZeros).map_err(|error| match error {
         cart::Error::InvalidMapper(_) => {
             format!("the header asks for mapper {}, which is not emulated", header.mapper_num)

@@ -24,6 +24,7 @@ fn refusals_name_the_cause() {
         (with(5, 2), "truncated"),
         (with(6, 4), "byte 6 of the header"),
         (with(7, 0xF0), "mapper 240"),
+        ([&image()[..6], &[0xE2, 0x10], &image()[8..]].concat(), "needs CHR RAM"),
     ];
     for (image, words) in cases {
         let error = Model::Nes.boot(&Boot::new(&image)).err().expect(words).to_string();
