@@ -41,13 +41,14 @@ pub fn program_label(program: &ProgramReport) -> (&'static str, Tone) {
 pub fn outcome(command: Command, program: &ProgramReport) -> String {
     let Some(output) = &program.output else { return "not built".to_owned() };
     let checks: Vec<_> = program.verdicts.iter().filter(|v| v.status != Status::Note).collect();
+    let caught = checks.iter().filter(|check| check.status == Status::Caught).count();
     let mut parts = Vec::new();
     match (command, program.failures().count()) {
         (Command::Verify | Command::ReleaseCheck, 0) => parts.push(match checks[..] {
             [] => "built, with nothing to check".to_owned(),
             [only] if !is_news(only) => printable(&only.message),
-            _ if checks.iter().any(|check| check.status == Status::Caught) => {
-                format!("{}, and wrong where it is meant to be", count(checks.len(), "check"))
+            _ if caught > 0 => {
+                format!("{}, {caught} caught as intended", count(checks.len(), "check"))
             }
             _ => count(checks.len(), "check"),
         }),
@@ -112,7 +113,8 @@ pub fn explanation(verdict: &Verdict) -> Vec<String> {
 
 /// What a baseline is, and how much of the selection it covers.
 pub fn baseline_description(baseline: &BaselineReport) -> String {
-    let mut text = format!("{} in {}", count(baseline.programs, "program"), baseline.path);
+    let mut text =
+        format!("{} compared with {}", count(baseline.programs, "program"), baseline.path);
     if let Some(tool) = &baseline.recorded_with {
         text += &format!(", recorded with {tool}");
     }

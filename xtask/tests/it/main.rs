@@ -17,4 +17,5 @@ mod reports;
 mod spectrum;
 mod supervision;
 mod toolchains;
+mod tutorials;
 mod watch;

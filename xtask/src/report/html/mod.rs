@@ -85,11 +85,14 @@ fn failures(report: &Report, root: &Utf8Path) -> Markup {
         @if !failures.is_empty() {
             section {
                 h2 { (count(failures.len(), "failure")) }
-                @for (subject, failure) in failures {
+                @for failures in failures.chunk_by(|a, b| a.0 == b.0) {
                     article.failure {
-                        h3 { (printable(&subject)) ": " (printable(&failure.message)) }
-                        (explanation(failure))
-                        (pictures(&failure.images, root))
+                        h3 { (printable(&failures[0].0)) }
+                        @for (_, failure) in failures {
+                            h4 { (printable(&failure.message)) }
+                            (explanation(failure))
+                            (pictures(&failure.images, root))
+                        }
                     }
                 }
             }
