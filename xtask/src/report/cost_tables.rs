@@ -62,15 +62,16 @@ fn metrics_table(title: &str, subject: &str, rows: &[(String, &Metrics)]) -> Tab
     let mut table = Table::new(title, columns);
     for (name, metrics) in rows {
         let cells = shown.iter().map(|metric| {
-            metrics.get(metric).map_or(Cell::toned("-", Tone::Quiet), |&value| amount(value))
+            metrics.get(metric).map_or(Cell::toned("-", Tone::Quiet), |&value| amount(*metric, value))
         });
         table.rows.push([Cell::new(name)].into_iter().chain(cells).collect());
     }
     table
 }
 
-fn amount(value: Option<Amount>) -> Cell {
-    value.map_or(Cell::toned("unavailable", Tone::Quiet), Cell::new)
+fn amount(metric: Metric, value: Option<Amount>) -> Cell {
+    let figure = |value| Cell::new(format!("{value:.*}", metric.decimals()));
+    value.map_or(Cell::toned("unavailable", Tone::Quiet), figure)
 }
 
 /// Old, new and change for each program that was compared with `baseline`, if any was.
@@ -108,15 +109,15 @@ fn cells(change: &Change) -> [Cell; 6] {
     let (gate, tone) = gate_label(change.gate);
     let differs = change.gate != Gate::Same;
     let difference =
-        change.change.map(|by| if differs { format!("{by:+}") } else { by.to_string() });
+        change.change.map(|by| if differs { format!("{by:+.*}", change.metric.decimals()) } else { by.to_string() });
     let percent = change.percent.filter(|_| differs).map(|percent| format!("{percent:+.1}%"));
     [
         Cell::new(match &change.routine {
             Some(routine) => format!("{routine}: {}", change.metric),
             None => change.metric.to_string(),
         }),
-        Cell::new(change.old),
-        amount(change.new),
+        amount(change.metric, Some(change.old)),
+        amount(change.metric, change.new),
         Cell::toned(difference.unwrap_or_default(), tone),
         Cell::toned(percent.unwrap_or_default(), tone),
         Cell::toned(gate, tone),

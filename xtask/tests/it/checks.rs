@@ -124,6 +124,9 @@ fn a_picture_that_differs_leaves_three_images() {
     project.write("adder.asm", ADDER);
     project.retro("verify").passes();
     assert_eq!(images(), 1);
+    project.replace("adder.asm", "add a,c", "add q,");
+    project.retro("build").fails();
+    assert_eq!(images(), 0);
 }
 
 #[test]
@@ -343,4 +346,24 @@ fn run_saves_a_picture_or_an_animation_without_checking() {
     }
     project.retro("run mover -o mover.s").is_refused().says(".png or .gif");
     project.retro("run mover --run other").is_refused().says("no run `other`");
+}
+
+#[test]
+fn no_slip_in_a_manifest_panics() {
+    const SLIPS: [&str; 12] =
+        ["", "0", "-1", "0.5", "nan", "4294967295", "[]", "[[", "{}", "\"\"", "é", "true"];
+    let steps = r#"[[program.run]]
+keys = "1:q 3:-"
+steps = [{ press = "a", wait = 2 }, { set = { done = 1 }, wait = "done == 1", capture = "c" }]"#;
+    let project = adder();
+    extend(&project, steps);
+    let manifest = project.read(MANIFEST);
+    let words = manifest.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    for (word, slip) in words.zip(SLIPS.iter().cycle()) {
+        let at = word.as_ptr().addr() - manifest.as_ptr().addr();
+        project
+            .write(MANIFEST, format!("{}{slip}{}", &manifest[..at], &manifest[at + word.len()..]));
+        let run = project.retro("verify").never_says("panicked");
+        assert!(matches!(run.status, Some(0..=2)), "{word} as {slip}: {}", run.output());
+    }
 }

@@ -1,7 +1,7 @@
 //! Cost tables, baselines and the gate.
 
 use crate::guests::{MANIFEST, MOVER, extend, mover};
-use crate::harness::Project;
+use crate::harness::{Project, repository};
 
 const BASELINE: &str = "verification/baselines/v1.toml";
 const RUN: &str = "[[program.run]]\nuntil = { frame = 10 }";
@@ -96,11 +96,21 @@ fn tolerances_and_budgets_loosen_and_tighten_the_gate() {
 }
 
 #[test]
+fn a_shard_with_nothing_to_compare_passes() {
+    let project = mover(&format!("budget = {{ prg_code = 1 }}\n{SECOND}"));
+    project.retro("bench-diff --shard 1/2").fails();
+    project.retro("bench-diff --shard 2/2").passes();
+    project.retro("bench-diff second").is_refused();
+}
+
+#[test]
 fn lag_frames_can_be_budgeted() {
     let project = mover(&format!("budget = {{ lag_frames = 0 }}\n{RUN}"));
     project.retro("verify").passes();
     project.replace("mover.s", "idle:   jmp idle", "idle:   inc pad\n        jmp idle");
     project.retro("verify").fails().says("lag_frames is 9, over its budget of 0");
+    project.replace(MANIFEST, "budget = { lag_frames = 0 }", "");
+    project.retro("verify").passes().says("lag_frames is 9");
 }
 
 #[test]
@@ -231,4 +241,16 @@ fn means_take_off_sprite_dma_and_leave_out_idle_programs() {
     assert_eq!(mean("prg_code")["ratio"], 4.0);
     assert_eq!(mean("frame_cycles_mean")["ratio"], 3.0);
     assert_eq!(mean("frame_cycles_mean")["left_out"][0], "second");
+}
+
+#[test]
+fn the_cost_table_in_the_manual_is_current() {
+    const COMMAND: &str =
+        "bench-diff --against 0.5.13 --target nes-workloads --target nes-games --format markdown";
+    let project = Project::copied(&["targets", "examples/nes", "verification"]);
+    let table = std::fs::read_to_string(repository().join("docs/cost-table.md")).unwrap();
+    assert!(
+        project.retro(COMMAND).passes().stdout.lines().eq(table.lines()),
+        "it is stale: run `cargo xtask {COMMAND} > docs/cost-table.md`"
+    );
 }

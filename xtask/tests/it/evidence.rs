@@ -65,6 +65,7 @@ fn each_edit_of_the_record_is_rejected_with_its_part() {
         ("\"sums.inc\": 44", "\"sums.inc\": 45", "the results differ"),
         ("\"run-1.", "\"../run-1.", "the capture `run-1` differs"),
         ("\"rom_sha256\": \"", "\"rom_sha256\": \"0", "the provenance differs"),
+        ("\"sums.inc\": \"", "\"sums.inc\": \"0", "the provenance differs"),
         ("\"cargo-retro\": \"", "\"cargo-retro\": \"9", "the provenance differs"),
         ("\"seal\": \"", "\"seal\": \"0", "its seal"),
     ] {
@@ -124,7 +125,8 @@ fn a_newer_format_is_refused_and_kept() {
 
 #[test]
 fn another_tool_version_with_the_same_results_is_reported_and_passes() {
-    // Recorded from the same program by a build that called itself 0.0.1.
+    // A true record, sealed again with another version and another hash for the generated table.
+    // It also pins format 1: if this fails after a change to the tool, so do users' records.
     let project = recorded();
     project.write(RESULTS, include_str!("guests/adder.results.json"));
     project.retro("verify").passes().says("other tool versions").says("0.0.1");

@@ -166,6 +166,8 @@ impl<T: fmt::Display> fmt::Display for Located<T> {
 /// Rewords serde's messages for someone who is writing TOML.
 fn explain(message: &str, span: Option<Range<usize>>, file: &Utf8Path, text: &str) -> Diagnostic {
     let place = span.map_or_else(|| Place::file(file), |span| Place::span(file, text, span));
+    // A value of several forms hands on its error with the key appended, which the place shows.
+    let message = message.split("\nin `").next().unwrap_or(message);
     let noun = [("unknown field `", "key"), ("unknown variant `", "value")]
         .into_iter()
         .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.split_once("`, ")?)));

@@ -53,6 +53,18 @@ impl Rules {
         verdicts.collect()
     }
 
+    /// A note for each kind of trouble that the runs counted and that no budget speaks for.
+    pub fn unbudgeted(&self, costs: &Costs) -> impl Iterator<Item = Verdict> {
+        [Metric::LagFrames, Metric::DroppedTileWrites].into_iter().filter_map(|metric| {
+            let counted = costs.get(metric).filter(|counted| *counted > Amount::ZERO)?;
+            let next =
+                format!("`budget = {{ {metric} = {counted} }}` accepts that many and no more");
+            let note =
+                Verdict::note(Check::Budget, format!("{metric} is {counted}")).with_next(next);
+            (!self.budgets.contains_key(&metric)).then_some(note)
+        })
+    }
+
     /// Sets the costs beside the baseline's entry, and gives a verdict for each gate that fails.
     pub fn compare(
         &self,

@@ -79,6 +79,11 @@ impl Metric {
         matches!(self, Self::TreeDepth | Self::MaxLiveTemporaries)
     }
 
+    /// How many decimals its figures are shown with.
+    pub fn decimals(self) -> usize {
+        usize::from(self == Self::FrameCyclesMean)
+    }
+
     /// Whether it is a routine's cost, and not a whole program's.
     pub fn is_a_routines(self) -> bool {
         self >= Self::CodeBytes
@@ -141,7 +146,7 @@ impl Sub for Amount {
     }
 }
 
-/// Honours `{:+}` and widths.
+/// Honours `{:+}`, widths and precision.
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_f64().fmt(f)

@@ -95,7 +95,7 @@ fn figures(metrics: &Metrics) -> impl Iterator<Item = (String, Value)> {
     metrics.iter().filter(|(metric, _)| **metric != Metric::TotalRam).filter_map(
         |(metric, amount)| {
             let amount = (*amount)?;
-            let whole = amount.to_whole().filter(|_| *metric != Metric::FrameCyclesMean);
+            let whole = amount.to_whole().filter(|_| metric.decimals() == 0);
             Some((metric.name(), whole.map_or_else(|| amount.to_f64().into(), Value::from)))
         },
     )

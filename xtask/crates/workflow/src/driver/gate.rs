@@ -55,8 +55,8 @@ impl<'a> CostGate<'a> {
     }
 
     /// Refuses a comparison with nothing, which would pass whatever the costs were.
-    pub fn check_usable(&self, programs: &[&Program]) -> Result<(), Diagnostics> {
-        if programs.is_empty() {
+    pub fn check_usable(&self, has_programs: bool) -> Result<(), Diagnostics> {
+        if !has_programs {
             let help = "run `cargo retro bench --record v1`, then put `baselines = [\"v1\"]` at the top \
                         of the manifest or pass `--against v1`";
             return Err(Diagnostic::error("no selected program has a baseline or a budget")

@@ -9,6 +9,7 @@ use crate::costs::{Costs, Rules};
 use crate::event::{Check, EvidenceState, Output, ProgramReport, Verdict};
 use crate::evidence::Evidence;
 use crate::examine::{Examination, examine};
+use crate::run::Gallery;
 use crate::{Artifact, Diagnostics, Program, Project};
 
 /// Which costs are taken.
@@ -89,7 +90,11 @@ impl<'a> Job<'a> {
                 &own
             }
         };
-        let Some(artifact) = add_build(report, built) else { return };
+        let Some(artifact) = add_build(report, built) else {
+            // Old pictures must not look current. The build's error matters more than any here.
+            _ = Gallery::new(self.project, program).write(self.project.root());
+            return;
+        };
         source_sha256.clone_from(&artifact.source_sha256);
         match self.measure {
             Measure::Nothing => {}
@@ -159,6 +164,7 @@ impl<'a> Job<'a> {
                 ..Rules::of(self.project, program)
             };
             report.verdicts.extend(rules.check_budgets(&costs));
+            report.verdicts.extend(rules.unbudgeted(&costs));
         }
         report.costs = Some(costs);
     }

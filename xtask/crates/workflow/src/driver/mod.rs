@@ -131,7 +131,9 @@ pub fn bench_diff(
     let gate = CostGate::new(project, &programs, options);
     // A program with neither a baseline nor a budget has nothing to be compared with.
     let programs: Vec<&Program> = programs.into_iter().filter(|it| gate.applies_to(it)).collect();
-    gate.check_usable(&programs)?;
+    let is_others_work =
+        selection.shard.is_some() && project.programs().any(|it| gate.applies_to(it));
+    gate.check_usable(!programs.is_empty() || is_others_work)?;
     let job =
         Job::new(project, &programs, Measure::unless_static(options.static_only), Checks::Budgets);
     Ok(compare(Stream::start(Command::BenchDiff, programs.len(), sink), &job, gate, selection))

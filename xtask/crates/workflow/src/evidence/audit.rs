@@ -17,9 +17,11 @@ impl Evidence<'_> {
         let mut results = differences(&recorded.results, &now.results);
         let mut costs = differences(&recorded.costs, &now.costs);
         let mut provenance = differences(&recorded.provenance, &now.provenance);
-        // Another version may measure more, or more exactly. The same one has no such excuse.
+        let mut supplied = differences(&recorded.supplied, &now.supplied);
+        // Another version may measure more, or reword its own files. The same one has no such excuse.
         if tools.is_empty() || !recorded.is_intact() {
             results.append(&mut costs);
+            provenance.append(&mut supplied);
         }
         let mut verdicts = Vec::new();
         if !recorded.is_intact() {
@@ -52,7 +54,7 @@ impl Evidence<'_> {
                     Check::Evidence,
                     "other tool versions give the recorded payload and results",
                 )
-                .with_details(at_most(SHOWN, tools.into_iter().chain(costs))),
+                .with_details(at_most(SHOWN, tools.into_iter().chain(costs).chain(supplied))),
             ),
         }
         verdicts

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::costs::bytes_by_file;
 use crate::examine::Examination;
 use crate::files::sha256;
-use crate::{Artifact, Program};
+use crate::{Artifact, InputKind, Program};
 
 /// The format that this version writes and reads.
 pub const EVIDENCE_FORMAT: u32 = 1;
@@ -28,6 +28,8 @@ pub(crate) struct Record {
     pub captures: BTreeMap<String, String>,
     /// The identities of the program, its sources, the machine and its ROM.
     pub provenance: Value,
+    /// The identities of the sources that the tool supplies: framework files and case tables.
+    pub supplied: Value,
     /// Versions. Another version that gives the same payload and results is no failure.
     pub tools: Value,
     /// A hash of all the above, which shows an edit. It is no signature: anyone can compute it.
@@ -38,8 +40,11 @@ impl Record {
     pub fn of(program: &Program, artifact: &Artifact, examination: &Examination) -> Self {
         let Examination { observations, contracts, captures, costs, rom_sha256, .. } = examination;
         let payload = artifact.payload.bytes();
-        let sources: BTreeMap<_, _> =
-            artifact.inputs.iter().map(|it| (&it.path, &it.sha256)).collect();
+        let hashes = |by_the_tool: bool| -> BTreeMap<_, _> {
+            let is_the_tools = |kind| matches!(kind, InputKind::Framework | InputKind::Generated);
+            let inputs = artifact.inputs.iter().filter(|it| is_the_tools(it.kind) == by_the_tool);
+            inputs.map(|input| (&input.path, &input.sha256)).collect()
+        };
         let routines: BTreeMap<_, _> =
             costs.routines.iter().map(|it| (&it.entry, &it.metrics)).collect();
         let by_file = Some(bytes_by_file(artifact)).filter(|files| files.len() > 1);
@@ -57,8 +62,9 @@ impl Record {
                 "program": program.id(),
                 "machine": program.machine,
                 "rom_sha256": rom_sha256,
-                "sources": sources,
+                "sources": hashes(false),
             })),
+            supplied: json!(hashes(true)),
             tools: json!(tools.chain(ours).collect::<BTreeMap<_, _>>()),
             seal: String::new(),
         };
@@ -71,8 +77,9 @@ impl Record {
 
     /// Taken over the leaves in order, so that layout and line ends do not matter.
     fn digest(&self) -> String {
-        let Self { format, code, results, costs, captures, provenance, tools, seal: _ } = self;
-        let parts = [code, results, costs, provenance, tools].map(leaves);
+        let Self { format, code, results, costs, captures, provenance, supplied, tools, seal: _ } =
+            self;
+        let parts = [code, results, costs, provenance, supplied, tools].map(leaves);
         sha256(json!([format, captures, parts]).to_string())
     }
 }

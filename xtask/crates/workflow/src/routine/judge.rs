@@ -42,12 +42,14 @@ impl Judge<'_> {
             }
             Proving::NotProved(obstacle, samples) => self.not_proved(*obstacle, samples),
         };
-        let result = [&verdict.message]
-            .into_iter()
-            .chain(&verdict.details)
-            .cloned()
-            .collect::<Vec<_>>()
-            .join("; ");
+        // A later version may word a verdict otherwise or find another example, with the same result.
+        let result = match (&self.outcome.verdict, &self.outcome.inputs) {
+            (Proving::Proved(_), _) if self.costs_only => "no contract".to_owned(),
+            (Proving::Proved(_), Some(inputs)) => format!("proved for all {inputs} inputs"),
+            (Proving::Proved(_), None) => "proved".to_owned(),
+            (Proving::Failed(_), _) => "failed".to_owned(),
+            (Proving::NotProved(..), _) => "not proved".to_owned(),
+        };
         let verdict = self.against_intent(verdict).at(self.routine);
         let verdicts = [verdict].into_iter().chain(self.over_budget(cycles.as_ref())).collect();
         RoutineReport { result, costs: self.costs(cycles), verdicts }

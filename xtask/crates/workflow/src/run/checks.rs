@@ -227,7 +227,7 @@ impl Player<'_, '_> {
             }
         };
         let when = format!("at frame {} of {}", self.machine.frame(), self.plan.name);
-        let when = verdict.is_failure().then_some(when);
+        let when = (verdict.is_failure() && check != Check::Cases).then_some(when);
         self.played.verdicts.push(verdict.with_details(when).at(at));
     }
 }

@@ -187,7 +187,9 @@ impl<'a, 'w> Player<'a, 'w> {
                 return Err(Verdict::failed(Check::Arrival, message).at(place).into());
             }
             Stop::Basic(report) => self.observe(format_args!("BASIC stopped with `{report}`")),
-            stop => return Err(self.never_arrived(wait, &stop, deadline - start, place)),
+            stop => {
+                return Err(self.never_arrived(wait, &stop, deadline.saturating_sub(start), place));
+            }
         }
         Ok(())
     }
