@@ -10,6 +10,9 @@ use crate::symbols::{Storage, SymbolId, Symbols};
 const CALL_CYCLES: f32 = 14.0;
 /// How many bytes one cycle a frame is worth. Under 1, since the frequencies are guesses.
 const BYTES_PER_CYCLE: f32 = 0.4;
+/// A long chain of calls would copy a growing body at every link. Above this size the linker
+/// does the inlining instead, in one pass.
+const LARGEST_INLINED_BYTES: f32 = 1500.0;
 /// Local arrays share RAM by function, so a function with a large one keeps its own frame.
 const LARGEST_INLINED_LOCAL: u16 = 4;
 
@@ -44,8 +47,12 @@ pub fn run(program: &mut Program) {
             }
             builder.push(op);
         });
-        if caller.role == Role::Inner && !has_large_local(caller, &program.symbols) {
-            candidates.insert(caller.label, (position, estimated_bytes(caller)));
+        let bytes = estimated_bytes(caller);
+        if caller.role == Role::Inner
+            && bytes <= LARGEST_INLINED_BYTES
+            && !has_large_local(caller, &program.symbols)
+        {
+            candidates.insert(caller.label, (position, bytes));
         }
     }
     drop_uncalled(program);

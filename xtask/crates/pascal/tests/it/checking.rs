@@ -132,7 +132,7 @@ fn the_other_limits_each_get_one_error() {
 #[test]
 fn a_long_chain_of_calls_compiles_unless_it_is_a_cycle() {
     let chain: String =
-        (0..500).map(|n| format!("procedure P{n}; begin P{} end;", n + 1)).collect();
-    assert_eq!(codes(&format!("{chain} procedure P500; begin inc(X) end;"), "P0"), [0; 0]);
-    assert_eq!(codes(&format!("{chain} procedure P500; begin P0 end;"), "P0"), [3014]);
+        (0..5000).map(|n| format!("procedure P{n}; begin P{} end;", n + 1)).collect();
+    assert_eq!(codes(&format!("{chain} procedure P5000; begin inc(X) end;"), "P0"), [0; 0]);
+    assert_eq!(codes(&format!("{chain} procedure P5000; begin P0 end;"), "P0"), [3014]);
 }
