@@ -59,6 +59,7 @@ fn a_bad_manifest_is_refused_at_its_line() {
         (SPECTRUM, "source = \"a.asm\"\ntoolchain = \"ca65\"".into(), 5, "is not for"),
         (SPECTRUM, "source = \"a.asm\"\ndefines = { \"x\\n nop\" = 1 }".into(), 5, "not a name"),
         (SPECTRUM, "source = \"a.asm\"\ndefines = { x = 70000 }".into(), 5, "16 bits"),
+        (NES, "source = \"./build/t/p.nes\"".into(), 4, "would replace"),
         (SPECTRUM, "command = [\"make\"]".into(), 4, "needs `output`"),
         (NES, "command = []\noutput = \"a.nes\"".into(), 4, "names no program"),
         (NES, "source = \"a.s\"\nobjects = [\"b.s\"]".into(), 5, "toolchain = \"ca65\""),

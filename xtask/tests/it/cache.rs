@@ -199,6 +199,8 @@ fn a_command_is_cached_only_by_the_inputs_that_it_declares() {
     assert_eq!(rom(&project).last(), Some(&2));
     after(&project, "build", |it| it.remove("parts/b.bin")).passes();
     after(&project, "build", |it| it.remove("out.nes")).passes();
+    after(&project, "build", |it| it.replace("make.sh", "cat", "\ncat")).passes();
+    project.replace("targets/t.toml", "[\"./make.sh\"]", "[\"sh\", \"make.sh\"]");
     after(&project, "build", |it| it.replace("make.sh", "cat", "exit 1;")).fails();
 }
 

@@ -57,9 +57,9 @@ fn replace(
 ) -> Result<(), Diagnostic> {
     let write = || -> io::Result<()> {
         let folder = path.parent().filter(|folder| *folder != "").unwrap_or(".".as_ref());
-        fs::create_dir_all(folder)?;
         // Unlike the default temporary file, this one gets the user's usual permissions.
-        let mut file = tempfile::Builder::new().make_in(folder, |new| fs::File::create_new(new))?;
+        let create = || tempfile::Builder::new().make_in(folder, |new| fs::File::create_new(new));
+        let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
         file.as_file_mut().write_all(bytes)?;
         flush(file.as_file())?;
         file.persist(path)?;

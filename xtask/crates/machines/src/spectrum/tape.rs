@@ -156,12 +156,21 @@ impl Tape {
     }
 }
 
+/// `10 CLEAR origin-1:LOAD ""CODE:RANDOMIZE USR entry`. Asking the ROM to tokenise it would mean
+/// booting one, which takes longer than assembling most programs.
 fn loader(origin: u16, entry: Option<u16>) -> Listing {
-    let clear = (origin >= LOWEST_CLEARED_ORIGIN).then(|| format!("CLEAR {}", origin - 1));
-    let load = Some("LOAD \"\"CODE".to_owned());
-    let call = entry.map(|entry| format!("RANDOMIZE USR {entry}"));
-    let statements: Vec<String> = [clear, load, call].into_iter().flatten().collect();
-    basic::tokenise(&format!("10 {}", statements.join(":"))).expect("the loader is valid BASIC")
+    let with_number = |keywords: &[u8], number: u16| {
+        let [low, high] = number.to_le_bytes();
+        [keywords, number.to_string().as_bytes(), &[0x0E, 0, 0, low, high, 0]].concat()
+    };
+    let clear = (origin >= LOWEST_CLEARED_ORIGIN).then(|| with_number(&[0xFD], origin - 1));
+    let load = Some(b"\xEF\"\"\xAF".to_vec());
+    let call = entry.map(|entry| with_number(&[0xF9, 0xC0], entry));
+    let body = [clear, load, call].into_iter().flatten().collect::<Vec<_>>().join(&b':');
+    Listing {
+        bytes: [&[0, 10, body.len() as u8 + 1, 0], &*body, b"\r"].concat(),
+        lines: vec![basic::ListedLine { number: 10, source_line: 1, offset: 0 }],
+    }
 }
 
 fn file(kind: HeaderKind, name: &str, bytes: &[u8], parameters: [u16; 2]) -> [TapBlock; 2] {
@@ -173,4 +182,14 @@ fn file(kind: HeaderKind, name: &str, bytes: &[u8], parameters: [u16; 2]) -> [Ta
 
 fn header(block: &TapBlock) -> Option<Header> {
     Header::from_payload(&block.data).ok().filter(|_| block.flag == tap::HEADER_FLAG)
+}
+
+#[test]
+fn the_loader_is_what_the_rom_makes_of_its_text() {
+    let typed = |text| basic::tokenise(text).unwrap();
+    assert_eq!(
+        loader(32768, Some(65535)),
+        typed("10 CLEAR 32767:LOAD \"\"CODE:RANDOMIZE USR 65535")
+    );
+    assert_eq!(loader(23296, None), typed("10 LOAD \"\"CODE"));
 }

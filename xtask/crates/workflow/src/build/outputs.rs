@@ -61,7 +61,7 @@ impl Outputs {
         for (extension, text) in &built.companions {
             write(extension, text.as_bytes())?;
         }
-        if self.machine == Machine::NesNtsc && !artifact.symbols.is_empty() {
+        if self.machine == Machine::NesNtsc {
             for (extension, text) in emulator_labels(artifact)? {
                 write(&extension, text.as_bytes())?;
             }
@@ -120,15 +120,17 @@ pub(super) fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String
         let fceux = offset.map_or(&mut ram, |offset| &mut banks[offset / PRG_BANK_BYTES]);
         _ = writeln!(fceux, "${address:04X}#{name}#");
     }
+    while banks.pop_if(|bank| bank.is_empty()).is_some() {}
     let banks =
         banks.into_iter().enumerate().map(|(bank, text)| (format!("nes.{bank:X}.nl"), text));
-    Ok([("mlb".into(), mesen), ("nes.ram.nl".into(), ram)].into_iter().chain(banks).collect())
+    let others = [("mlb".into(), mesen), ("nes.ram.nl".into(), ram)].into_iter();
+    Ok(others.filter(|(_, text)| !text.is_empty()).chain(banks).collect())
 }
 
 /// Each line that produced bytes, with its address, its first bytes and the lines leading up to it.
 pub(super) fn listing(artifact: &Artifact, files: &[SourceFile]) -> Option<String> {
     let texts: Vec<Vec<_>> = files.iter().map(|file| file.text.lines().collect()).collect();
-    // A Pascal or included file is listed in one piece, so each has its own mark of progress.
+    // The last line listed from each file, since includes interrupt one another.
     let mut listed = vec![0; files.len()];
     let mut listing = String::new();
     let mut current = None;

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Machine, Program, Toolchain};
-use crate::{Diagnostic, Located};
+use crate::{Diagnostic, Located, files};
 
 /// What a program's `source` is written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +94,14 @@ impl Program {
                     .push(self.name.error(format!("`{}` has no `source` or `command`", self.name)));
             }
             _ => {}
+        }
+        let ours = format!("build/{}.", self.id()).to_lowercase();
+        let symbols = self.symbols.iter().filter(|_| self.command.is_none());
+        for path in self.source.iter().chain(&self.linker_config).chain(symbols) {
+            if files::normalise(&path.value).as_str().to_lowercase().starts_with(&ours) {
+                let error = path.error(format!("building `{}` would replace `{path}`", self.name));
+                found.push(error.with_help("move the file, or rename the program"));
+            }
         }
         if let Some(source) = &self.source {
             let needed = match extension(source).as_str() {

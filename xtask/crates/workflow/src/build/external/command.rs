@@ -17,7 +17,7 @@ impl Builder<'_> {
         }
         let _turn = self.take_turn()?;
         // Before the command runs, so that an edit made meanwhile shows as a change next time.
-        self.read_inputs(output)?;
+        self.read_inputs(command, output)?;
         tool.run(&command[1..]).map_err(|error| command.blame(error))?;
         let image = self.reader.watch(output.as_ref()).map_err(|error| output.blame(error))?;
         let unwritten = || output.error(format!("`{}` did not write `{output}`", command[0]));
@@ -37,7 +37,11 @@ impl Builder<'_> {
         lock().map_err(|error| Diagnostic::error(format!("cannot lock `{folder}`: {error}")))
     }
 
-    fn read_inputs(&mut self, output: &Located<String>) -> Result<(), Diagnostic> {
+    fn read_inputs(
+        &mut self,
+        command: &[String],
+        output: &Located<String>,
+    ) -> Result<(), Diagnostic> {
         let program = self.program;
         if program.inputs.is_empty() {
             self.reader.mark_incomplete();
@@ -47,6 +51,14 @@ impl Builder<'_> {
         }
         let written = program.symbols.iter().chain([output]).map(|path| files::normalise(&**path));
         let mut ignored: Vec<_> = written.collect();
+        // The script that the command runs is the input that is easiest to forget.
+        let makefiles = ["GNUmakefile", "makefile", "Makefile"].into_iter();
+        let makefiles = makefiles.filter(|_| command[0].ends_with("make"));
+        for path in command[1..].iter().map(String::as_str).chain(makefiles).map(files::normalise) {
+            if !ignored.contains(&path) && self.project.root().join(&path).is_file() {
+                _ = self.reader.watch(&path);
+            }
+        }
         ignored.extend(["build".into(), "verification".into()]);
         for pattern in &program.inputs {
             let paths =

@@ -1,7 +1,7 @@
 //! Refusing, from the text alone, assembly that would exhaust the assembler or be misread by it.
 
 use crate::Diagnostic;
-use crate::build::tokens::{Token, number};
+use crate::build::tokens::{Dialect, Token, number};
 
 /// The assembler recurses once for each.
 const MAX_OPERATORS_IN_EXPRESSION: usize = 256;
@@ -10,15 +10,12 @@ const MAX_NESTING: usize = 128;
 /// One repeat's count times those of the repeats around it. It can fill the address space.
 const MAX_REPETITIONS: i64 = 65_536;
 
-const REPEATS: &[&str] = &["rept", "dup", ".repeat"];
-const OTHER_BLOCKS: &[&str] =
-    &["if", "ifdef", "ifndef", "macro", "irp", "proc", ".macro", ".mac", ".proc", ".scope"];
+const REPEATS: &[&str] = &["rept", ".repeat"];
+const OTHER_BLOCKS: &[&str] = &["if", "macro", "irp", "proc", ".macro", ".mac", ".proc", ".scope"];
 const BLOCK_ENDS: &[&str] = &[
     "endif",
     "endm",
     "endp",
-    "endr",
-    "edup",
     ".endif",
     ".endrep",
     ".endrepeat",
@@ -36,7 +33,7 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub fn check(&mut self, line: &[Token]) -> Result<(), Diagnostic> {
+    pub fn check(&mut self, line: &[Token], dialect: Dialect) -> Result<(), Diagnostic> {
         if line.iter().any(|token| token.text.contains(['\u{FFFD}', '\0'])) {
             return Err(Diagnostic::error("this line has a byte that is not UTF-8 text")
                 .with_help("save the file as UTF-8, or write the byte as a number"));
@@ -60,12 +57,16 @@ impl Limits {
             let message = format!("`{}` is defined in terms of itself, without end", name.text);
             return Err(Diagnostic::error(message));
         }
-        self.follow_blocks(line)
+        self.follow_blocks(line, dialect)
     }
 
-    fn follow_blocks(&mut self, line: &[Token]) -> Result<(), Diagnostic> {
+    fn follow_blocks(&mut self, line: &[Token], dialect: Dialect) -> Result<(), Diagnostic> {
         // A label and its colon can come first.
         for (index, token) in line.iter().enumerate().take(3) {
+            // One assembler's directive is the other's label.
+            if token.text.starts_with('.') != (dialect == Dialect::Ca65) {
+                continue;
+            }
             let conditional = token.text.get(..3).is_some_and(|s| s.eq_ignore_ascii_case(".if"));
             let count = match &line[index + 1..] {
                 [count] | [count, Token { text: ",", .. }, ..] if token.is(REPEATS) => {

@@ -138,7 +138,7 @@ impl State {
         for (line, number) in file.text.lines().zip(1..) {
             let tokens = tokens(line, dialect);
             let place = || Place::line(&file.path, &file.text, number);
-            limits.check(&tokens).map_err(|error| error.at(place()))?;
+            limits.check(&tokens, dialect).map_err(|error| error.at(place()))?;
             let mut copied = 0;
             for (span, replacement) in self.edits(line, &tokens, &file.path, dialect) {
                 if span.start >= copied {

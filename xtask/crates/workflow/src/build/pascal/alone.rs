@@ -33,7 +33,10 @@ pub fn compile_pascal(job: &PascalJob) -> Result<Sizes, PascalFailure> {
     let mut reader = Reader::new("");
     let text = reader.text(&job.source)?;
     let source = SourceFile { path: job.source.clone(), text };
-    let input = job.assets.read(&source, &folder_of(&job.source), &mut reader);
+    // An asset's `..` has to lead out of the real folder, not out of a link to it.
+    let folder = folder_of(&job.source).join(".");
+    let real = dunce::canonicalize(&folder).ok().and_then(|real| real.try_into().ok());
+    let input = job.assets.read(&source, &real.unwrap_or(folder), &mut reader);
     job.clear_outputs(&reader)?;
 
     let compiled = retro_pascal::compile(&input, &Options::default()).map_err(|errors| {
