@@ -232,6 +232,15 @@ fn only_the_oracle_catches_a_program_that_is_meant_to_fail() {
 }
 
 #[test]
+fn a_contract_can_catch_a_program_that_is_meant_to_fail() {
+    let contract = "[[program.routine]]\nentry = \"never\"\ninputs = { v = \"a\" }";
+    let project = mover(&format!("meant_to_fail = true\n{contract}\noutputs = {{ a = \"v\" }}"));
+    project.retro("verify").fails().says("meant to fail, but was not caught");
+    project.replace("mover.s", "never:  rts", "never:  lsr a\n        rts");
+    project.retro("verify").passes().says("never gave a =");
+}
+
+#[test]
 fn a_misspelt_basic_variable_is_no_catch() {
     let run = "meant_to_fail = true\n[[program.run]]\nuntil = { basic = \"stop\" }";
     let project = basic("10 LET hit=1\n", &format!("{run}\nexpect = {{ hit = 0 }}"));
@@ -259,6 +268,22 @@ fn a_fault_gives_its_source_line_and_can_be_allowed() {
     project.retro("verify").is_refused().says("did you mean `ppu-warm-up`");
     project.replace(MANIFEST, "warmup", "warm-up");
     project.retro("verify").passes();
+}
+
+#[test]
+fn each_fault_fails_by_default() {
+    for (idle, fault) in [
+        ("idle:   sta $2007\n        jmp idle", "video-write-while-drawing"),
+        ("idle:   jsr idle", "stack-overflow"),
+        ("idle:   .byte 2", "crash"),
+    ] {
+        let project = mover(TEN_FRAMES);
+        project.replace("mover.s", "idle:   jmp idle", idle);
+        project.retro("verify").fails().says(fault).says("mover.s:30");
+    }
+    let project = adder();
+    project.replace("adder.asm", "ld a,1", "rst 0");
+    project.retro("verify").fails().says("crash").says("before `hold`");
 }
 
 #[test]

@@ -13,14 +13,14 @@ use crate::wording::{joined, serde_name};
 #[derive(Debug, Clone, JsonSchema)]
 #[schemars(untagged)]
 pub enum MeantToFail {
-    /// Its case table or, if it has none, any of its expectations.
+    /// Its case table or, if it has none, any of its expectations or contracts.
     Any(bool),
     One(Catcher),
     /// Each of these.
     Each(Vec<Catcher>),
 }
 
-/// A check that can catch a program. A routine's contract has a `meant_to_fail` of its own.
+/// A check that can catch a program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Catcher {
@@ -29,6 +29,7 @@ pub enum Catcher {
     ScreenText,
     Picture,
     Trace,
+    Routine,
 }
 
 /// Makes the failures that are meant into catches, and fails the program if one is missing.
@@ -36,24 +37,25 @@ pub(super) fn turn_round(program: &Program, arrived: bool, verdicts: &mut Vec<Ve
     let Some(meant) = &program.meant_to_fail else { return };
     let groups = match &meant.value {
         MeantToFail::Any(false) => Vec::new(),
-        MeantToFail::Any(true) if program.cases.is_some() => vec![vec![Check::Cases]],
+        MeantToFail::Any(true) if program.cases.is_some() => {
+            // The fault that the table shows breaks the routine's contract too, if it has one.
+            catch(&[Check::Routine], verdicts);
+            vec![vec![Check::Cases]]
+        }
         MeantToFail::Any(true) => {
-            vec![vec![Check::Expect, Check::ScreenText, Check::Picture, Check::Trace]]
+            vec![vec![
+                Check::Expect,
+                Check::ScreenText,
+                Check::Picture,
+                Check::Trace,
+                Check::Routine,
+            ]]
         }
         MeantToFail::One(catcher) => vec![vec![catcher.check()]],
-        MeantToFail::Each(catchers) => {
-            catchers.iter().map(|catcher| vec![catcher.check()]).collect()
-        }
+        MeantToFail::Each(catchers) => catchers.iter().map(|it| vec![it.check()]).collect(),
     };
     for checks in groups {
-        let mut is_caught = false;
-        // With no actual value nothing was compared, as when a variable's name is misspelt.
-        for verdict in
-            verdicts.iter_mut().filter(|it| checks.contains(&it.check) && it.actual.is_some())
-        {
-            (verdict.status, verdict.next, is_caught) = (Status::Caught, None, true);
-        }
-        if arrived && !is_caught {
+        if !catch(&checks, verdicts) && arrived {
             let names =
                 joined(checks.iter().map(|check| format!("`{}`", serde_name(check))), " or ");
             verdicts.push(
@@ -68,6 +70,18 @@ pub(super) fn turn_round(program: &Program, arrived: bool, verdicts: &mut Vec<Ve
     }
 }
 
+/// Whether any of these checks failed. With no actual value nothing was compared, as when a name
+/// is misspelt or a proof gives up, and that is no catch.
+fn catch(checks: &[Check], verdicts: &mut [Verdict]) -> bool {
+    let mut is_caught = false;
+    for verdict in verdicts.iter_mut().filter(|it| it.is_failure() && it.actual.is_some()) {
+        if checks.contains(&verdict.check) {
+            (verdict.status, verdict.next, is_caught) = (Status::Caught, None, true);
+        }
+    }
+    is_caught
+}
+
 impl Catcher {
     fn check(self) -> Check {
         match self {
@@ -76,6 +90,7 @@ impl Catcher {
             Self::ScreenText => Check::ScreenText,
             Self::Picture => Check::Picture,
             Self::Trace => Check::Trace,
+            Self::Routine => Check::Routine,
         }
     }
 }

@@ -65,8 +65,8 @@ pub(crate) fn examine(
     examination.costs.add_runs(artifact, is_compiled_here, &runs);
     let calls: Vec<_> = (0..probes.calls.len()).map(|probe| all_calls(&runs, probe)).collect();
     plans.iter().zip(runs).for_each(|(plan, played)| examination.add_run(plan, played));
-    meant_to_fail::turn_round(program, examination.arrived, &mut examination.verdicts);
     examination.check_contracts(&stage, &calls);
+    meant_to_fail::turn_round(program, examination.arrived, &mut examination.verdicts);
 
     slot.put(stage.reader.dependencies(), &examination);
     Ok(examination)
