@@ -54,7 +54,7 @@ pub fn outcome(command: Command, program: &ProgramReport) -> String {
         }),
         (_, 0) => {
             parts.push(printable(output.path.as_str()));
-            parts.push(count(output.payload_bytes, "byte"));
+            parts.push(count(output.payload_bytes, "byte") + " of payload");
         }
         (_, failures) => parts.push(count(failures, "failure")),
     }
