@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, Write};
 
+use retro_workflow::Diagnostic;
+
 use crate::{error::Error, report::text::printable_lines};
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no reason to stop: a
@@ -10,7 +12,7 @@ pub fn print(text: &str) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::io("write to", "standard output", error))
+            Err(Diagnostic::error(format!("cannot write to standard output: {error}")).into())
         }
         _ => Ok(()),
     }

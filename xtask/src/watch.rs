@@ -20,6 +20,8 @@ use crate::{
 const SETTLE: Duration = Duration::from_millis(100);
 /// Our outputs and cargo's, at the top of the project.
 const OUTPUT_FOLDERS: [&str; 2] = ["build", "target"];
+/// A file that changes in this many runs on end is taken for a tool's output after all.
+const MOST_SAVES_IN_A_ROW: usize = 10;
 
 type Events = Receiver<notify::Result<Event>>;
 
@@ -30,21 +32,43 @@ pub fn forever(root: &Utf8Path, job: impl Fn()) -> Outcome {
     let mut watcher =
         notify::recommended_watcher(sender).map_err(io::Error::other).map_err(unwatchable)?;
     let root = root.as_std_path();
-    let mut written_last_time = BTreeSet::new();
+    let mut history = History::default();
     loop {
         watch_sources(&mut watcher, root).map_err(unwatchable)?;
         job();
         output::print_error("Waiting for a change; Ctrl-C stops.");
 
-        // A file that changed meanwhile was either saved by the user or written by the job's own
-        // tools. Only the second kind changes again when the job is repeated.
-        let mut written = changes_until_quiet(&events, root);
-        written.retain(|path| path.is_file());
-        if written.is_subset(&written_last_time) {
-            events.iter().find(|event| !changed_sources(event, root).is_empty());
-            changes_until_quiet(&events, root);
+        let mut changed = changes_until_quiet(&events, root);
+        changed.retain(|path| path.is_file());
+        if !history.calls_for_a_repeat(changed) {
+            let mut changes = events.iter().map(|event| changed_sources(&event, root));
+            history.saved.extend(changes.find(|paths| !paths.is_empty()).unwrap_or_default());
+            history.saved.extend(changes_until_quiet(&events, root));
         }
-        written_last_time = written;
+    }
+}
+
+/// Tells a save made while the job ran, which must not be missed, from a file that the job's own
+/// tools wrote, which must not repeat it for ever.
+#[derive(Default)]
+struct History {
+    /// Files that changed while no job ran, and so are the user's.
+    saved: BTreeSet<PathBuf>,
+    changed_last_time: BTreeSet<PathBuf>,
+    repeats: usize,
+}
+
+impl History {
+    fn calls_for_a_repeat(&mut self, changed: BTreeSet<PathBuf>) -> bool {
+        let is_tools_work = changed.is_subset(&self.changed_last_time);
+        let repeats = !is_tools_work || !changed.is_disjoint(&self.saved);
+        self.changed_last_time = changed;
+        self.repeats = if repeats { self.repeats + 1 } else { 0 };
+        // The user may have run the same tools by hand.
+        if self.repeats == MOST_SAVES_IN_A_ROW {
+            self.saved.clear();
+        }
+        repeats
     }
 }
 
@@ -79,4 +103,22 @@ fn is_source(path: &Path, root: &Path) -> bool {
     let mut names = path.iter().map(|name| name.to_string_lossy());
     !OUTPUT_FOLDERS.iter().any(|folder| path.starts_with(folder))
         && !names.any(|name| name.starts_with(['.', '#']) || name.ends_with('~'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How often the job is repeated if `path` changes during every run.
+    fn repeats(history: &mut History, path: &str) -> usize {
+        (0..100).take_while(|_| history.calls_for_a_repeat([path.into()].into())).count()
+    }
+
+    #[test]
+    fn saves_during_runs_repeat_the_job_and_a_tools_output_does_not() {
+        let mut history = History { saved: ["game.s".into()].into(), ..History::default() };
+        assert_eq!(repeats(&mut history, "game.o"), 1);
+        assert_eq!(repeats(&mut history, "game.o"), 0);
+        assert_eq!(repeats(&mut history, "game.s"), MOST_SAVES_IN_A_ROW);
+    }
 }

@@ -1,6 +1,6 @@
 //! `init`: starts a project from the files in `templates/`.
 
-use std::{fs, io::Write};
+use std::{env, fs, io::Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::ValueEnum;
@@ -125,8 +125,8 @@ fn repository_files() -> [File; 2] {
 
 /// Measures the template in a scratch project, so that the user's folder gets new files only.
 fn baseline(template: &[File]) -> Result<File, Error> {
-    let scratch =
-        tempfile::tempdir().map_err(|error| Error::io("make", "a scratch folder", error))?;
+    let scratch = tempfile::tempdir()
+        .map_err(|error| Error::io("write in", env::temp_dir().display(), error))?;
     let root = <&Utf8Path>::try_from(scratch.path())
         .map_err(|error| Error::io("use", scratch.path().display(), error.into_io_error()))?;
     create_all(root, template)?;

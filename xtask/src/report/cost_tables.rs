@@ -62,7 +62,9 @@ fn metrics_table(title: &str, subject: &str, rows: &[(String, &Metrics)]) -> Tab
     let mut table = Table::new(title, columns);
     for (name, metrics) in rows {
         let cells = shown.iter().map(|metric| {
-            metrics.get(metric).map_or(Cell::toned("-", Tone::Quiet), |&value| amount(*metric, value))
+            metrics
+                .get(metric)
+                .map_or(Cell::toned("-", Tone::Quiet), |&value| amount(*metric, value))
         });
         table.rows.push([Cell::new(name)].into_iter().chain(cells).collect());
     }
@@ -108,8 +110,9 @@ fn change_columns() -> [Column; 6] {
 fn cells(change: &Change) -> [Cell; 6] {
     let (gate, tone) = gate_label(change.gate);
     let differs = change.gate != Gate::Same;
-    let difference =
-        change.change.map(|by| if differs { format!("{by:+.*}", change.metric.decimals()) } else { by.to_string() });
+    let difference = change.change.map(|by| {
+        if differs { format!("{by:+.*}", change.metric.decimals()) } else { by.to_string() }
+    });
     let percent = change.percent.filter(|_| differs).map(|percent| format!("{percent:+.1}%"));
     [
         Cell::new(match &change.routine {

@@ -35,7 +35,7 @@ fn programs(report: &Report) -> Table {
     table
 }
 
-pub fn tables(tables: &[Table]) -> String {
+fn tables(tables: &[Table]) -> String {
     let mut text = String::new();
     for table in tables {
         text += &format!("### {}\n\n", escape(&table.title));

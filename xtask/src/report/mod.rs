@@ -5,10 +5,10 @@ mod cost_tables;
 mod html;
 pub mod json;
 mod junit;
-pub mod markdown;
+mod markdown;
 mod profile_tables;
-pub mod table;
-pub mod terminal;
+mod table;
+mod terminal;
 pub mod text;
 mod wording;
 

@@ -84,7 +84,7 @@ pub fn conclusion(report: &Report, detail: Detail) -> String {
 }
 
 /// Tables that fit the terminal's width, if there is a terminal.
-pub fn tables(tables: &[Table]) -> String {
+fn tables(tables: &[Table]) -> String {
     let width = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
     tables.iter().map(|table| table.to_text(width)).collect()
 }

@@ -128,7 +128,10 @@ fn without_a_contract_cycles_are_exact_if_they_can_be_and_else_measured() {
         .retro("verify")
         .passes()
         .says("25 T-states, measured over 1 call");
-    z80(" out (255),a / ret", "budget = { cycles = 21 }").retro("verify").fails().says("not proved");
+    z80(" out (255),a / ret", "budget = { cycles = 21 }")
+        .retro("verify")
+        .fails()
+        .says("not proved");
 }
 
 #[test]
