@@ -50,6 +50,8 @@ fn a_bad_manifest_is_refused_at_its_line() {
         |keys: &str| format!("source = \"a.asm\"\n[[program]]\nsource = \"a.asm\"\n{keys}");
     let cases = [
         (SPECTRUM, "sorce = \"a.asm\"".to_owned(), 4, "did you mean `source`?"),
+        (SPECTRUM, "source =\u{A0}\"a.asm\"".into(), 4, "non-breaking space"),
+        (SPECTRUM, "source = \"a.asm\"\n[program.run]".into(), 5, "double brackets"),
         (SPECTRUM, "source = 5".into(), 4, "expected a string"),
         (SPECTRUM, "source = \"a.asm".into(), 4, "string"),
         (SPECTRUM, String::new(), 3, "has no `source` or `command`"),
@@ -124,6 +126,7 @@ fn z80_that_would_be_silently_wrong_is_refused() {
         (" DEFB 1, \"a\", #1FF", 2, "511 does not fit in a byte"),
         (" ld hl,70000", 2, "70000 does not fit in a word"),
         (" dw 65535+5", 2, "65540 does not fit in a word"),
+        ("put macro value\n ld a,value\n endm\n put 300", 5, "300 does not fit in a byte"),
         (" jp nowhere", 2, "nowhere"),
         (" include \"gone.inc\"", 2, "cannot find `gone.inc`"),
         (" incbin \"gone.bin\"", 2, "cannot find `gone.bin`"),
@@ -146,6 +149,8 @@ fn operands_that_fit_are_left_alone() {
         0x80, 0xE6, 0xF0, 0x08,
     ];
     assert_eq!(code(&z80(body)), expected);
+    let with_macro = "put macro value\n ld a,value\n endm\n put -1\n put ~$80\n ld sp,65536";
+    assert_eq!(code(&z80(with_macro)), [0x3E, 0xFF, 0x3E, 0x7F, 0x31, 0, 0]);
 }
 
 #[test]
@@ -296,6 +301,7 @@ fn ca65_mistakes_name_their_cause() {
     ] {
         ca65("", body).retro("build").fails().says(message);
     }
+    program(NES, "", &[("p.s", "")]).retro("build").fails().says("no bytes");
 }
 
 #[test]
@@ -322,6 +328,10 @@ fn the_pascal_command_and_a_manifest_make_the_same_rom() {
     project.retro("pascal src/p.nsp -o out/new/p.nes --chr a.chr").passes();
     assert_eq!(project.bytes("out/new/p.nes"), rom(&project));
     assert!(project.read("out/new/p.map").contains("variable_Count"));
+
+    project.write("src/a.chr", [5; 10]);
+    project.retro("build").fails().says("E6004").says("targets/t.toml:5:");
+    project.write("src/a.chr", [5; 8192]);
 
     project.replace("src/p.nsp", "Count :=", "Cont :=");
     project.retro("build").fails().says("src/p.nsp:5:3").says("Count");

@@ -131,6 +131,33 @@ fn another_pascal_compilers_output_has_types_and_costs() {
     }
 }
 
+/// sjasmplus is in no package archive that CI uses, so a script stands in for it.
+#[cfg(unix)]
+#[test]
+fn a_stand_in_for_sjasmplus_is_driven_and_its_files_are_read() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let script = r"#!/bin/sh
+for argument; do
+  case $argument in
+    -DNINE=9) defined=yes;;
+    --raw=*) printf '\011\030\376' > ${argument#*=};;
+    --sym=*) printf 'result: EQU 0x00008000\nhold: EQU 0x00008001\n' > ${argument#*=};;
+    --lst=*) printf ' 1    0000               org $8000\n 2    8000 09           result db NINE
+ 3    8001 18 FE        hold jr hold\n 4    8003               end hold\n' > ${argument#*=};;
+  esac
+done
+test $defined
+";
+    let source = " org $8000\nresult db NINE\nhold jr hold\n end hold\n";
+    let keys = format!("toolchain = \"sjasmplus\"\ndefines = {{ NINE = 9 }}\n{RUN}");
+    let project = program(SPECTRUM, &keys, &[("p.asm", source)]);
+    project.write("bin/sjasmplus", script.replace("${argument#*=}", "\"${argument#*=}\""));
+    fs::set_permissions(project.path("bin/sjasmplus"), fs::Permissions::from_mode(0o755)).unwrap();
+    Run::of(project.command().arg("verify").env("PATH", project.path("bin"))).passes();
+    assert!(project.read("build/t/p.lst").contains("8001  18FE"));
+}
+
 #[test]
 #[ignore = "needs pasmo"]
 fn the_real_pasmo_gives_the_same_bytes_and_costs() {

@@ -172,7 +172,11 @@ fn explain(message: &str, span: Option<Range<usize>>, file: &Utf8Path, text: &st
         .into_iter()
         .find_map(|(prefix, noun)| Some((noun, message.strip_prefix(prefix)?.split_once("`, ")?)));
     let Some((noun, (unknown, expected))) = noun else {
-        return Diagnostic::error(message.trim().replace("missing field", "missing key")).at(place);
+        let message = message.trim().replace("missing field", "missing key");
+        return Diagnostic {
+            help: hint(&place).map(Into::into),
+            ..Diagnostic::error(message).at(place)
+        };
     };
     let known = || expected.split('`').skip(1).step_by(2);
     let help = match nearest(unknown, known()) {
@@ -180,4 +184,16 @@ fn explain(message: &str, span: Option<Range<usize>>, file: &Utf8Path, text: &st
         None => expected.to_owned(),
     };
     Diagnostic::error(format!("unknown {noun} `{unknown}`")).at(place).with_help(help)
+}
+
+/// For slips that are hard to see.
+fn hint(place: &Place) -> Option<&'static str> {
+    let line = place.source_line.trim();
+    if line.contains(['\u{A0}', '“', '”', '‘', '’']) {
+        Some("this line has a non-breaking space or a curly quote; type a plain one")
+    } else if ["[program]", "[program.run]", "[program.routine]"].contains(&line) {
+        Some("a list's entries take double brackets, as in `[[program]]`")
+    } else {
+        line.contains('\\').then_some("write paths with `/`")
+    }
 }

@@ -66,6 +66,9 @@ impl Builder<'_> {
             let tape = Tape::for_code(&program.name, assembled.origin, &image, Some(entry));
             return Ok(tape.map_err(|error| Diagnostic::error(error.to_string()))?.to_bytes());
         }
+        if assembled.info.segments.iter().all(|segment| segment.file_offset.is_none()) {
+            return Err(Diagnostic::error("the program has no bytes"));
+        }
         if program.linker_config.is_none() {
             let mode = program.mirroring.as_deref();
             let vertical = mode.is_some_and(|mode| mode.eq_ignore_ascii_case("vertical"));

@@ -104,6 +104,9 @@ impl Program {
             }
         }
         if let Some(source) = &self.source {
+            if source.trim().is_empty() {
+                found.push(source.error("`source` is empty"));
+            }
             let needed = match extension(source).as_str() {
                 "bas" | "tap" => Machine::Spectrum48k,
                 "nsp" | "nes" => Machine::NesNtsc,

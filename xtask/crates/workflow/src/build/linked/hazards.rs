@@ -11,6 +11,8 @@ use crate::{Diagnostic, Place};
 
 const MAX_HAZARDS: usize = 20;
 
+const BYTE_HELP: &str = "for its low byte, write `low` before it";
+
 const BYTE_OPERATIONS: &[&str] =
     &["db", "defb", "defm", "add", "adc", "sub", "sbc", "and", "or", "xor", "cp", "in", "out"];
 const WORD_OPERATIONS: &[&str] = &["dw", "defw", "jp", "call", "ld"];
@@ -38,6 +40,21 @@ pub(super) fn find(assembled: &Assembled) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// Whether the source has macros, whose arguments [`find`] cannot follow.
+pub(super) fn has_macros(assembled: &Assembled) -> bool {
+    let mut words = assembled.info.files.iter().flat_map(|file| file.text.split_ascii_whitespace());
+    words.any(|word| word.eq_ignore_ascii_case("macro"))
+}
+
+/// A byte too large, from among the warnings of a dialect that has them.
+pub(super) fn truncation(warning: Diagnostic) -> Option<Diagnostic> {
+    let (value, unit) = warning.message.strip_prefix("value ")?.split_once(" truncated to ")?;
+    let too_large = value.parse().is_ok_and(|value: i64| (0x100..0xFF80).contains(&value));
+    let error = Diagnostic::error(format!("{value} does not fit in a byte")).with_help(BYTE_HELP);
+    let is_byte = unit == "a byte" || unit.starts_with("1 ");
+    (too_large && is_byte).then_some(Diagnostic { place: warning.place, ..error })
 }
 
 /// The first line whose bytes land on earlier ones, or that runs off the end of memory.
@@ -75,10 +92,12 @@ fn misfit(line: &str, bytes: &[u8], symbols: &Symbols) -> Option<Diagnostic> {
         };
         let (range, unit, help) = match is_word {
             true => (-0x8000..=0xFFFF, "word", "a word holds -32768 to 65535"),
-            false => (-0x80..=0xFF, "byte", "for its low byte, write `low` before it"),
+            false => (-0x80..=0xFF, "byte", BYTE_HELP),
         };
         // pasmo's rules are not quite ours, so trust the value only if it is what was assembled.
         let fits = range.contains(&value.signed) || range.contains(&value.unsigned);
+        // The stack grows down from one past the end of memory.
+        let fits = fits || (rest[0].is(&["sp"]) && value.unsigned == 0x10000);
         (!fits && bytes.contains(&(value.unsigned as u8))).then(|| {
             let message = format!("{} does not fit in a {unit}", value.unsigned);
             Diagnostic::error(message).with_help(help)

@@ -120,6 +120,16 @@ impl Job {
         let mut assembled = records::read(result, files);
         if self.dialect == Dialect::Pasmo {
             assembled.hazards = hazards::find(&assembled);
+            // sjasmplus warns where pasmo is silent. It is believed if it makes the same bytes.
+            if assembled.hazards.is_empty()
+                && hazards::has_macros(&assembled)
+                && let Ok(second) = asm198x::assemble_sjasmplus_files(&text, &name, loader)
+                && second.bytes == assembled.bytes
+            {
+                let files = loader.files(&second.files);
+                let warnings = records::read(second, files).warnings.into_iter();
+                assembled.hazards.extend(warnings.filter_map(hazards::truncation));
+            }
         }
         Ok(assembled)
     }

@@ -36,8 +36,10 @@ impl Builder<'_> {
         let source = self.source_file(source)?;
         let input = PascalAssets::of(self.program).read(&source, "".as_ref(), self.reader);
         let options = Options { entry_points: generated::entry_points(self.program) };
-        let compiled = retro_pascal::compile(&input, &options)
-            .map_err(|errors| Diagnostics(convert(&errors, &input.source)))?;
+        let compiled = retro_pascal::compile(&input, &options).map_err(|errors| {
+            let errors = convert(&errors, &input.source).into_iter();
+            Diagnostics(errors.map(|error| blame_asset(self.program, error)).collect())
+        })?;
         let assembled = link(&compiled, self.project.relative(&self.outputs.path("asm")))?;
 
         let mut built =
@@ -111,6 +113,19 @@ impl PascalAssets {
             metasprites: self.metasprites.iter().map(|name| read(name, true)).collect(),
             mirroring: self.mirroring.clone(),
         }
+    }
+}
+
+/// The compiler puts an asset's error at the top of the source. Here the manifest names the asset.
+fn blame_asset(program: &Program, error: Diagnostic) -> Diagnostic {
+    let Program { chr, nametable, nametable_tiles, nametable_attributes, collision_map, .. } =
+        program;
+    let single = [chr, nametable, nametable_tiles, nametable_attributes, collision_map];
+    let mut assets = single.into_iter().flatten().chain(&program.metasprites);
+    let at_top = error.place.as_ref().is_some_and(|place| (place.line, place.width) == (1, 0));
+    match assets.find(|path| at_top && error.message.contains(path.as_str())) {
+        Some(path) => error.at(path.place()),
+        None => error,
     }
 }
 

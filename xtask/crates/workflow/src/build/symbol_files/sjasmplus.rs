@@ -13,21 +13,24 @@ const BYTES_COLUMN: usize = 13;
 pub(in crate::build) fn place(listing: &str, raw: Vec<u8>) -> Result<(u16, Vec<u8>), Diagnostic> {
     // The start and length of each block, but for the last, which has whatever is left.
     let mut blocks: Vec<(usize, Option<usize>)> = Vec::new();
-    for (address, bytes, source) in listing.lines().filter_map(row) {
+    for (address, _, source) in listing.lines().filter_map(row) {
         let moves =
             tokens(source, Dialect::Sjasmplus).iter().take(3).any(|t| t.is(&["org", ".org"]));
         match blocks.last_mut() {
             Some((start, length @ None)) if moves => *length = Some(address.saturating_sub(*start)),
             Some((_, None)) => {}
-            _ if !bytes.trim().is_empty() && !bytes.contains('~') => blocks.push((address, None)),
-            _ => {}
+            _ if moves => {}
+            _ => blocks.push((address, None)),
         }
     }
+    let placed: usize = blocks.iter().filter_map(|(_, length)| *length).sum();
+    let left = raw.len().checked_sub(placed).ok_or_else(unplaceable)?;
+    let blocks = blocks.into_iter().map(|(start, length)| (start, length.unwrap_or(left)));
+    let blocks: Vec<_> = blocks.filter(|(_, length)| *length > 0).collect();
     let origin = blocks.iter().map(|(start, _)| *start).min().unwrap_or(0);
     let mut memory = Vec::new();
     let mut rest = raw.as_slice();
     for (start, length) in blocks {
-        let length = length.unwrap_or(rest.len());
         let (bytes, after) = rest.split_at_checked(length).ok_or_else(unplaceable)?;
         let range = start - origin..start - origin + length;
         memory.resize(memory.len().max(range.end), 0);
