@@ -28,9 +28,13 @@ const ADD: &str = "inputs = { m = \"a\", n = \"other\" }\noutputs = { a = \"(m +
 
 #[test]
 fn the_examples_are_proved() {
-    let manifests = ["targets/proofs-z80.toml", "targets/proofs-6502.toml"];
-    let project =
-        Project::copied(&[&manifests[..], &["examples/proofs", "examples/nes/collision"]].concat());
+    let project = Project::copied(&[
+        "targets/proofs-z80.toml",
+        "targets/proofs-6502.toml",
+        "examples/proofs",
+        "examples/nes/collision",
+        "examples/nes/conformance/assets",
+    ]);
     project
         .retro("verify")
         .passes()
@@ -38,7 +42,34 @@ fn the_examples_are_proved() {
         .says("12 bytes of code, 0 bytes of stack, 311 to 359 T-states (exact, uncontended)")
         .says("collision_rects_overlap is proved for all 18,446,744,073,709,551,616 inputs")
         .says("collision_map_solid is proved for all 2^976 inputs")
+        .says("Touching is proved for all 18,446,744,073,709,551,616 inputs")
         .never_says("not proved");
+}
+
+#[test]
+fn a_pascal_function_is_an_entry_with_its_parameters_and_result() {
+    let source = "program P;
+        function Routine(Low: byte; High: byte; Spare: byte): byte;
+        var Gap: byte;
+        begin Gap := High - Low; if Gap > 9 then Gap := 9; Routine := Gap end;
+        begin nes.set_background_color($0F); nes.run end.";
+    let project =
+        project("nes-ntsc", "main.nsp", source, "outputs.result = \"min((High - Low) & 255, 9)\"");
+    project.retro("verify").passes().says("proved for all 16,777,216 inputs");
+    // The compiler passes an unused parameter nowhere, but the oracle may still depend on it.
+    project.replace("targets/t.toml", "9)", "9) + Spare");
+    project.retro("verify").fails().says("for Low = 0, High = 0, Spare = 1");
+}
+
+#[test]
+fn two_contracts_of_one_entry_need_names() {
+    let project = z80(
+        " ret",
+        "preserves = [\"a\"]\n[[program.routine]]\nentry = \"routine\"\npreserves = [\"b\"]",
+    );
+    project.retro("verify").is_refused().says("`name`");
+    project.replace("targets/t.toml", "preserves", "name = \"keeps_a\"\npreserves");
+    project.retro("verify").passes().says("keeps_a is proved");
 }
 
 #[test]

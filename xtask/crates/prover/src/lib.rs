@@ -57,6 +57,8 @@ pub struct Limits {
     pub evaluations: u64,
     /// Nodes of decision diagrams.
     pub diagram_nodes: usize,
+    /// Nodes of the diagrams that count inputs.
+    pub counting_nodes: usize,
     /// Unit propagations in the SAT solver.
     pub propagations: u64,
     /// Seeded samples on the circuit, if there is one but no proof.
@@ -74,6 +76,7 @@ impl Default for Limits {
             gates: 1_500_000,
             evaluations: 500_000_000,
             diagram_nodes: 3_000_000,
+            counting_nodes: 1_500_000,
             propagations: 30_000_000,
             simulations: 100_000_000,
             samples: 1_000_000,

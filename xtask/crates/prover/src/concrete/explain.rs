@@ -75,7 +75,7 @@ impl Runner<'_> {
                 let set = bytes.iter().enumerate().filter(|(_, byte)| **byte != 0);
                 let listed: String =
                     set.map(|(index, byte)| format!("{index}: {byte}, ")).collect();
-                format!("[{listed}the rest 0]")
+                format!("[{listed}{} 0]", if listed.is_empty() { "all" } else { "the rest" })
             };
             (input.name.clone(), value)
         });

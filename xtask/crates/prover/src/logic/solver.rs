@@ -15,6 +15,10 @@ use crate::Limits;
 
 /// A sweep of at most this many gate evaluations is cheaper than starting another engine.
 const CHEAP_SWEEP: u64 = 2_000_000;
+/// Sweeping more blocks than this costs more than encoding the gates for the SAT engine.
+const FEW_BLOCKS: u64 = 128;
+/// A propagation takes about as long as evaluating this many gates.
+const PROPAGATION_COST: u64 = 16;
 /// The SAT engine's first try, in propagations.
 const SHORT_SEARCH: u64 = 400_000;
 /// Gathering a gate into a cone takes about as long as evaluating it this many times.
@@ -116,15 +120,15 @@ impl<'g> Solver<'g> {
             );
         }
         let sweep = Sweep::new(self.graph, &cone, conditions);
-        if sweep.cost() <= CHEAP_SWEEP {
+        if sweep.blocks <= FEW_BLOCKS && sweep.cost() <= CHEAP_SWEEP {
             return sweep.search(&mut self.evaluations);
         }
         let mut answer = Answer::Unknown;
         let propagations = share(self.limits.propagations);
         // Diagrams that are already built answer faster than a search.
         if !matches!(self.diagrams, DiagramState::InUse(_)) {
-            answer =
-                self.search(&cone, conditions, propagations.min(self.sat.work() + SHORT_SEARCH));
+            let work = SHORT_SEARCH.min(sweep.cost() / PROPAGATION_COST);
+            answer = self.search(&cone, conditions, propagations.min(self.sat.work() + work));
         }
         if matches!(answer, Answer::Unknown) && sweep.cost() <= evaluations_left / 2 {
             answer = sweep.search(&mut self.evaluations);
@@ -219,7 +223,7 @@ impl<'g> Solver<'g> {
         let (graph, cone) = (self.graph, self.cone(&[condition]));
         let counted = counted.iter().filter_map(|bit| graph.variable_of(*bit)).collect();
         // Diagrams of its own keep a count, which is a luxury, from using up those of the proof.
-        let nodes = Some(self.limits.diagram_nodes / 2).filter(|nodes| *nodes > 0)?;
+        let nodes = Some(self.limits.counting_nodes).filter(|nodes| *nodes > 0)?;
         Diagrams::new(graph, nodes).count(graph, &cone, condition, &counted)
     }
 

@@ -11,6 +11,7 @@ const LIMITS: Limits = Limits {
     gates: 400_000,
     evaluations: 50_000_000,
     diagram_nodes: 300_000,
+    counting_nodes: 300_000,
     propagations: 2_000_000,
     simulations: 100_000,
     samples: 3200,

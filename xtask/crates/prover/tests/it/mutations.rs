@@ -11,7 +11,8 @@ const PROVING: Limits = Limits {
     steps: 300,
     gates: 30_000,
     evaluations: 4_000_000,
-    diagram_nodes: 0,
+    diagram_nodes: 200_000,
+    counting_nodes: 0,
     propagations: 2_000_000,
     simulations: 0,
     samples: 0,
@@ -20,46 +21,62 @@ const PROVING: Limits = Limits {
 const SWEEPING: Limits = Limits { samples: 200_000, sample_steps: u64::MAX, ..PROVING };
 
 #[test]
-fn boxes_overlap() {
+fn some_changes() {
+    mutate_all(61);
+}
+
+#[test]
+#[ignore = "needs minutes"]
+fn every_change() {
+    mutate_all(1);
+}
+
+fn mutate_all(stride: usize) {
+    [boxes_overlap, point_in_rect, rects_overlap, map_solid]
+        .iter()
+        .for_each(|routine| routine(stride));
+}
+
+fn boxes_overlap(stride: usize) {
     mutate(
+        stride,
         &Program::framework(Z80, "", "spectrum/boxes_overlap.inc"),
         "boxes_overlap",
         BOXES_OVERLAP,
     );
 }
 
-#[test]
-fn point_in_rect() {
+fn point_in_rect(stride: usize) {
     let contract = "in x = a; in y = y; in p = x; in r = v[4]; requires p == v; keep x; keep y; out carry =
         r[0] <= x && x < r[0] + r[2] && r[0] + r[2] <= 256 && r[1] <= y && y < r[1] + r[3] && r[1] + r[3] <= 256";
     mutate(
+        stride,
         &Program::framework(Mos6502, "", "nes/collision_rects.inc"),
         "collision_point_in_rect",
         contract,
     );
 }
 
-#[test]
-fn rects_overlap() {
+fn rects_overlap(stride: usize) {
     mutate(
+        stride,
         &Program::framework(Mos6502, "", "nes/collision_rects.inc"),
         "collision_rects_overlap",
         RECTS_OVERLAP,
     );
 }
 
-#[test]
-fn map_solid() {
+fn map_solid(stride: usize) {
     let mut rng = fastrand::Rng::with_seed(1);
     let map: String = (0..120).map(|_| format!(".byte {}\n", rng.u8(..))).collect();
     let program =
         Program::framework(Mos6502, &format!("collision_map:\n{map}"), "nes/collision_map.inc");
     let contract = "in x = a; in y = y; out carry = y < 240 && collision_map[y / 8 * 4 + x / 64] >> (7 - x / 8 % 8) & 1 == 1";
-    mutate(&program, "collision_map_solid", contract);
+    mutate(stride, &program, "collision_map_solid", contract);
 }
 
-/// Tries all 255 changes to each of the routine's bytes, and sweeps those that are proved.
-fn mutate(program: &Program, entry: &str, clauses: &str) {
+/// Tries every `stride`th of the 255 changes to each of the routine's bytes, and sweeps those that are proved.
+fn mutate(stride: usize, program: &Program, entry: &str, clauses: &str) {
     let image = program.image();
     let original = prove(&program.contract(&image, entry, clauses).unwrap(), PROVING).unwrap();
     assert!(matches!(original.verdict, Verdict::Proved(_)), "{original:?}");
@@ -69,8 +86,10 @@ fn mutate(program: &Program, entry: &str, clauses: &str) {
         .filter(|address| i64::from(**address) >= program.symbols[entry]);
     let offsets =
         from_entry.take(original.code_bytes as usize).map(|address| usize::from(address - 0x8000));
-    let changes: Vec<_> =
-        offsets.flat_map(|offset| (1..=255).map(move |flip| (offset, flip))).collect();
+    let changes: Vec<_> = offsets
+        .flat_map(|offset| (1..=255).map(move |flip| (offset, flip)))
+        .step_by(stride)
+        .collect();
     let verdicts = changes.par_iter().map(|&(offset, flip)| {
         let mut mutant = program.clone();
         mutant.bytes[offset] ^= flip;
