@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::cases::CaseTable;
 use crate::costs::Budgets;
+use crate::routine::repeated_names;
 use crate::run::Plan;
 use crate::{Diagnostic, Language, Located, Program, Target};
 
@@ -29,6 +30,7 @@ pub(crate) fn mistakes(target: &Target) -> Vec<Diagnostic> {
     }
     for program in target.programs() {
         found.extend(budget_mistakes(&program.budget));
+        found.extend(repeated_names(&program.routine));
         found.extend(Plan::all(&program.run, target.machine.model()).err());
         found.extend(program.cases.as_ref().and_then(|name| case_mistake(target, program, name)));
         found.extend(

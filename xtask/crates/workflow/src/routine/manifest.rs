@@ -1,10 +1,12 @@
 //! `[[program.routine]]` as a manifest writes it. The comments are the JSON Schema's descriptions.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Located;
+use crate::{Diagnostic, Located};
 
 /// One routine, checked for every input.
 ///
@@ -82,4 +84,13 @@ impl Routine {
             [self.inputs.len(), self.outputs.len(), self.preserves.len(), self.scratch.len()];
         self.requires.is_some() || lists.iter().any(|length| *length > 0)
     }
+}
+
+/// Evidence and baselines know a program's routines by name, so no two may share one.
+pub(crate) fn repeated_names(routines: &[Located<Routine>]) -> impl Iterator<Item = Diagnostic> {
+    let mut seen = HashSet::new();
+    routines.iter().filter(move |routine| !seen.insert(routine.name())).map(|routine| {
+        let message = format!("this program already has a routine called `{}`", routine.name());
+        routine.error(message).with_help("give one of them its own `name`")
+    })
 }

@@ -10,6 +10,7 @@ use retro_prover::{Limits, prove};
 use serde::{Deserialize, Serialize};
 
 use self::judge::Judge;
+pub(crate) use self::manifest::repeated_names;
 pub use self::manifest::{Budget, Oracle, Routine};
 use self::words::Words;
 use crate::costs::RoutineCosts;
