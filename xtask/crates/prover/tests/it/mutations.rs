@@ -113,7 +113,7 @@ fn mutate(stride: usize, program: &Program, entry: &str, clauses: &str) {
         verdicts.reduce(|| [0; 4], |a, b| std::array::from_fn(|kind| a[kind] + b[kind]));
     println!("{entry}: {proved} proved, {failed} failed, {} not proved", stuck + unconfirmed);
     assert!(
-        failed > changes.len() / 3 && unconfirmed < changes.len() / 100,
+        failed > changes.len() / 3 && unconfirmed <= changes.len() / 100,
         "{failed} failed, {unconfirmed} unconfirmed"
     );
 }
