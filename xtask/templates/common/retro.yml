@@ -7,7 +7,7 @@ jobs:
   release-check:
     runs-on: ubuntu-latest
     env:
-      # To install from git, put the URL in a repository variable of this name.
+      # Put the git URL that you installed the tool from in a repository variable of this name.
       CARGO_RETRO_GIT: ${{ vars.CARGO_RETRO_GIT }}
     steps:
       - uses: actions/checkout@v4
@@ -17,7 +17,9 @@ jobs:
           path: ~/.cargo/bin/cargo-retro
           key: cargo-retro-@VERSION@-${{ runner.os }}
       - if: steps.tool.outputs.cache-hit != 'true'
-        run: cargo install cargo-retro --locked --version @VERSION@ ${CARGO_RETRO_GIT:+--git "$CARGO_RETRO_GIT"}
+        run: >-
+          cargo install cargo-retro --locked --version @VERSION@
+          --git "${CARGO_RETRO_GIT:?set this repository variable to the git URL of cargo-retro}"
       - run: cargo retro release-check --report build/report.html --report build/report.md
       - if: always()
         run: cat build/report.md >> "$GITHUB_STEP_SUMMARY"
