@@ -134,6 +134,7 @@ impl<'a> Prover<'a> {
         let broken = graph.and(found.assumed, graph.or(found.misbehaves, wrong));
         let stuck = graph
             .and(found.assumed, graph.any(found.stuck.iter().map(|(condition, _)| *condition)));
+        self.runner.needs_no_device = found.stuck.is_empty();
         // With a path stuck no proof is likely, so a long search would be for nothing.
         let effort = if found.stuck.is_empty() { Effort::Full } else { Effort::Brief };
         let answer = self.solver.satisfy(&[broken], effort);

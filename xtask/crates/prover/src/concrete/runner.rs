@@ -29,6 +29,8 @@ pub(crate) struct Runner<'a> {
     expected: Vec<Int>,
     /// The unknown opcodes and jumps. Whatever goes wrong after one is no definite failure.
     pub unfollowed: Vec<u16>,
+    /// It is known that no path uses a device, so any read of one is the 6502's idle cycle.
+    pub needs_no_device: bool,
     step_limit: u64,
     /// Instructions run, and calls tried, so far.
     pub(super) steps: u64,
@@ -41,6 +43,7 @@ impl<'a> Runner<'a> {
             memory: Memory::new(contract),
             expected: Vec::new(),
             unfollowed: Vec::new(),
+            needs_no_device: false,
             step_limit,
             steps: 0,
         }
@@ -80,7 +83,11 @@ impl<'a> Runner<'a> {
     }
 
     fn broke(&self, breach: Breach) -> Ending {
-        if self.memory.doubtful.get() { Ending::Inconclusive } else { Ending::Broke(breach) }
+        if self.memory.doubtful.get() && !self.needs_no_device {
+            Ending::Inconclusive
+        } else {
+            Ending::Broke(breach)
+        }
     }
 
     #[inline]

@@ -104,6 +104,8 @@ fn undeclared_state_is_unknown() {
             ("tsx / txa / rts", "out a = 0xEF", "failed"),
             ("inx / rts", "keep x", "NotPreserved { name: \"x\", before: 0, after: 1 }"),
             ("php / sec / plp / rts", "keep p", "proved .. stack 1"),
+            // Crossing into the ROM's first page reads the unmapped page below it on the way.
+            ("lda $7FFF,x / rts", "in i = x; requires i == 1; out a = 0", "failed on 1"),
             ("lda $0810 / rts", "in n = v; out a = n", "proved"),
         ],
     );
