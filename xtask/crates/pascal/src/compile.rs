@@ -1,5 +1,7 @@
 //! The phases, in order.
 
+use std::{panic, thread};
+
 use crate::assets::COLLISION_MAP_SIZE;
 use crate::codegen::{self, Conventions};
 use crate::ir::Role;
@@ -18,9 +20,14 @@ const OUTLINING_STACK_BYTES: usize = 4;
 
 /// Compiles a program, or says everything that is wrong with it.
 pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
-    stacker::grow(HOST_STACK_BYTES, || {
-        let program = crate::check(input)?;
-        back_end(program, input, options).map_err(|error| vec![error])
+    let phases = || back_end(crate::check(input)?, input, options).map_err(|error| vec![error]);
+    thread::scope(|scope| {
+        let thread =
+            thread::Builder::new().stack_size(HOST_STACK_BYTES).spawn_scoped(scope, phases);
+        thread
+            .expect("a thread can be started")
+            .join()
+            .unwrap_or_else(|cause| panic::resume_unwind(cause))
     })
 }
 
