@@ -1,9 +1,10 @@
-//! Reads typed values out of a JSON document, naming the file and the key in each error.
+//! Reads typed values out of a JSON document, naming the file, line and key in each error.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use serde_json::Value;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Deserializer, Value};
 
 use super::load::error;
 use crate::Diagnostic;
@@ -17,14 +18,15 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// A value, or the place where one is missing.
 pub struct Node<'a> {
     file: &'a str,
+    text: &'a str,
     /// As in `animations[0].frames[2].duration`.
     path: String,
     value: Option<&'a Value>,
 }
 
 impl<'a> Node<'a> {
-    pub fn root(file: &'a str, value: &'a Value) -> Self {
-        Node { file, path: String::new(), value: Some(value) }
+    pub fn root(file: &'a str, text: &'a str, value: &'a Value) -> Self {
+        Node { file, text, path: String::new(), value: Some(value) }
     }
 
     /// The member of this object called `key`.
@@ -32,7 +34,7 @@ impl<'a> Node<'a> {
         let object = self.typed(Value::as_object, "an object")?;
         let path =
             if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) };
-        Ok(Node { file: self.file, path, value: object.get(key) })
+        Ok(Node { path, value: object.get(key), ..*self })
     }
 
     pub fn optional(&self, key: &str) -> Result<Option<Node<'a>>> {
@@ -58,9 +60,9 @@ impl<'a> Node<'a> {
             return Err(self.error(MALFORMED, format!("has {} items", items.len()), fix));
         }
         Ok(items.iter().enumerate().map(|(index, item)| Node {
-            file: self.file,
             path: format!("{}[{index}]", self.path),
             value: Some(item),
+            ..*self
         }))
     }
 
@@ -100,10 +102,44 @@ impl<'a> Node<'a> {
 
     pub fn error(&self, code: u16, problem: impl Display, fix: impl Into<String>) -> Diagnostic {
         let subject = if self.path.is_empty() { "the document" } else { &self.path };
-        error(code, format!("{}: {subject} {problem}", self.file), fix)
+        error(code, format!("{}:{}: {subject} {problem}", self.file, self.line()), fix)
+    }
+
+    /// The line of this value or, if it is missing, of the object that lacks it. A `Value` keeps
+    /// no positions, so this follows the path through the text.
+    fn line(&self) -> usize {
+        let mut rest = self.text.trim_start();
+        for step in self.path.split_terminator(['.', '[']) {
+            rest = child(rest, step).unwrap_or(rest);
+        }
+        self.text[..self.text.len() - rest.len()].matches('\n').count() + 1
     }
 
     fn typed<T>(&self, convert: impl FnOnce(&'a Value) -> Option<T>, wanted: &str) -> Result<T> {
         self.value.and_then(convert).ok_or_else(|| self.should_be(MALFORMED, wanted))
     }
+}
+
+/// Given text that starts with an object or an array, the text from its member `key` or `index]`.
+fn child<'a>(text: &'a str, step: &str) -> Option<&'a str> {
+    if let Some(items) = text.strip_prefix('[') {
+        let index: usize = step.strip_suffix(']')?.parse().ok()?;
+        return (0..index)
+            .try_fold(items.trim_start(), |rest, _| Some(next::<IgnoredAny>(rest)?.1));
+    }
+    let mut rest = text.strip_prefix('{')?;
+    loop {
+        let (key, value) = next::<String>(rest)?;
+        if key == step {
+            return Some(value);
+        }
+        rest = next::<IgnoredAny>(value)?.1;
+    }
+}
+
+/// The value that `text` starts with, and what follows the `,` or `:` after it.
+fn next<T: DeserializeOwned>(text: &str) -> Option<(T, &str)> {
+    let mut values = Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    Some((value, text[values.byte_offset()..].trim_start().strip_prefix([',', ':'])?.trim_start()))
 }

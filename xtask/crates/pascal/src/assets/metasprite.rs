@@ -29,8 +29,8 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Validates one file and appends it to `assets`, which an error leaves as it was.
 pub fn add(assets: &mut Assets, file: &str, bytes: &[u8]) -> Result<()> {
-    let document = parse(file, bytes)?;
-    let root = Node::root(file, &document);
+    let (text, document) = parse(file, bytes)?;
+    let root = Node::root(file, &text, &document);
     let tile_count = header(&root)?;
     let name = identifier(&root.get("name")?)?;
     let asset = assets.metasprites.len();
@@ -69,14 +69,17 @@ pub fn add(assets: &mut Assets, file: &str, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn parse(file: &str, bytes: &[u8]) -> Result<serde_json::Value> {
+fn parse(file: &str, bytes: &[u8]) -> Result<(String, serde_json::Value)> {
     if bytes.len() > MAX_METASPRITE_BYTES {
         let message = format!("{file}: larger than {} MiB", MAX_METASPRITE_BYTES >> 20);
         return Err(error(6013, message, "check that this is the right file"));
     }
-    serde_json::from_str(&decode_text(bytes)).map_err(|cause| {
-        error(6013, format!("{file}: not JSON: {cause}"), "mend it there, and save it as UTF-8")
-    })
+    let text = decode_text(bytes);
+    let document = serde_json::from_str(&text).map_err(|cause| {
+        let message = format!("{file}:{}: not JSON: {cause}", cause.line());
+        error(6013, message, "mend it there, and save it as UTF-8")
+    })?;
+    Ok((text, document))
 }
 
 /// Checks what the file says about itself and its CHR. Gives the number of tiles in use.

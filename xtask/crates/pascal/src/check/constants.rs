@@ -48,6 +48,10 @@ impl<'a> Checker<'a> {
         syntax: &'a ast::Expr<'a>,
     ) -> Option<Symbol> {
         let (ty, value) = match ty {
+            None if let Some(wide) = self.wide_value(syntax) => match u8::try_from(wide) {
+                Ok(value) => (None, value),
+                Err(_) => return Some(Symbol::Wide(wide)),
+            },
             Some(name) => match self.named_type(name, 4001)? {
                 Element::Scalar(Scalar::Enum(_)) => {
                     return self.refuse_type(4001, name, "a constant", "leave the type out");
@@ -102,7 +106,12 @@ impl<'a> Checker<'a> {
     /// In a declaration, a colour or a slot may be computed from numbers.
     fn initial_value(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<u8> {
         let is_computed = matches!(syntax.kind, ast::ExprKind::Binary(..));
-        let value = if is_computed && matches!(ty, Scalar::Color | Scalar::Sprite) {
+        let value = if is_computed
+            && !matches!(ty, Scalar::Boolean | Scalar::Enum(_))
+            && let Some(wide) = self.wide_value(syntax)
+        {
+            self.number_as(wide.try_into().unwrap_or(u32::MAX), ty, syntax.span)?
+        } else if is_computed && matches!(ty, Scalar::Color | Scalar::Sprite) {
             let number = self.value(syntax, Scalar::Byte)?;
             let number = self.require_constant(&number)?;
             self.number_as(number.into(), ty, syntax.span)?
@@ -194,10 +203,23 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// The value of arithmetic with an operand that is too large for a byte, as in `256 div 8`.
+    fn wide_value(&self, syntax: &ast::Expr<'a>) -> Option<i64> {
+        self.unwrapped(syntax).filter(|_| self.has_wide_operand(syntax))
+    }
+
+    fn has_wide_operand(&self, syntax: &ast::Expr<'a>) -> bool {
+        match (&syntax.kind, syntax.as_name()) {
+            (ast::ExprKind::Number(number), _) => *number > u8::MAX.into(),
+            (_, Some(name)) => matches!(self.lookup(name), Some(Symbol::Wide(_))),
+            (kind, None) => kind.children().any(|child| self.has_wide_operand(child)),
+        }
+    }
+
     /// The value in plain integers, of arithmetic on numbers and `byte` constants.
     fn unwrapped(&self, syntax: &ast::Expr<'a>) -> Option<i64> {
         match &syntax.kind {
-            ast::ExprKind::Number(number) => Some((*number).into()),
+            ast::ExprKind::Number(number) => (*number < u32::MAX).then_some((*number).into()),
             ast::ExprKind::Unary(Prefix::Plus, operand) => self.unwrapped(operand),
             ast::ExprKind::Unary(Prefix::Minus, operand) => {
                 Some(self.unwrapped(operand)?.saturating_neg())
@@ -213,6 +235,9 @@ impl<'a> Checker<'a> {
                     BinaryOp::Modulo => left.checked_rem(right),
                     BinaryOp::ShiftLeft => Some(left.saturating_mul(power()?)),
                     BinaryOp::ShiftRight => Some(left / power()?),
+                    BinaryOp::BitAnd => Some(left & right),
+                    BinaryOp::BitOr => Some(left | right),
+                    BinaryOp::Xor => Some(left ^ right),
                     _ => None,
                 }
             }
@@ -220,6 +245,7 @@ impl<'a> Checker<'a> {
                 Symbol::Constant(Constant { ty: None | Some(Scalar::Byte), unwrapped, .. }) => {
                     Some(unwrapped)
                 }
+                Symbol::Wide(value) => Some(value),
                 _ => None,
             },
         }

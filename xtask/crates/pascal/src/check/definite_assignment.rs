@@ -363,12 +363,11 @@ impl<'a> Flow<'a> {
         } else if !self.reported.put(bit) {
             let code = if matches!(kind, VariableKind::Result(_)) { 3063 } else { 3008 };
             let message = format!("`{name}` may be read here before it is assigned");
-            self.errors.add(
-                code,
-                span,
-                message,
-                format!("assign `{name}` first, outside any `if` or loop"),
-            );
+            let fix = match self.arrays[bit] {
+                true => format!("fill `{name}` first, in a `for` loop"),
+                false => format!("assign `{name}` first, outside any `if` or loop"),
+            };
+            self.errors.add(code, span, message, fix);
         }
     }
 

@@ -67,6 +67,13 @@ impl<'a> Checker<'a> {
             (Scalar::Enum(id), _) => {
                 format!("use a member, such as `{}`", self.program[id].members[0])
             }
+            (Scalar::Color, Scalar::Byte) => {
+                "name a computed colour as a constant, or look it up in a constant array".to_owned()
+            }
+            (Scalar::Sprite, Scalar::Byte) => "keep sprites in an `array of sprite`".to_owned(),
+            (Scalar::Byte, Scalar::Enum(_)) => {
+                "choose a number for each member with `case`".to_owned()
+            }
             _ => format!("nothing converts between types: give a {}", self.type_name(ty)),
         };
         let message = format!("expected {}, found {}", self.type_name(ty), self.type_name(found));
@@ -118,6 +125,7 @@ impl<'a> Checker<'a> {
         arguments: &'a [ast::Expr<'a>],
     ) -> Option<Call> {
         let Some(routine) = self.callee(name, arguments, 3013, "procedure") else {
+            self.assignments_known &= name.key != "return";
             return match self.intended(name)? {
                 Symbol::Routine(routine) => Some(Call { routine, arguments: Vec::new() }),
                 _ => None,
@@ -155,7 +163,8 @@ impl<'a> Checker<'a> {
             }
             Some(other) => {
                 let message = format!("`{}` is {}, not a {what}", name.text, other.describe());
-                self.errors.report(unknown, name.span, message, "only routines can be called")
+                let fix = "only routines are called; an element is written `A[I]`";
+                self.errors.report(unknown, name.span, message, fix)
             }
         }
     }

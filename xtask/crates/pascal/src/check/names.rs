@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use super::constants::Constant;
 use crate::Span;
+use crate::builtins::BuiltinId;
 use crate::hir::{Element, RoutineId, Scalar, TableId, VariableId};
 use crate::syntax::ast::Name;
 
@@ -17,6 +18,8 @@ pub type Scope<'a> = FxHashMap<&'a str, (Name<'a>, Symbol)>;
 pub enum Symbol {
     Type(Element),
     Constant(Constant),
+    /// An untyped constant that is no byte, and so serves only in other constants and in bounds.
+    Wide(i64),
     Table(TableId),
     Variable(VariableId),
     Routine(RoutineId),
@@ -37,13 +40,16 @@ pub const BUILTIN_TYPES: [(&str, Scalar); 5] = [
 
 impl Symbol {
     pub fn is_value(self) -> bool {
-        matches!(self, Symbol::Constant(_) | Symbol::Table(_) | Symbol::Variable(_))
+        matches!(
+            self,
+            Symbol::Constant(_) | Symbol::Wide(_) | Symbol::Table(_) | Symbol::Variable(_)
+        )
     }
 
     pub fn describe(self) -> &'static str {
         match self {
             Symbol::Type(_) => "a type",
-            Symbol::Constant(_) | Symbol::Table(_) => "a constant",
+            Symbol::Constant(_) | Symbol::Wide(_) | Symbol::Table(_) => "a constant",
             Symbol::Variable(_) => "a variable",
             Symbol::Routine(_) => "a routine",
             Symbol::Pending | Symbol::Invalid => "a name",
@@ -89,7 +95,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn global(&self, name: Name<'a>) -> Option<Symbol> {
-        self.globals.get(name.key).map(|&(_, symbol)| symbol)
+        let lost = || self.tree.lost_names.contains(name.key).then_some(Symbol::Invalid);
+        self.globals.get(name.key).map(|&(_, symbol)| symbol).or_else(lost)
     }
 
     /// The spellings of the names in reach whose meaning is `wanted`.
@@ -114,7 +121,7 @@ impl<'a> Checker<'a> {
         }
         let nearest = self.errors.nearest(name.text, self.spellings(wanted));
         self.unknown.insert(name.key, nearest.map(str::to_ascii_lowercase));
-        let fix = self.errors.did_you_mean(name.text, nearest, "declare it");
+        let fix = self.errors.did_you_mean(name.text, nearest, &fix_for_unknown(name));
         self.errors.report(code, name.span, format!("there is no {what} `{}`", name.text), fix)
     }
 
@@ -131,4 +138,20 @@ impl<'a> Checker<'a> {
             (_, builtin) => format!("`{}`", builtin.map_or("", |(name, _)| name)),
         }
     }
+}
+
+/// What to do about an undeclared name that is like no declared one.
+fn fix_for_unknown(name: Name) -> String {
+    match name.key {
+        key if BuiltinId::named(key).is_some() => return format!("did you mean `nes.{key}`?"),
+        "result" => "in a function, assign to its own name or write `exit(Value)`",
+        "return" => "leave a routine with `exit`, or `exit(Value)`",
+        "default" | "otherwise" => "write a bare `else` before the last arm",
+        "ord" | "byte" | "integer" | "succ" | "pred" => {
+            "nothing converts between types: use `case`"
+        }
+        "low" | "high" | "length" | "sizeof" => "name the length as a constant, and use that",
+        _ => "declare it",
+    }
+    .to_owned()
 }

@@ -1,7 +1,7 @@
 //! Names with an index or a field: reading them, and writing to them.
 
 use super::Checker;
-use super::names::Symbol;
+use super::names::{BUILTIN_TYPES, Symbol};
 use crate::hir::{Element, Expr, ExprKind, Place, Scalar, TableId, VariableId};
 use crate::syntax::ast::{self, Name};
 
@@ -23,6 +23,11 @@ impl<'a> Checker<'a> {
             Some(Symbol::Constant(_)) if syntax.index.is_some() => self.not_an_array(name),
             Some(Symbol::Constant(constant)) => {
                 Some((ExprKind::Constant(constant.value), constant.ty.unwrap_or(Scalar::Byte)))
+            }
+            Some(Symbol::Wide(value)) => {
+                let message = format!("`{}` is {value}, which is not a `byte`", name.text);
+                let fix = "use it in a bound, or to work out a constant of 0 to 255";
+                self.errors.report(4003, name.span, message, fix)
             }
             Some(Symbol::Pending) => self.not_yet_constant(name),
             Some(Symbol::Invalid) => None,
@@ -50,13 +55,6 @@ impl<'a> Checker<'a> {
             }
             Some(Symbol::Invalid) => return None,
             Some(symbol) => symbol,
-            None if name.key == "result" && self.current_result().is_some() => {
-                let fix = "assign to the function's own name, or write `exit(Value)`";
-                if self.unknown.insert(name.key, None).is_none() {
-                    self.errors.add(3007, name.span, "there is no variable `Result`", fix);
-                }
-                return self.current_result();
-            }
             None => {
                 return self.undeclared(3007, name, "variable", |each| {
                     matches!(each, Symbol::Variable(_))
@@ -75,9 +73,10 @@ impl<'a> Checker<'a> {
 
     /// Where the target of a faulty assignment probably is.
     pub(super) fn intended_target(&self, name: Name<'a>) -> Option<Place> {
-        match self.lookup(name).or_else(|| self.intended(name))? {
-            Symbol::Variable(variable) => Some(whole(variable, name)),
-            _ => None,
+        match self.lookup(name).or_else(|| self.intended(name)) {
+            Some(Symbol::Variable(variable)) => Some(whole(variable, name)),
+            Some(_) => None,
+            None => Some(whole(self.current_result()?, name)),
         }
     }
 
@@ -190,7 +189,13 @@ impl<'a> Checker<'a> {
     }
 
     fn not_a_record<T>(&mut self, name: Name) -> Option<T> {
-        let fix = "only a record, or an element of an array of records, has fields";
+        let is_hidden = |key| BUILTIN_TYPES.iter().any(|&(builtin, _)| builtin == key);
+        let fix = match self.tree.records.iter().find(|record| is_hidden(record.name.key)) {
+            Some(record) => {
+                format!("rename the record `{}`, which a builtin type hides", record.name.text)
+            }
+            None => "only a record, or an element of an array of records, has fields".to_owned(),
+        };
         self.errors.report(4021, name.span, format!("`{}` has no fields", name.text), fix)
     }
 }

@@ -111,8 +111,9 @@ impl<'a> Checker<'a> {
 
     /// Whether `name` may be an asset that is missing because of an error reported elsewhere.
     fn is_lost_asset(&self, name: Name) -> bool {
-        self.asset_named(name).is_none()
-            && (!self.assets_known || self.tree.imports.contains(name.key))
+        matches!(self.lookup(name), Some(Symbol::Invalid))
+            || self.asset_named(name).is_none()
+                && (!self.assets_known || self.tree.imports.contains(name.key))
     }
 
     /// The kind and number of a symbol. Where a frame and an animation share it, the frame wins.

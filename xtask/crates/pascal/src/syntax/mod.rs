@@ -1,5 +1,6 @@
 //! From text to a syntax tree.
 
+mod advice;
 pub(crate) mod ast;
 mod declarations;
 mod expressions;
@@ -15,8 +16,8 @@ const MAX_SOURCE_BYTES: usize = 2 << 20;
 
 /// Parses `text`, given the same in ASCII lower case. Token errors come before syntax errors.
 ///
-/// There is a tree despite errors as long as they left the declarations and the shape of the
-/// blocks intact, so that checking it finds only independent errors.
+/// There is a tree unless the file is refused outright. It leaves out what the errors spoilt, so
+/// that checking it finds only independent errors.
 pub(crate) fn parse<'a>(
     text: &'a str,
     lower_case: &'a str,
@@ -37,5 +38,5 @@ pub(crate) fn parse<'a>(
     let program = parser.program();
     let mut diagnostics = token_errors.into_text_order();
     diagnostics.extend(parser.errors.into_text_order());
-    (program, diagnostics)
+    (Some(program), diagnostics)
 }

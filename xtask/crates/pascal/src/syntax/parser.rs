@@ -18,7 +18,7 @@ pub struct Parser<'a> {
     text: &'a str,
     lower_case: &'a str,
     tokens: Vec<Token>,
-    position: usize,
+    pub position: usize,
     nesting: u32,
     pub errors: Errors,
     /// The token at which the last error was found.
@@ -26,9 +26,8 @@ pub struct Parser<'a> {
     /// The first token of the routine or main block that is being read.
     unit_start: usize,
     /// Set when the blocks of this routine no longer pair up, so that more errors would be noise.
-    lost: bool,
-    /// Whether every error so far has been confined to a statement.
-    pub intact: bool,
+    pub lost: bool,
+    pub lost_names: FxHashSet<&'a str>,
     /// The spelling of each variable in reach, by key: `a.b` is a place only if `a` is one.
     pub globals: FxHashMap<&'a str, &'a str>,
     pub locals: FxHashMap<&'a str, &'a str>,
@@ -48,7 +47,7 @@ impl<'a> Parser<'a> {
             last_error: None,
             unit_start: 0,
             lost: false,
-            intact: true,
+            lost_names: FxHashSet::default(),
             globals: FxHashMap::default(),
             locals: FxHashMap::default(),
             imports: FxHashSet::default(),
@@ -63,6 +62,11 @@ impl<'a> Parser<'a> {
     /// The lower-case text of a token; empty at the end of the file.
     pub fn peek(&self, ahead: usize) -> &'a str {
         &self.lower_case[self.token(ahead).span.range()]
+    }
+
+    /// The lower-case text of the token before this one.
+    pub fn previous(&self) -> &'a str {
+        &self.lower_case[self.tokens[self.position.saturating_sub(1)].span.range()]
     }
 
     pub fn span(&self) -> Span {
@@ -105,18 +109,17 @@ impl<'a> Parser<'a> {
         if self.at(text) {
             return Some(self.advance());
         }
-        let fix = match (text, self.peek(0)) {
-            (":=" | ";", "=") => "assign with `:=`".to_owned(),
-            ("=", ":=") | ("then" | "do", ":=") => "write `=` here".to_owned(),
-            (_, "=" | "<>" | "<" | "<=" | ">" | ">=") if text != ":" => {
-                "join two comparisons with `and` or `or`".to_owned()
-            }
-            (_, found) if self.at_name() && self.errors.nearest(found, [text]).is_some() => {
-                format!("did you mean `{text}`?")
-            }
-            _ => format!("add `{text}` before this"),
-        };
-        self.expected(&format!("`{text}`"), fix)
+        self.expect_or(text, &self.fix_for_missing(text))
+    }
+
+    /// Like `expect`, where the place says more about the mistake than the tokens do.
+    pub fn expect_or(&mut self, text: &str, fix: &str) -> Option<Span> {
+        if self.at(text) { Some(self.advance()) } else { self.expected(&format!("`{text}`"), fix) }
+    }
+
+    /// Takes a `;`. One that is missing at the end of a line is reported, and spoils nothing.
+    pub fn semicolon(&mut self) -> bool {
+        self.expect(";").is_some() || self.at_line_start()
     }
 
     pub fn name(&mut self) -> Option<Name<'a>> {
@@ -159,7 +162,7 @@ impl<'a> Parser<'a> {
         let message = format!("this is nested more than {MAX_NESTING} deep");
         let fix = "split it into several statements, or use `case` for a long chain of `else if`";
         self.fail::<()>(2103, span, message, fix);
-        self.lose_track();
+        self.lost = true;
         self.skip_to(&[]);
         None
     }
@@ -170,6 +173,7 @@ impl<'a> Parser<'a> {
             "" => "the end of the file".to_owned(),
             text => format!("`{text}`"),
         };
+        let fix = self.habit().map_or(fix.into(), str::to_owned);
         self.fail(2102, self.span(), format!("expected {what}, found {found}"), fix)
     }
 
@@ -196,12 +200,13 @@ impl<'a> Parser<'a> {
     pub fn misshapen(&mut self, what: &str, fix: &str) {
         self.lost |= self.last_error.is_some_and(|position| position >= self.unit_start);
         self.expected::<()>(what, fix);
-        self.lose_track();
+        self.lost = true;
     }
 
-    pub fn lose_track(&mut self) {
-        self.lost = true;
-        self.intact = false;
+    /// Notes that the text from the token at `start` up to here is a declaration that is left out.
+    pub fn lose_names_since(&mut self, start: usize) {
+        let names = self.tokens[start..self.position].iter().filter(|t| t.kind == TokenKind::Name);
+        self.lost_names.extend(names.map(|token| &self.lower_case[token.span.range()]));
     }
 
     /// Marks the start of a routine or the main block, where errors are worth reporting again.

@@ -13,7 +13,11 @@ impl<'a> Parser<'a> {
     /// `block = "begin" statements "end"`. Gives the `end` too.
     pub fn block(&mut self) -> Option<(Block<'a>, Span)> {
         if !self.eat("begin") {
-            self.misshapen("`begin`", "start the statements with `begin`");
+            let fix = match self.peek(0) {
+                "type" => "move this section above the first routine",
+                _ => "start the statements with `begin`",
+            };
+            self.misshapen("`begin`", fix);
             return None;
         }
         let statements = self.statements();
@@ -42,9 +46,7 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         while !is_closed(self) {
             let parsed = item(self);
-            let is_whole = parsed.is_some()
-                && (is_closed(self) || self.expect(";").is_some() || self.at_line_start());
-            if is_whole {
+            if parsed.is_some() && (is_closed(self) || self.semicolon()) {
                 items.extend(parsed);
             } else {
                 self.skip_statement();
@@ -62,7 +64,7 @@ impl<'a> Parser<'a> {
                     self.nested(Self::body);
                 }
                 "of" => {
-                    self.lose_track();
+                    self.lost = true;
                     self.advance();
                 }
                 _ => break,
@@ -102,7 +104,7 @@ impl<'a> Parser<'a> {
         let fix = match self.peek(0) {
             "else" => "remove the `;` before `else`",
             ";" => "remove this `;`, or write `begin end` to do nothing",
-            "var" | "const" => "declare it above the routine's `begin`",
+            "var" | "const" => return self.misplaced_section(),
             "begin" => {
                 let fix = "a block needs an `if` or a loop; is an `end` missing above?";
                 self.misshapen("a statement", fix);
@@ -110,8 +112,21 @@ impl<'a> Parser<'a> {
             }
             _ => "write an assignment, a call, an `if`, a `case` or a loop",
         };
-        self.intact &= !matches!(self.peek(0), "var" | "const");
         self.expected("a statement", fix)
+    }
+
+    /// Reports a `var` or `const` among the statements, and skips to the `;` that ends it.
+    fn misplaced_section<T>(&mut self) -> Option<T> {
+        self.expected::<()>("a statement", "declare it above the routine's `begin`");
+        let start = self.position;
+        loop {
+            self.advance();
+            self.skip_to(&[";", "begin", "end"]);
+            if !self.at(";") || !matches!(self.peek(2), ":" | "," | "=") {
+                self.lose_names_since(start);
+                return None;
+            }
+        }
     }
 
     /// `place ":=" expr | name [ arguments ]`
@@ -121,7 +136,7 @@ impl<'a> Parser<'a> {
             let arguments = if self.at("(") { self.arguments()? } else { Vec::new() };
             return Some(StatementKind::Call { name, arguments });
         }
-        if self.peek(1) == "." && self.intact && !self.is_variable(self.peek(0)) {
+        if self.peek(1) == "." && !self.may_be_variable(self.peek(0)) {
             let name = self.name()?;
             let variables = self.globals.values().chain(self.locals.values());
             let fix = self.errors.did_you_mean(name.text, variables.chain(&["nes"]), "declare it");
@@ -133,13 +148,15 @@ impl<'a> Parser<'a> {
         Some(StatementKind::Assign { place, value: self.expression()? })
     }
 
-    fn is_variable(&self, key: &str) -> bool {
-        self.globals.contains_key(key) || self.locals.contains_key(key)
+    fn may_be_variable(&self, key: &str) -> bool {
+        self.globals.contains_key(key)
+            || self.locals.contains_key(key)
+            || self.lost_names.contains(key)
     }
 
     /// A record may be called `nes`.
     fn starts_builtin(&self) -> bool {
-        self.peek(1) == "." && !(self.is_variable("nes") && self.peek(3) == ":=")
+        self.peek(1) == "." && !(self.may_be_variable("nes") && self.peek(3) == ":=")
     }
 
     /// `"nes" "." ( "run" | "wait_frame" | registration "(" name ")" | name arguments )`
@@ -161,7 +178,7 @@ impl<'a> Parser<'a> {
             BuiltinId::OnUpdate | BuiltinId::OnVblank => {
                 self.expect("(")?;
                 let name = self.name()?;
-                self.expect(")")?;
+                self.expect_or(")", "give just the procedure's name")?;
                 let place = Box::new(Place { name, index: None, field: None });
                 vec![self.node(ExprKind::Place(place), name.span)?]
             }
@@ -253,9 +270,13 @@ impl<'a> Parser<'a> {
     /// `"case" expr "of" arm { ";" arm } [ ";" ] [ "else" statements ] "end"`
     fn case_statement(&mut self) -> Option<StatementKind<'a>> {
         let Some(selector) = self.heading_up_to("of") else {
-            self.lose_track();
+            self.lost = true;
             return None;
         };
+        if self.at("begin") {
+            self.misshapen("a label", "remove `begin`: the arms follow `of` directly");
+            return None;
+        }
         if matches!(self.peek(0), "else" | "end") {
             self.expected::<()>("a label", "give the `case` at least one arm, as in `0: Stop;`");
         }
@@ -276,7 +297,7 @@ impl<'a> Parser<'a> {
     /// `arm = label { "," label } ":" [ body ]`
     fn case_arm(&mut self) -> Option<CaseArm<'a>> {
         let labels = self.separated(",", Self::case_label)?;
-        self.expect(":")?;
+        self.expect_or(":", "write `Label: Statement`, with `begin` ... `end` round several")?;
         let body = if STATEMENT_ENDS.contains(&self.peek(0)) { Vec::new() } else { self.body()? };
         Some(CaseArm { labels, body })
     }

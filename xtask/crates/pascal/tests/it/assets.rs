@@ -134,3 +134,17 @@ fn each_breach_of_the_metasprite_format_gets_its_code_and_key() {
         assert!(error.message.contains(pointer.rsplit('/').next().unwrap()), "{error:?}");
     }
 }
+
+#[test]
+fn a_breach_is_reported_at_its_line_or_at_that_of_the_object_that_lacks_a_key() {
+    let text = fs::read_to_string(in_tests("rejected/assets/moth.json")).unwrap();
+    for (old, new, start) in [
+        ("\"tile\": 1,", "\"tile\": 8,", "asset:25: animations[0].frames[1].sprites[0].tile is 8"),
+        ("\"version\": 2", "\"version\": 3", "asset:3: version is 3"),
+        ("\"name\": \"flutter\",", "", "asset:10: animations[0].name is missing"),
+        ("\"moth\",", "\"moth\"", "asset:5: not JSON"),
+    ] {
+        let message = load_moth(text.replace(old, new)).unwrap_err().message;
+        assert!(message.starts_with(start), "{message}");
+    }
+}
