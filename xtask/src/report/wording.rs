@@ -4,13 +4,16 @@ use retro_workflow::{
     event::{
         BaselineReport, Check, Command, EvidenceState, ProgramReport, Status, Summary, Verdict,
     },
-    wording::count,
+    wording::{at_most, count},
 };
 
 use super::{
     table::Tone,
     text::{printable, printable_lines},
 };
+
+/// How many of the programs that a baseline lacks are named.
+const NEW_PROGRAMS_SHOWN: usize = 8;
 
 pub fn command_name(command: Command) -> &'static str {
     match command {
@@ -119,7 +122,8 @@ pub fn baseline_description(baseline: &BaselineReport) -> String {
         text += &format!(", recorded with {tool}");
     }
     if !baseline.new_programs.is_empty() {
-        text += &format!("; new: {}", baseline.new_programs.join(", "));
+        let new = at_most(NEW_PROGRAMS_SHOWN, baseline.new_programs.iter().cloned());
+        text += &format!("; new: {}", new.join(", "));
     }
     printable(&text)
 }
@@ -142,6 +146,9 @@ pub fn summary_line(summary: &Summary) -> String {
     }
     if summary.without_evidence > 0 {
         line += &format!(", {} with no recorded evidence", summary.without_evidence);
+    }
+    if summary.without_baseline > 0 {
+        line += &format!(", {} with no baseline", summary.without_baseline);
     }
     line
 }

@@ -188,7 +188,7 @@ invalid = { negative = { v = -1, expect = -1 }, half = { v = 2.5, expect = -1 } 
     project.retro("verify").passes().says("the oracle agrees on 7 cases");
     // Both the 10 and the report `0 OK, 9007:1` hold a 1.
     project.replace(MANIFEST, "screen_text = \"10\"", "screen_text = \"1\"");
-    project.retro("verify").fails().says("whole rows");
+    project.retro("verify").fails().says("whole words");
 }
 
 #[test]
@@ -197,6 +197,7 @@ fn mistakes_in_a_case_table_are_refused_at_their_line() {
         ("x = \"u8\"", "x = \"u9\"", "no field type"),
         ("(x + y) % 256", "0 && z", "no field `z`"),
         ("(x + y) % 256", "x / (y - 3)", "division by zero, for x = 255, y = 3"),
+        ("(x + y) % 256", "x + y - 256", "a result holds 0 to 255"),
         ("x = 255", "x = 256", "from 0 to 255"),
         ("y = 3, ", "", "needs 1 number for `y`"),
         ("expect = 2", "expect = 3", "the oracle gives 2"),
@@ -229,6 +230,66 @@ fn only_the_oracle_catches_a_program_that_is_meant_to_fail() {
         project.write("adder.asm", wrong.replace(old, new));
         project.retro("verify").fails().says(complaint);
     }
+}
+
+#[test]
+fn results_that_were_never_stored_neither_pass_nor_catch() {
+    let project = adder();
+    project.replace(MANIFEST, "(x + y) % 256", "0");
+    project.replace(MANIFEST, "expect = 2", "expect = 0");
+    project.replace("adder.asm", "add a,c", "xor a");
+    project.retro("verify").passes();
+    project.replace("adder.asm", "ld b,sums_count", "ld b,sums_count-1");
+    project.retro("verify").fails().says("on 1 of 22 cases").says("stored no result");
+    project.replace(MANIFEST, "cases = \"sums\"", "cases = \"sums\"\nmeant_to_fail = true");
+    project.retro("verify").fails().says("was not caught");
+
+    let rest = "cases = \"t\"\n[[program.run]]\nuntil = { basic = \"stop\" }\n[cases.t]\n\
+                fields = { v = \"u8\" }\noracle = \"v * 0\"\nresults = \"r\"\nrandom = { count = 9 }";
+    let project = basic("10 DIM r(9)\n", rest);
+    project.retro("verify").fails().says("would pass with none stored");
+    project.replace(MANIFEST, "v * 0", "v + 1");
+    project.replace(MANIFEST, "cases = ", "meant_to_fail = true\ncases = ");
+    project.retro("verify").fails().says("as if none was stored").says("was not caught");
+}
+
+#[test]
+fn an_assembly_constant_is_never_read_as_memory_by_surprise() {
+    let project = mover(&format!("{TEN_FRAMES}\nexpect = \"xpos >= EDGE\""));
+    project.replace("mover.s", "never:  rts", "EDGE = 200");
+    project.retro("verify").is_refused().says("write 200 for the number, or `EDGE[0]`");
+
+    let project = adder();
+    project.replace("adder.asm", "done:", "ONE equ 1\ndone:");
+    project.replace(MANIFEST, "{ done = 1 }", "\"done == ONE\"");
+    project.retro("verify").passes();
+}
+
+#[test]
+fn pascal_names_have_their_declared_meaning() {
+    let source = "program P;\nconst Start = $80;\nWave: array[0..2] of byte = (0, 2, 4);\n\
+                  var X, I: byte;\nbegin X := Start; I := 2;\n\
+                  nes.set_background_color($21); nes.run; end.";
+    let verify = |expect: &str| {
+        let project = mover(&format!("{TEN_FRAMES}\nexpect = {expect}"));
+        project.replace(MANIFEST, "mover.s", "p.nsp");
+        project.write("p.nsp", source);
+        project.retro("verify")
+    };
+    verify(r#""X == start && Wave[I] == 4 && Wave[1] == I""#).passes();
+    verify(r#""X[1] == 2""#).is_refused().says("`X` is not an array");
+    verify("{ X = [128, 2] }").is_refused().says("1 byte long");
+    verify("{ X = -128 }").is_refused().says("is no byte");
+}
+
+#[test]
+fn a_basic_array_is_indexed_in_each_dimension() {
+    let run = "[[program.run]]\nuntil = { basic = \"stop\" }";
+    let expect = r#"expect = { "m(2,1)" = 7, "m[1][3]" = 0 }"#;
+    let project = basic("10 DIM m(2,3): LET m(2,1)=7\n", &format!("{run}\n{expect}"));
+    project.retro("verify").passes();
+    project.replace(MANIFEST, "m(2,1)", "m(1,4)");
+    project.retro("verify").fails().says("no BASIC variable `m[1][4]`");
 }
 
 #[test]
@@ -283,7 +344,9 @@ fn each_fault_fails_by_default() {
     }
     let project = adder();
     project.replace("adder.asm", "ld a,1", "rst 0");
-    project.retro("verify").fails().says("crash").says("before `hold`");
+    project.retro("verify").fails().says("crash").says("before `hold`").says("adder.asm:23");
+    project.replace("adder.asm", "rst 0", "rst 8\n        defb 10");
+    project.retro("verify").fails().says("B Integer out of range").says("adder.asm:23");
 }
 
 #[test]

@@ -125,10 +125,20 @@ fn dropped_tile_writes_can_be_budgeted() {
 }
 
 #[test]
+fn a_program_with_no_baseline_is_not_passed_over_in_silence() {
+    let project = mover("budget = { prg_code = 100 }");
+    project.retro("bench --record v1").passes().says("baselines = [\"v1\"]");
+    project.retro("bench-diff").passes().says("1 with no baseline");
+    project.retro("release-check").passes().says("1 with no baseline");
+    project.retro("bench-diff --against v1").passes().never_says("no baseline");
+}
+
+#[test]
 fn programs_that_come_and_go() {
     let project = recorded(SECOND);
     project.replace(MANIFEST, "\"second\"", "\"third\"");
     project.retro("bench-diff").fails().says("the program `second`, but no target does");
+    project.retro("bench-diff --shard 1/2").fails().says("but no target does");
     let narrowed = project.retro("bench-diff mover third --format json").passes();
     assert_eq!(narrowed.json()["baselines"][0]["new_programs"][0], "third");
     project.retro("bench --record v1").passes();

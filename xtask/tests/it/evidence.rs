@@ -192,3 +192,16 @@ fn being_killed_or_running_out_of_space_leaves_the_old_record() {
         assert_eq!(files(&project).len(), 2);
     }
 }
+
+#[test]
+fn a_record_whose_program_is_gone_fails_unless_the_run_is_narrowed() {
+    let project = adder();
+    project.retro("verify --record").passes();
+    project.replace(MANIFEST, "name = \"adder\"", "name = \"summer\"");
+    for command in ["verify", "verify --shard 1/1", "release-check"] {
+        project.retro(command).fails().says("delete verification/evidence/t/adder");
+    }
+    project.retro("verify summer").passes();
+    project.remove("verification/evidence/t/adder/results.json");
+    project.retro("verify").passes();
+}

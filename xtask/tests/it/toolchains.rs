@@ -129,6 +129,24 @@ fn another_pascal_compilers_output_has_types_and_costs() {
     for metric in ["prg_code", "instructions", "static_cycles", "zero_page", "ram", "oam"] {
         assert!(ours[metric].is_number() && ours[metric] == theirs[metric], "{metric}: {theirs}");
     }
+    assert_eq!(theirs["collision_map"], 0);
+}
+
+#[test]
+fn another_pascal_compilers_collision_map_is_found_in_its_rom() {
+    let source = "program P;\nvar X: byte; Hit: boolean;\nbegin\nX := $00;\n\
+        nes.set_background_color($01); nes.run;\nwhile true do begin nes.wait_frame; inc(X);\n\
+        Hit := nes.background_collision(X, X); end;\nend.\n";
+    let map = format!("{:032b}\n", 0x1234_5678).repeat(30);
+    let compiler = env!("CARGO_BIN_EXE_cargo-retro");
+    let arguments = r#""pascal", "p.nsp", "-o", "out/p.nes", "--collision-map", "m.txt""#;
+    let keys = format!("command = [{compiler:?}, {arguments}]\noutput = \"out/p.nes\"");
+    let project = program(NES, &keys, &[("p.nsp", source), ("m.txt", &map)]);
+    project.write("verification/baselines/old.toml", "[programs.p]\ncollision_map = 120\n");
+    project.retro("bench-diff --against old").passes();
+
+    project.write("targets/t.toml", format!("{NES}source = \"out/p.nes\""));
+    project.retro("bench-diff --against old").fails().says("collision_map is unavailable");
 }
 
 /// sjasmplus is in no package archive that CI uses, so a script stands in for it.

@@ -35,7 +35,7 @@ pub enum FaultKind {
     PpuWarmUp,
     /// The CPU jammed, or left the program.
     Crash,
-    /// The stack ran out.
+    /// NES: the stack ran out.
     StackOverflow,
     /// Spectrum: BASIC stopped with an error report.
     BasicError,
@@ -77,7 +77,7 @@ impl FaultKind {
             Self::PpuWarmUp => "after reset, read $2002 once, then wait for two VBlanks",
             Self::Crash => "check the jump or return that led there, and that pushes match pulls",
             Self::StackOverflow => "look for endless recursion, or a push with no pull",
-            Self::BasicError => "mend that line of the listing",
+            Self::BasicError => "mend that line",
             Self::LoadOverSystem => "move the code to a higher address",
         }
     }

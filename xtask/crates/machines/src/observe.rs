@@ -61,7 +61,10 @@ pub enum BasicValue {
     /// A string, or a character array row by row, in the Spectrum's character set.
     Text(Vec<u8>),
     /// A numeric array, row by row.
-    Numbers(Vec<f64>),
+    Numbers {
+        dimensions: Vec<u16>,
+        values: Vec<f64>,
+    },
 }
 
 /// What Sinclair BASIC prints when it stops, such as `9 STOP statement, 40:1`.

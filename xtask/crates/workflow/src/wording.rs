@@ -26,7 +26,7 @@ pub(crate) fn serde_name(variant: &impl serde::Serialize) -> String {
 }
 
 /// The first `limit` lines, and how many more there are.
-pub(crate) fn at_most(limit: usize, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+pub fn at_most(limit: usize, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut lines = lines.into_iter();
     let mut shown: Vec<_> = lines.by_ref().take(limit).collect();
     match lines.count() {

@@ -1,5 +1,7 @@
 //! Loading a tape and running what was on it.
 
+use std::ops::Range;
+
 use spectrusty::z80emu::Cpu;
 
 use super::basic::{self, Variables};
@@ -7,7 +9,7 @@ use super::board::{Board, FRAME_LINES, LINE_T_STATES};
 use super::deck::Deck;
 use super::meter::Meter;
 use super::rom::{RAM_START, Rom, routine};
-use super::tape::Tape;
+use super::tape::{LoadKind, Tape};
 use super::{faults, keyboard, screen, shortcuts};
 use crate::{
     BasicReport, BasicValue, Boot, BootError, Emulation, Fault, FaultKind, Input, Location,
@@ -36,6 +38,10 @@ pub struct Spectrum {
     marks: Box<[bool; 1 << 16]>,
     /// When the last arrival was dealt with, so that running again goes on from it.
     arrived_at: u64,
+    /// The machine code on the tape, and the last instruction of it that ran: the one to blame
+    /// for a fault that shows only later, in the ROM.
+    code: Range<u32>,
+    last_in_code: Option<u16>,
     meter: Option<Meter>,
     frame: u32,
     elapsed: u32,
@@ -63,6 +69,8 @@ impl Spectrum {
             stock_rom: rom.is_stock(),
             marks: Box::new([false; 1 << 16]),
             arrived_at: 0,
+            code: code_addresses(&tape),
+            last_in_code: None,
             meter: None,
             frame: 0,
             elapsed: 0,
@@ -172,6 +180,9 @@ impl Spectrum {
                     return Some(stop);
                 }
             }
+            if self.code.contains(&pc.into()) {
+                self.last_in_code = Some(pc);
+            }
             match &mut self.meter {
                 Some(meter) => meter.step(&mut self.board),
                 None => self.board.step(),
@@ -195,7 +206,8 @@ impl Spectrum {
         match pc {
             routine::START => {
                 let message = "the program jumped to address 0, which resets the machine".into();
-                self.crash = Some(self.fault(FaultKind::Crash, None, None, message));
+                let at = self.last_in_code.map(Location::from);
+                self.crash = Some(self.fault(FaultKind::Crash, at, None, message));
                 self.crash.clone().map(Stop::Crashed)
             }
             routine::LD_BYTES => {
@@ -229,7 +241,12 @@ impl Spectrum {
         let report = Some(basic::report(&self.board)).filter(BasicReport::is_error)?;
         let line = Some((report.line, report.statement)).filter(|&(line, _)| line != 0);
         let message = format!("BASIC stopped with the report `{report}`");
-        Some(self.fault(FaultKind::BasicError, None, line, message))
+        Some(self.fault(
+            FaultKind::BasicError,
+            self.last_in_code.map(Location::from),
+            line,
+            message,
+        ))
     }
 
     fn fault(
@@ -247,6 +264,12 @@ impl Spectrum {
         self.faults.push(fault.clone());
         fault
     }
+}
+
+/// The addresses of the last block of code. Those before it are mostly pictures and data.
+fn code_addresses(tape: &Tape) -> Range<u32> {
+    let code = tape.loads().into_iter().rfind(|load| load.kind == LoadKind::Code);
+    code.map_or(0..0, |load| load.address.into()..u32::from(load.address) + load.bytes.len() as u32)
 }
 
 impl Machine for Spectrum {

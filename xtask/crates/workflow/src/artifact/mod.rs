@@ -31,7 +31,7 @@ pub struct Artifact {
     pub symbols: Symbols,
     /// A Pascal program's globals, by their names in the source.
     pub variables: Vec<Variable>,
-    /// A Pascal program's constants and enumeration members.
+    /// A Pascal program's constants, enumeration members and, as `Wave[2]`, constant arrays.
     pub constants: Vec<(String, u8)>,
     /// In order of address, like `lines`, `routines` and `segments`.
     pub instructions: Option<Vec<Instruction>>,
@@ -164,7 +164,7 @@ impl Artifact {
         let global = self.variables.iter().find(|each| each.name.eq_ignore_ascii_case(name));
         global.cloned().or_else(|| {
             let address = self.symbols.address(name)?;
-            Some(Variable { name: name.to_owned(), address, ty: Type::Byte })
+            Some(Variable { name: name.to_owned(), address, ty: Type::Untyped })
         })
     }
 
@@ -175,7 +175,7 @@ impl Artifact {
     }
 
     /// The value of a Pascal enumeration's member, or of a constant.
-    pub fn enum_member(&self, name: &str) -> Option<u8> {
+    pub fn constant(&self, name: &str) -> Option<u8> {
         let found = self.constants.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         found.map(|(_, value)| *value)
     }

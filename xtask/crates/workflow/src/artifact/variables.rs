@@ -14,7 +14,9 @@ pub struct Variable {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
-    /// Also a colour, a handle, and whatever is at an assembly label.
+    /// Whatever is at an assembly label: a byte, and those after it.
+    Untyped,
+    /// Also a colour or a handle.
     Byte,
     Boolean,
     /// The members' names, in order of value from 0.
@@ -35,12 +37,12 @@ pub struct Field {
 }
 
 impl Variable {
-    /// An array's element. A plain byte indexes as the bytes from its address on, as a label does.
+    /// An array's element. What has no type indexes as the bytes from its address on.
     pub fn index(&self, index: i64) -> Result<Self, Diagnostic> {
         let name = format!("{}[{index}]", self.name);
         let (length, element) = match &self.ty {
             Type::Array { length, element } => (i64::from(*length), element.as_ref()),
-            Type::Byte => (0x10000 - i64::from(self.address), &self.ty),
+            Type::Untyped => (0x10000 - i64::from(self.address), &self.ty),
             _ => return Err(Diagnostic::error(format!("`{}` is not an array", self.name))),
         };
         if !(0..length).contains(&index) {
@@ -70,7 +72,7 @@ impl Type {
     /// In bytes.
     pub fn size(&self) -> u16 {
         match self {
-            Self::Byte | Self::Boolean | Self::Enum(_) => 1,
+            Self::Untyped | Self::Byte | Self::Boolean | Self::Enum(_) => 1,
             Self::Array { length, element } => length * element.size(),
             Self::Record(fields) => fields.iter().map(|field| field.ty.size()).sum(),
         }

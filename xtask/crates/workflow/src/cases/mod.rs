@@ -1,5 +1,6 @@
 //! Case tables: inputs that the guest walks through, and the results that an oracle expects.
 
+mod judge;
 mod random;
 mod source;
 mod spec;
@@ -7,7 +8,6 @@ mod spec;
 use retro_prover::expr::{Expr, Int, Path, Step};
 
 pub use self::spec::{CaseTable, Field, Random, Scalar, WrittenCase};
-use crate::event::{Check, Verdict};
 use crate::wording::{count, list_or_one};
 use crate::{Diagnostic, Located};
 
@@ -15,8 +15,6 @@ use crate::{Diagnostic, Located};
 pub const MAX_CASES: usize = 20_000;
 /// The most numbers in one table. No more would fit in either machine's address space.
 pub const MAX_CASE_VALUES: usize = 65_536;
-/// How many wrong results a failure spells out.
-const SHOWN: usize = 3;
 /// The key of a written case that gives its result.
 const EXPECT: &str = "expect";
 
@@ -70,30 +68,6 @@ impl CaseTable {
             cases.push(Case { name: name.clone(), values: self.values(written)?, expected });
         }
         Ok(cases)
-    }
-
-    /// Holds what the guest left in `results` against the oracle.
-    pub(crate) fn judge(&self, cases: &[Case], results: &[f64]) -> Verdict {
-        let pairs = cases.iter().zip(results.chunks(self.oracle.len())).enumerate();
-        let wrong: Vec<_> = pairs.filter(|(_, (case, actual))| case.expected != *actual).collect();
-        let all = count(cases.len(), "case");
-        let Some((_, (first, actual))) = wrong.first() else {
-            return Verdict::passed(Check::Cases, format!("the oracle agrees on {all}"));
-        };
-        let details = wrong.iter().take(SHOWN).map(|(index, (case, actual))| {
-            format!(
-                "case {} ({}) gave {}, expected {}, for {}",
-                index + 1,
-                case.name,
-                list_or_one(actual),
-                list_or_one(&case.expected),
-                self.describe(&case.values),
-            )
-        });
-        Verdict::failed(Check::Cases, format!("the oracle disagrees on {} of {all}", wrong.len()))
-            .with_values(list_or_one(actual), list_or_one(&first.expected))
-            .with_details(details)
-            .with_next("mend the routine, or the oracle if the routine is right")
     }
 
     fn check_size(&self) -> Result<(), Diagnostic> {

@@ -138,8 +138,6 @@ impl Rules {
             |new| self.budgets.get(&metric).is_some_and(|budget| new <= budget.value);
         match new {
             Some(new) if new == old => Gate::Same,
-            // Another compiler's output does not show its map, which `prg_code` covers anyway.
-            None if metric == Metric::CollisionMap => Gate::Informs,
             _ if self.exact && !metric.only_informs() => Gate::Failed,
             _ if !is_gated => Gate::Informs,
             Some(new) if new < old => Gate::Better,

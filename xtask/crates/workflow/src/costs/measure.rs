@@ -75,7 +75,7 @@ impl Costs {
         let ram = [sizes.zero_page, sizes.ram, sizes.oam];
         Metric::RAM.into_iter().zip(ram).for_each(|(metric, bytes)| self.set(metric, bytes));
         self.set(Metric::TotalRam, ram.into_iter().sum());
-        if artifact.language == Language::Pascal || sizes.collision_map.is_some() {
+        if artifact.language == Language::Pascal {
             self.set(Metric::TreeDepth, sizes.tree_depth);
             self.set(Metric::MaxLiveTemporaries, sizes.max_live_temporaries);
             self.set(Metric::CollisionMap, sizes.collision_map);

@@ -6,7 +6,7 @@ use super::DiffOptions;
 use super::job::Done;
 use crate::costs::{Baseline, Means, Rules};
 use crate::event::{BaselineReport, Check, Comparison, Place, Verdict};
-use crate::{Diagnostic, Diagnostics, Located, Program, Project, Selection};
+use crate::{Diagnostic, Diagnostics, Located, Program, Project, Selection, Target};
 
 pub(super) struct CostGate<'a> {
     project: &'a Project,
@@ -24,23 +24,31 @@ struct Tally {
 }
 
 impl<'a> CostGate<'a> {
-    pub fn new(project: &'a Project, programs: &[&Program], options: &'a DiffOptions) -> Self {
+    pub fn new(
+        project: &'a Project,
+        selection: &Selection,
+        programs: &[&Program],
+        options: &'a DiffOptions,
+    ) -> Self {
+        // A target that has lost all its programs still answers for its baselines.
+        let all = project.targets().iter().filter(|_| selection.covers_the_project());
+        let targets = all.chain(programs.iter().map(|program| project.target_of(program)));
         let mut gate = Self { project, options, baselines: IndexMap::new() };
-        for program in programs {
-            for name in gate.names(program) {
+        for target in targets {
+            for name in gate.names(target) {
                 gate.baselines.entry(name.to_string()).or_insert_with(|| {
                     let baseline =
                         Baseline::load(project, &name).map_err(|error| name.blame(error))?;
-                    Ok(Tally {
-                        baseline,
-                        programs: 0,
-                        new_programs: Vec::new(),
-                        means: Means::default(),
-                    })
+                    let (new_programs, means) = Default::default();
+                    Ok(Tally { baseline, programs: 0, new_programs, means })
                 });
             }
         }
         gate
+    }
+
+    pub fn has_baseline(&self, program: &Program) -> bool {
+        !self.names(self.project.target_of(program)).is_empty()
     }
 
     pub fn applies_to(&self, program: &Program) -> bool {
@@ -49,7 +57,7 @@ impl<'a> CostGate<'a> {
                 || routine.budget.cycles.is_some()
                 || routine.budget.stack.is_some()
         });
-        !self.names(program).is_empty()
+        self.has_baseline(program)
             || has_routine_budget
             || !Rules::of(self.project, program).budgets.is_empty()
     }
@@ -71,7 +79,7 @@ impl<'a> CostGate<'a> {
         let Some(costs) = &report.costs else { return };
         let DiffOptions { exact, static_only, .. } = *self.options;
         let rules = Rules { exact, static_only, ..Rules::of(self.project, program) };
-        for name in self.names(program) {
+        for name in self.names(self.project.target_of(program)) {
             let Some(Ok(tally)) = self.baselines.get_mut(name.as_str()) else { continue };
             let Some(entry) = tally.baseline.entry(program) else {
                 tally.new_programs.push(program.label.clone());
@@ -109,8 +117,10 @@ impl<'a> CostGate<'a> {
                     };
                 }
             };
-            let strays =
-                baseline.strays(self.project).into_iter().filter(|_| !selection.is_narrowed());
+            let strays = baseline
+                .strays(self.project)
+                .into_iter()
+                .filter(|_| selection.covers_the_project());
             let verdicts = strays.map(|key| {
                 Verdict::failed(
                     Check::Cost,
@@ -132,10 +142,10 @@ impl<'a> CostGate<'a> {
         })
     }
 
-    fn names(&self, program: &Program) -> Vec<Located<String>> {
+    fn names(&self, target: &Target) -> Vec<Located<String>> {
         match &self.options.against {
             Some(name) => vec![name.clone().into()],
-            None => self.project.target_of(program).baselines.clone(),
+            None => target.baselines.clone(),
         }
     }
 }

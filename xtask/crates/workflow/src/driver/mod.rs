@@ -29,6 +29,7 @@ use crate::costs::Recording;
 use crate::event::{
     BaselineReport, Check, Command, Event, EvidenceState, ProgramReport, Summary, Verdict,
 };
+use crate::evidence::stray_records;
 use crate::wording::count;
 use crate::{Diagnostic, Diagnostics, Program, Project, Selection};
 
@@ -78,7 +79,7 @@ pub fn verify(
     sink: Sink,
 ) -> Result<Summary, Diagnostics> {
     let programs = project.select(selection)?;
-    let mut stream = Stream::start(Command::Verify, programs.len(), sink);
+    let mut stream = Stream::start_verifying(Command::Verify, project, selection, &programs, sink);
     let checks = Checks::All { record: options.record };
     Job::new(project, &programs, Measure::Everything, checks)
         .each(|_, done| stream.program(done.report));
@@ -114,7 +115,17 @@ pub fn bench(
         stream.program(done.report);
     });
     if let Some(recording) = recording {
-        let report = record(&recording, selection, stream.summary.failed);
+        let mut report = record(&recording, selection, stream.summary.failed);
+        let name = recording.name;
+        let names_it =
+            |it: &&Program| project.target_of(it).baselines.iter().any(|it| **it == name);
+        if stream.summary.failed == 0 && !programs.iter().any(names_it) {
+            let next = format!(
+                "put `baselines = [\"{name}\"]` at the top of the manifest, or pass `--against {name}`"
+            );
+            let message = "`bench-diff` does not use it, since no selected target names it";
+            report.verdicts.push(Verdict::note(Check::Cost, message).with_next(next));
+        }
         stream.baseline(report);
     }
     Ok(stream.finish())
@@ -128,7 +139,8 @@ pub fn bench_diff(
     sink: Sink,
 ) -> Result<Summary, Diagnostics> {
     let programs = project.select(selection)?;
-    let gate = CostGate::new(project, &programs, options);
+    let gate = CostGate::new(project, selection, &programs, options);
+    let without_baseline = programs.iter().filter(|it| !gate.has_baseline(it)).count();
     // A program with neither a baseline nor a budget has nothing to be compared with.
     let programs: Vec<&Program> = programs.into_iter().filter(|it| gate.applies_to(it)).collect();
     let is_others_work =
@@ -136,7 +148,9 @@ pub fn bench_diff(
     gate.check_usable(!programs.is_empty() || is_others_work)?;
     let job =
         Job::new(project, &programs, Measure::unless_static(options.static_only), Checks::Budgets);
-    Ok(compare(Stream::start(Command::BenchDiff, programs.len(), sink), &job, gate, selection))
+    let mut stream = Stream::start(Command::BenchDiff, programs.len(), sink);
+    stream.summary.without_baseline = without_baseline;
+    Ok(compare(stream, &job, gate, selection))
 }
 
 /// `build`, `verify` and `bench-diff` in one pass, with nothing taken from the cache.
@@ -148,9 +162,12 @@ pub fn release_check(
     let project = &project.clone().without_cache();
     let programs = project.select(selection)?;
     let options = DiffOptions::default();
-    let gate = CostGate::new(project, &programs, &options);
+    let gate = CostGate::new(project, selection, &programs, &options);
     let job = Job::new(project, &programs, Measure::Everything, Checks::All { record: false });
-    Ok(compare(Stream::start(Command::ReleaseCheck, programs.len(), sink), &job, gate, selection))
+    let mut stream =
+        Stream::start_verifying(Command::ReleaseCheck, project, selection, &programs, sink);
+    stream.summary.without_baseline = programs.iter().filter(|it| !gate.has_baseline(it)).count();
+    Ok(compare(stream, &job, gate, selection))
 }
 
 fn compare(mut stream: Stream, job: &Job, mut gate: CostGate, selection: &Selection) -> Summary {
@@ -201,10 +218,26 @@ impl<'a> Stream<'a> {
             failed: 0,
             cached: 0,
             without_evidence: 0,
+            without_baseline: 0,
             baseline_failures: 0,
             exit_status: 0,
         };
         Self { sink, summary }
+    }
+
+    /// Starts with the records whose program is gone.
+    fn start_verifying(
+        command: Command,
+        project: &Project,
+        selection: &Selection,
+        programs: &[&Program],
+        sink: Sink<'a>,
+    ) -> Self {
+        let strays = selection.covers_the_project().then(|| stray_records(project));
+        let strays = strays.unwrap_or_default();
+        let mut stream = Self::start(command, strays.len() + programs.len(), sink);
+        strays.into_iter().for_each(|report| stream.program(report));
+        stream
     }
 
     fn program(&mut self, mut report: ProgramReport) {

@@ -130,6 +130,8 @@ pub struct Summary {
     pub cached: usize,
     /// Programs that were verified and have no recorded evidence.
     pub without_evidence: usize,
+    /// Programs whose costs were to be compared, and whose target names no baseline.
+    pub without_baseline: usize,
     /// Failed verdicts about baselines as a whole.
     pub baseline_failures: usize,
     /// 0 if all passed, 1 if a build, check or cost gate failed, 2 if a manifest or baseline is bad.

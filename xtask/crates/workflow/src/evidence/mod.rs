@@ -3,6 +3,7 @@
 mod audit;
 mod lock;
 mod record;
+mod strays;
 
 use camino::Utf8PathBuf;
 use serde::Deserialize;
@@ -10,12 +11,14 @@ use serde::Deserialize;
 pub(crate) use self::lock::Lock;
 pub use self::record::EVIDENCE_FORMAT;
 use self::record::Record;
+pub(crate) use self::strays::stray_records;
 use crate::event::{Check, EvidenceState, Verdict};
 use crate::examine::Examination;
 use crate::forms::parse_json;
 use crate::run::{Capture, Gallery};
 use crate::{Artifact, Diagnostic, Place, Program, Project, files};
 
+const FOLDER: &str = "verification/evidence";
 const RESULTS: &str = "results.json";
 
 /// What a program has just done, and the place where its record is kept.
@@ -35,7 +38,7 @@ impl<'a> Evidence<'a> {
         artifact: &'a Artifact,
         examination: &'a Examination,
     ) -> Self {
-        let folder = format!("verification/evidence/{}", program.id()).into();
+        let folder = format!("{FOLDER}/{}", program.id()).into();
         Self { project, program, artifact, examination, folder }
     }
 

@@ -57,7 +57,9 @@ fn case_mistake(target: &Target, program: &Program, name: &Located<String>) -> O
     let why = match program.language() {
         _ if program.run.is_empty() => "a case table needs a [[program.run]] to walk it".to_owned(),
         Language::Pascal => {
-            "case tables are for assembly and BASIC; give a Pascal routine a contract".to_owned()
+            let help = "give the routine a [[program.routine]] with the oracle as its output, \
+                        which checks every input";
+            return Some(name.error("Pascal cannot include a case table").with_help(help));
         }
         Language::Basic if last_line > LAST_BASIC_LINE => {
             format!(

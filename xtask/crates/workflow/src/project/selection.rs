@@ -21,6 +21,12 @@ impl Selection {
     pub fn is_narrowed(&self) -> bool {
         !self.names.is_empty() || !self.targets.is_empty() || self.shard.is_some()
     }
+
+    /// Whether this command answers for what concerns no one program. The first shard does.
+    pub(crate) fn covers_the_project(&self) -> bool {
+        let is_first = self.shard.is_none_or(|shard| shard.index == 0);
+        self.names.is_empty() && self.targets.is_empty() && is_first
+    }
 }
 
 /// `K/N`: every Nth of the chosen programs, from the Kth.

@@ -165,7 +165,7 @@ impl Scope for Names<'_> {
             return Ok(Symbol::Variable(Place::memory(part.address, part.ty.size().into())));
         }
         let number = artifact.symbols.get(name).map(|symbol| symbol.value);
-        let number = number.or_else(|| artifact.enum_member(name).map(i64::from));
+        let number = number.or_else(|| artifact.constant(name).map(i64::from));
         number.map(Symbol::Number).ok_or_else(|| {
             let unknown = artifact.unknown_symbol(name);
             as_mistake(if unknown.help.is_some() {

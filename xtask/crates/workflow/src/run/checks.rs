@@ -2,23 +2,20 @@
 
 use camino::Utf8Path;
 use retro_machines::spectrum::basic::PROGRAM_START;
-use retro_prover::expr::Path;
 
 use super::picture::{Capture, Pixels};
 use super::player::{Halt, Player, mistake};
+use super::screen_text::{rows, shows};
 use super::spec::{Expect, Value};
 use super::trace::Checkpoint;
 use super::variables::Unreadable;
 use crate::artifact::Payload;
-use crate::cases::{Case, CaseTable};
 use crate::event::{Check, Verdict};
-use crate::wording::{at_most, count, joined};
+use crate::wording::{at_most, count};
 use crate::{Diagnostic, Language, Located};
 
 /// How many of a frame's mismatches a failure spells out.
 const SHOWN: usize = 8;
-/// How many case results the evidence keeps on one line.
-const RESULTS_PER_LINE: usize = 32;
 
 type At<'a> = &'a Located<()>;
 
@@ -59,7 +56,7 @@ impl Player<'_, '_> {
                 .zip(bytes)
                 .all(|(address, byte)| self.machine.poke(address, byte)),
             Ok(None) => matches!(value, Value::Number(number)
-                if number.fract() == 0.0 && self.machine.set_basic_variable(name, *number as i32)),
+                if f64::from(*number as i32) == *number && self.machine.set_basic_variable(name, *number as i32)),
         };
         let help = "`set` writes RAM, or a whole number to a BASIC variable that exists";
         let refused =
@@ -97,16 +94,11 @@ impl Player<'_, '_> {
     }
 
     pub(super) fn check_screen_text(&mut self, expected: &str, at: At) {
-        fn rows(text: &str) -> Vec<&str> {
-            text.lines().map(str::trim).filter(|row| !row.is_empty()).collect()
-        }
         let screen = self.machine.screen_text().unwrap_or_default();
         let (shown, wanted) = (rows(&screen), rows(expected));
         let (actual, expected) = (shown.join("\n"), wanted.join("\n"));
         self.observe(format_args!("the screen reads {}", shown.join(" | ")));
-        let verdict = if shown == wanted
-            || (0..shown.len()).any(|top| !wanted.is_empty() && shown[top..].starts_with(&wanted))
-        {
+        let verdict = if shows(&shown, &wanted) {
             Verdict::passed(Check::ScreenText, format!("the screen shows {expected:?}"))
         } else {
             Verdict::failed(
@@ -114,7 +106,8 @@ impl Player<'_, '_> {
                 format!("the screen shows {actual:?}, expected {expected:?}"),
             )
             .with_details(
-                actual.contains(&expected).then(|| "`screen_text` has to match whole rows".into()),
+                (!wanted.is_empty() && actual.contains(&expected))
+                    .then(|| "`screen_text` has to match whole words".into()),
             )
             .with_values(actual, expected)
         };
@@ -146,37 +139,6 @@ impl Player<'_, '_> {
         self.played.captures.push(Capture::new(name.to_owned(), &self.machine.picture()));
     }
 
-    pub(super) fn check_cases(&mut self, table: &CaseTable, cases: &[Case]) {
-        let verdict = self.case_results(table, cases.len() * table.oracle.len()).map(|results| {
-            for (line, first) in
-                results.chunks(RESULTS_PER_LINE).zip((1..).step_by(RESULTS_PER_LINE))
-            {
-                self.played
-                    .observations
-                    .push(format!("results from {first}: {}", joined(line, " ")));
-            }
-            table.judge(cases, &results)
-        });
-        let at = if verdict.is_ok() { table.oracle.with(()) } else { table.results.with(()) };
-        self.conclude(Check::Cases, verdict, &at);
-    }
-
-    fn case_results(&self, table: &CaseTable, wanted: usize) -> Result<Vec<f64>, Unreadable> {
-        let (variables, name, scalar) =
-            (self.variables(), table.results.as_str(), table.result_type);
-        if !variables.is_basic(name) {
-            let bytes = variables.bytes(name, wanted * scalar.bytes())?;
-            return Ok(bytes.chunks(scalar.bytes()).map(|it| scalar.decode(it).into()).collect());
-        }
-        match variables.basic(Path { id: 0, name, steps: &[] })? {
-            Value::List(results) if results.len() >= wanted => Ok(results[..wanted].to_vec()),
-            _ => Err(Unreadable::Absent(format!(
-                "`{name}` is not an array of {}",
-                count(wanted, "number")
-            ))),
-        }
-    }
-
     /// Only the first frame that is wrong is spelled out, since the rest mostly follow from it.
     pub(super) fn check_checkpoint(&mut self, checkpoint: &Checkpoint) {
         let Some(video) = self.machine.nes_video() else { return };
@@ -192,8 +154,9 @@ impl Player<'_, '_> {
             let message = format!("at frame {} of the trace, {first}", checkpoint.frame);
             self.trace_failure = Some(Verdict {
                 images: vec![self.played.gallery.add("actual", &name, png)],
+                actual: first.actual.clone(),
+                expected: Some(first.expected.clone()),
                 ..Verdict::failed(Check::Trace, message)
-                    .with_values(&first.actual, &first.expected)
                     .with_details(at_most(SHOWN, mismatches[1..].iter().map(ToString::to_string)))
             });
         }
@@ -218,7 +181,7 @@ impl Player<'_, '_> {
         self.played.verdicts.push(verdict.at(trace));
     }
 
-    fn conclude(&mut self, check: Check, verdict: Result<Verdict, Unreadable>, at: At) {
+    pub(super) fn conclude(&mut self, check: Check, verdict: Result<Verdict, Unreadable>, at: At) {
         let verdict = match verdict {
             Ok(verdict) => verdict,
             Err(Unreadable::Absent(why)) => Verdict::failed(check, why),
@@ -226,8 +189,14 @@ impl Player<'_, '_> {
                 return self.played.verdicts.push(*mistake(error, at));
             }
         };
-        let when = format!("at frame {} of {}", self.machine.frame(), self.plan.name);
-        let when = (verdict.is_failure() && check != Check::Cases).then_some(when);
-        self.played.verdicts.push(verdict.with_details(when).at(at));
+        let mut verdict = verdict.at(at);
+        if verdict.is_failure() && check != Check::Cases {
+            let (frame, run) = (self.machine.frame(), &self.plan.name);
+            verdict.details.push(format!("at frame {frame} of {run}"));
+            verdict.next.get_or_insert_with(|| {
+                "mend the program, or the manifest if the program is right".into()
+            });
+        }
+        self.played.verdicts.push(verdict);
     }
 }

@@ -1,11 +1,13 @@
 //! Runs: the whole machine from power-on, with input, waits and checks.
 
 mod animation;
+mod case_results;
 mod checks;
 mod gallery;
 mod picture;
 mod plan;
 mod player;
+mod screen_text;
 mod spec;
 mod stage;
 mod trace;

@@ -61,6 +61,7 @@ impl<'a, 'w> Player<'a, 'w> {
     pub fn play(mut self, cases: Option<(&CaseTable, &[Case])>) -> Played {
         let checkpoints = self.checkpoints.len();
         self.check_load();
+        let marks = cases.and_then(|(table, cases)| self.mark_results(table, cases));
         let outcome = self.act();
         self.capture(&self.plan.name);
         if let Some(watcher) = &mut self.watcher {
@@ -69,7 +70,9 @@ impl<'a, 'w> Player<'a, 'w> {
         match outcome {
             Ok(()) => {
                 self.played.arrived = true;
-                cases.into_iter().for_each(|(table, cases)| self.check_cases(table, cases));
+                if let Some((table, cases)) = cases {
+                    self.check_cases(table, cases, marks.as_deref());
+                }
             }
             Err(halt) => {
                 self.observe("halted");
@@ -257,7 +260,7 @@ impl<'a, 'w> Player<'a, 'w> {
         }
     }
 
-    fn never_arrived(&self, wait: Wait, stop: &Stop, waited: u32, place: &Located<()>) -> Halt {
+    fn never_arrived(&mut self, wait: Wait, stop: &Stop, waited: u32, place: &Located<()>) -> Halt {
         let seconds =
             count((waited / self.stage.model().frames_per_second()) as usize, "emulated second");
         let frame = self.machine.frame();
@@ -280,17 +283,24 @@ impl<'a, 'w> Player<'a, 'w> {
                     },
                     _ => Vec::new(),
                 };
+                // BASIC may be waiting at `scroll?` or at an INPUT, or have stopped.
+                let screen = self.machine.screen_text().unwrap_or_default();
+                let last_row = screen.lines().map(str::trim).rfind(|row| !row.is_empty());
                 Verdict::failed(
                     Check::Arrival,
                     format!("the program never reached {wait} in {seconds}"),
                 )
                 .with_detail(format!("it was at {at}, in frame {frame}"))
                 .with_details(values)
+                .with_details(last_row.map(|row| format!("the last text on the screen is {row:?}")))
                 .with_details(
                     never_drew
                         .then(|| "frames count once rendering is on, and it never was".into()),
                 )
-                .with_next("if it only needs longer, raise `limit_seconds` on the run")
+                .with_next(match never_drew && !matches!(wait, Wait::Label(_)) {
+                    true => "turn rendering on, or wait for a label: `{ label = \"done\" }`",
+                    false => "if it only needs longer, raise `limit_seconds` on the run",
+                })
             }
         };
         verdict.at(place).into()

@@ -29,7 +29,7 @@ pub struct Run {
     pub limit_seconds: Option<Located<u32>>,
     /// What variables hold at the end.
     pub expect: Option<Located<Expect>>,
-    /// Whole rows of the Spectrum's screen at the end, read with the ROM's font.
+    /// Whole words on the Spectrum's screen at the end, read with the ROM's font.
     pub screen_text: Option<Located<String>>,
     /// A PNG file that the last picture must equal.
     pub picture: Option<Located<String>>,
@@ -56,7 +56,7 @@ pub struct Step {
     pub wait: Option<Located<Goal>>,
     /// What variables hold now.
     pub expect: Option<Located<Expect>>,
-    /// Whole rows of the Spectrum's screen, read with the ROM's font.
+    /// Whole words on the Spectrum's screen, read with the ROM's font.
     pub screen_text: Option<Located<String>>,
     /// A PNG file that the picture must equal.
     pub picture: Option<Located<String>>,

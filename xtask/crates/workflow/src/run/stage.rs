@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use retro_machines::spectrum::Rom;
 use retro_machines::spectrum::basic::PROGRAM_START;
-use retro_machines::{Boot, Fault, Location, Model, PowerOnRam, Probes, find_power_on_dependence};
+use retro_machines::{
+    Boot, Fault, FaultKind, Location, Model, PowerOnRam, Probes, find_power_on_dependence,
+};
 
 use super::picture::Pixels;
 use super::plan::{Action, Plan, check_length};
@@ -85,7 +87,7 @@ impl<'a> Stage<'a> {
     ) -> Played {
         let setting = Setting { probes, cases, ram: &PowerOnRam::default() };
         let mut played = self.play_with(plan, setting, None);
-        let power_on = retro_machines::FaultKind::PowerOnRam;
+        let power_on = FaultKind::PowerOnRam;
         let reads = if self.program.allows(power_on) { &[][..] } else { &played.unwritten_reads };
         let dependence = find_power_on_dependence(reads, |ram| {
             let other = self.play_with(plan, Setting { ram: &ram, ..setting }, None);
@@ -93,6 +95,10 @@ impl<'a> Stage<'a> {
         });
         played.faults.extend(dependence);
         self.report_faults(plan, &mut played);
+        if played.verdicts.is_empty() {
+            let message = format!("{} ran to its end, in frame {}", plan.name, played.frames);
+            played.verdicts.push(Verdict::passed(Check::Arrival, message));
+        }
         played
     }
 
@@ -153,10 +159,8 @@ impl<'a> Stage<'a> {
     }
 
     fn source_of(&self, fault: &Fault) -> Option<Place> {
-        let at = match fault.basic_line {
-            Some((number, _)) => self.address_of_basic_line(number)?.into(),
-            None => fault.location?,
-        };
+        let in_listing = fault.basic_line.and_then(|(line, _)| self.address_of_basic_line(line));
+        let at = in_listing.map(Location::from).or(fault.location)?;
         let (file, line) = self.artifact.source_at(at)?;
         Some(Place { file: file.to_owned(), line: Some(line as usize) })
     }

@@ -52,7 +52,8 @@ struct Sprites(BTreeMap<u8, [u8; 4]>);
 #[derive(Debug, Clone)]
 pub(crate) struct Mismatch {
     pub subject: String,
-    pub actual: String,
+    /// Nothing, for a variable that the program does not have.
+    pub actual: Option<String>,
     pub expected: String,
 }
 
@@ -86,7 +87,11 @@ impl Checkpoint {
         for (name, Hex(expected)) in &self.variables {
             match variables.bytes(name, expected.len()) {
                 Ok(actual) => found.extend(first_difference(name, &actual, expected)),
-                Err(_) => found.push(Mismatch::new(name, "missing".into(), bytes(expected))),
+                Err(_) => found.push(Mismatch {
+                    subject: name.clone(),
+                    actual: None,
+                    expected: bytes(expected),
+                }),
             }
         }
         if let Some(expected) = &self.sprites {
@@ -112,13 +117,14 @@ impl Checkpoint {
 
 impl Mismatch {
     fn new(subject: &str, actual: String, expected: String) -> Self {
-        Self { subject: subject.to_owned(), actual, expected }
+        Self { subject: subject.to_owned(), actual: Some(actual), expected }
     }
 }
 
 impl std::fmt::Display for Mismatch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} is {}, expected {}", self.subject, self.actual, self.expected)
+        let actual = self.actual.as_deref().unwrap_or("missing");
+        write!(f, "{} is {actual}, expected {}", self.subject, self.expected)
     }
 }
 

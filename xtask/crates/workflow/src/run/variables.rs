@@ -1,11 +1,11 @@
 //! Reading a running program's variables by name.
 
 use retro_machines::spectrum::basic;
-use retro_machines::{BasicValue, Machine};
+use retro_machines::{BasicValue, Machine, Model};
 use retro_prover::expr::{Environment, Expr, Int, Path, Step};
 
 use super::spec::Value;
-use crate::artifact::{Type, Variable};
+use crate::artifact::{SymbolKind, Type, Variable};
 use crate::wording::{count, joined};
 use crate::{Artifact, Diagnostic, Language};
 
@@ -64,18 +64,24 @@ impl<'a> Variables<'a> {
         Ok(Some((variable.address, encode(&variable, value)?)))
     }
 
+    pub fn address(&self, name: &str) -> Result<u16, Diagnostic> {
+        let (name, steps) = self.split(name)?;
+        Ok(self.locate(Path { id: 0, name: &name, steps: &steps })?.address)
+    }
+
     /// The bytes from a name on.
     pub fn bytes(&self, name: &str, length: usize) -> Result<Vec<u8>, Diagnostic> {
-        let (name, steps) = self.split(name)?;
-        Ok(self.peek(self.locate(Path { id: 0, name: &name, steps: &steps })?.address, length))
+        Ok(self.peek(self.address(name)?, length))
     }
 
     /// Whether the condition holds, and `name = value` for each variable that it read.
     pub fn evaluate(&self, condition: &Expr) -> Result<(bool, Vec<String>), Unreadable> {
         // Evaluation skips names behind `&&` and `||`, and a slip there must not go unseen.
         for reference in condition.references().iter().filter(|it| !self.is_basic(&it.name)) {
-            if self.enum_member(&reference.name).is_none() {
-                self.locate(Path { id: 0, name: &reference.name, steps: &reference.steps })?;
+            let path = Path { id: 0, name: &reference.name, steps: &reference.steps };
+            if self.constant(path)?.is_none() && self.locate(path)?.ty.size() != 1 {
+                let message = format!("`{path}` is several bytes: name an element or a field");
+                return Err(Diagnostic::error(message).into());
             }
         }
         let mut reading = Reading { variables: self, read: Vec::new() };
@@ -97,9 +103,10 @@ impl<'a> Variables<'a> {
         let absent = || Unreadable::Absent(format!("there is no BASIC variable `{path}`"));
         match (self.machine.basic_variable(path.name).ok_or_else(absent)?, path.steps) {
             (BasicValue::Number(number), []) => Ok(Value::Number(number)),
-            (BasicValue::Numbers(numbers), []) => Ok(Value::List(numbers)),
-            (BasicValue::Numbers(numbers), [Step::Index(index @ 1..)]) => {
-                numbers.get(*index as usize - 1).copied().map(Value::Number).ok_or_else(absent)
+            (BasicValue::Numbers { values, .. }, []) => Ok(Value::List(values)),
+            (BasicValue::Numbers { dimensions, values }, steps) => {
+                let value = position(&dimensions, steps).and_then(|position| values.get(position));
+                value.copied().map(Value::Number).ok_or_else(absent)
             }
             (BasicValue::Text(codes), []) => {
                 let character = |code| basic::to_char(code).unwrap_or(char::REPLACEMENT_CHARACTER);
@@ -115,8 +122,10 @@ impl<'a> Variables<'a> {
         if self.artifact.variable(text).is_some() {
             return Ok(whole);
         }
-        match Expr::parse(text).as_ref().map(Expr::references) {
-            Ok([path]) if path.is_fixed() && path.span.len() == text.trim().len() => {
+        // BASIC writes `m[2][1]` as `m(2,1)`.
+        let indexed = text.replace('(', "[").replace(',', "][").replace(')', "]");
+        match Expr::parse(&indexed).as_ref().map(Expr::references) {
+            Ok([path]) if path.is_fixed() && path.span.len() == indexed.trim().len() => {
                 Ok((path.name.clone(), path.steps.clone()))
             }
             _ if self.is_basic(text) => Ok(whole),
@@ -133,8 +142,24 @@ impl<'a> Variables<'a> {
         })
     }
 
-    fn enum_member(&self, name: &str) -> Option<u8> {
-        self.artifact.enum_member(name)
+    /// The number that a path stands for in an expression, unless it is a variable.
+    fn constant(&self, path: Path) -> Result<Option<i64>, Diagnostic> {
+        let Artifact { symbols, machine, language, .. } = self.artifact;
+        if *language == Language::Pascal {
+            return Ok(self.artifact.constant(&path.to_string()).map(i64::from));
+        }
+        let symbol = symbols.get(path.name).filter(|_| path.steps.is_empty());
+        let Some(symbol) = symbol.filter(|symbol| symbol.kind == SymbolKind::Constant) else {
+            return Ok(None);
+        };
+        let ram = if machine.model() == Model::Nes { 0..0x8000 } else { 0x4000..0x10000 };
+        if ram.contains(&symbol.value) {
+            let value = symbol.value;
+            let message = format!("the constant `{path}` may be a number or an address");
+            let help = format!("write {value} for the number, or `{path}[0]` for the byte there");
+            return Err(Diagnostic::error(message).with_help(help));
+        }
+        Ok(Some(symbol.value))
     }
 
     fn peek(&self, address: u16, length: usize) -> Vec<u8> {
@@ -151,8 +176,8 @@ struct Reading<'a> {
 impl Environment for Reading<'_> {
     fn value(&mut self, path: Path) -> Result<Int, String> {
         let Self { variables, read } = self;
-        if let Some(member) = variables.enum_member(path.name) {
-            return Ok(member.into());
+        if let Some(number) = variables.constant(path).map_err(|error| error.message)? {
+            return Ok(number.into());
         }
         let value = if variables.is_basic(path.name) {
             match variables.basic(path) {
@@ -162,9 +187,6 @@ impl Environment for Reading<'_> {
             }
         } else {
             let variable = variables.locate(path).map_err(|error| error.message)?;
-            if variable.ty.size() != 1 {
-                return Err(format!("`{path}` is several bytes: name an element or a field"));
-            }
             variables.machine.peek(variable.address).into()
         };
         let line = format!("{path} = {value}");
@@ -179,11 +201,24 @@ impl Environment for Reading<'_> {
     }
 }
 
+/// Where an element is in a BASIC array. Its indices count from 1.
+fn position(dimensions: &[u16], steps: &[Step]) -> Option<usize> {
+    let start = (dimensions.len() == steps.len()).then_some(0)?;
+    dimensions.iter().zip(steps).try_fold(start, |position, (&size, step)| match step {
+        Step::Index(index) if (1..=size.into()).contains(index) => {
+            Some(position * usize::from(size) + *index as usize - 1)
+        }
+        _ => None,
+    })
+}
+
 /// The bytes that `variable` holds when it has this value.
 fn encode(variable: &Variable, value: &Value) -> Result<Vec<u8>, Diagnostic> {
     let name = &variable.name;
+    // Only assembly has signed bytes.
+    let lowest = if variable.ty == Type::Untyped { -128.0 } else { 0.0 };
     let byte = |number: &f64| {
-        let fits = number.fract() == 0.0 && (-128.0..256.0).contains(number);
+        let fits = number.fract() == 0.0 && (lowest..256.0).contains(number);
         fits.then_some(*number as i16 as u8).ok_or_else(|| {
             Diagnostic::error(format!("`{name}` is read as bytes, and {number} is no byte"))
                 .with_help("give a word as a list, low byte first: 1000 is [0xE8, 0x03]")
@@ -207,7 +242,7 @@ fn encode(variable: &Variable, value: &Value) -> Result<Vec<u8>, Diagnostic> {
     };
     // What lies at a plain label is as long as the manifest says.
     let size = usize::from(variable.ty.size());
-    if bytes.is_empty() || (bytes.len() != size && variable.ty != Type::Byte) {
+    if bytes.is_empty() || (bytes.len() != size && variable.ty != Type::Untyped) {
         let (size, given) = (count(size, "byte"), bytes.len());
         return Err(Diagnostic::error(format!(
             "`{name}` is {size} long, but the value has {given}"

@@ -49,10 +49,12 @@ impl<'a> Variables<'a> {
         Some(u16::from_le_bytes(self.take_bytes(2)?.try_into().ok()?))
     }
 
-    fn take_array(&mut self) -> Option<&'a [u8]> {
+    /// The size of each dimension, and the elements.
+    fn take_array(&mut self) -> Option<(Vec<u16>, &'a [u8])> {
         let length = self.take_word()?;
         let (&dimensions, rest) = self.take_bytes(length.into())?.split_first()?;
-        rest.get(2 * usize::from(dimensions)..)
+        let (sizes, data) = rest.split_at_checked(2 * usize::from(dimensions))?;
+        Some((sizes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(), data))
     }
 }
 
@@ -81,13 +83,13 @@ impl Iterator for Variables<'_> {
             }
             0b100 => {
                 name.push_str("()");
-                let data = self.take_array()?;
+                let (dimensions, data) = self.take_array()?;
                 let values = data.as_chunks().0.iter().map(number).collect();
-                (BasicValue::Numbers(values), data)
+                (BasicValue::Numbers { dimensions, values }, data)
             }
             0b110 => {
                 name.push('$');
-                let data = self.take_array()?;
+                let (_, data) = self.take_array()?;
                 (BasicValue::Text(data.to_vec()), data)
             }
             _ => return None,

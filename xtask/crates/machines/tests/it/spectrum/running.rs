@@ -15,10 +15,13 @@ fn variables_of_every_kind_are_read() {
     assert_eq!(report(&mut spectrum), "9 STOP statement, 30:4");
     let expected = [
         ("a", BasicValue::Number(-3.0)),
-        ("a()", BasicValue::Numbers(vec![0.0])),
+        ("a()", BasicValue::Numbers { dimensions: vec![1], values: vec![0.0] }),
         ("HIGHSCORE", BasicValue::Number(1e6)),
         ("i", BasicValue::Number(4.0)),
-        ("r", BasicValue::Numbers(vec![0.0, 0.0, 65_536.0, 0.0])),
+        (
+            "r",
+            BasicValue::Numbers { dimensions: vec![2, 2], values: vec![0.0, 0.0, 65_536.0, 0.0] },
+        ),
         ("s$", BasicValue::Text(b"\x605".to_vec())),
         ("t$", BasicValue::Text(b"  ok".to_vec())),
     ];

@@ -46,6 +46,7 @@ impl Builder<'_> {
         if prg_bytes.is_some() {
             let checked = self.check_pascal();
             pascal::add_globals(&mut built.artifact, checked.as_ref());
+            checked.inspect(|checked| pascal::find_collision_map(&mut built.artifact, checked));
         }
         Ok(built)
     }

@@ -45,14 +45,29 @@ pub(in crate::build) fn add_globals(artifact: &mut Artifact, program: Option<&hi
     let globals = artifact.symbols.iter().filter_map(|(label, symbol)| {
         let name = label.strip_prefix("variable_")?;
         let address = symbol.value.try_into().ok()?;
-        Some(Variable { name: name.into(), address, ty: declared(name).unwrap_or(Type::Byte) })
+        Some(Variable { name: name.into(), address, ty: declared(name).unwrap_or(Type::Untyped) })
     });
     artifact.variables = globals.collect();
     let Some(program) = program else { return };
     let members = program.enums.iter().flat_map(|each| each.members.iter().cloned().zip(0..=255));
     let constants =
         program.constants.iter().map(|constant| (constant.name.clone(), constant.value));
-    artifact.constants = members.chain(constants).collect();
+    let elements = program.tables.iter().filter(|table| table.owner.is_none()).flat_map(|table| {
+        (0..).zip(&table.values).map(|(index, value)| (format!("{}[{index}]", table.name), *value))
+    });
+    artifact.constants = members.chain(constants).chain(elements).collect();
+}
+
+/// The size of the collision map in another compiler's output, which is known if the source has no
+/// map or if the ROM holds it, packed from either end of the byte.
+pub(in crate::build) fn find_collision_map(artifact: &mut Artifact, program: &hir::Program) {
+    let is_in_rom = |map: &[u8]| artifact.image.windows(map.len()).any(|bytes| bytes == map);
+    artifact.sizes.collision_map = match program.assets.collision_map {
+        None => Some(0),
+        Some(map) => {
+            (is_in_rom(&map) || is_in_rom(&map.map(u8::reverse_bits))).then_some(map.len() as u32)
+        }
+    };
 }
 
 fn describe_type(program: &hir::Program, ty: hir::Type) -> Type {
