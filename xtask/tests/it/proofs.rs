@@ -62,6 +62,81 @@ fn a_pascal_function_is_an_entry_with_its_parameters_and_result() {
 }
 
 #[test]
+fn pascal_booleans_and_enumerations_have_only_their_values() {
+    let source = "program P;
+        type Way = (North, South, East); Actor = record Alive: boolean; Facing: Way; X: byte; end;
+        var Hero: Actor;
+        function Routine(Turned: boolean; Wanted: Way): boolean;
+        begin Routine := Hero.Alive and (not Turned) and (Hero.Facing = Wanted) end;
+        function Negated(Flag: boolean): boolean;
+        begin Negated := not Flag end;
+        begin nes.set_background_color($0F); nes.run end.";
+    let contracts = r#"inputs.h = "Hero"
+        outputs.result = "h.Alive && !Turned && h.Facing == Wanted"
+        [[program.routine]]
+        entry = "Negated"
+        outputs.result = "!Flag""#;
+    project("nes-ntsc", "main.nsp", source, contracts)
+        .retro("verify")
+        .passes()
+        .says("routine is proved for all 9,216 inputs")
+        .says("Negated is proved for all 2 inputs");
+}
+
+#[test]
+fn a_proof_states_what_it_assumes_of_the_stack() {
+    mos6502(" sta $0180 / tsx / lda $0104,x / rts", "scratch = [\"$180\"]\npreserves = [\"y\"]")
+        .retro("verify")
+        .passes()
+        .says("S is from $40 to $FB at entry")
+        .says("stack stays clear of its data from $0180 to $0180");
+}
+
+#[test]
+fn each_verdict_says_what_to_do_next() {
+    let jump = " ld hl,(vector) / jp (hl)\nvector: dw done\ndone: ret";
+    for (source, contract, advice) in [
+        (" inc a / ret", "inputs.n = \"a\"\noutputs.a = \"n + 1\"", "write `(...) & 0xFF`"),
+        (" scf / ret", "outputs.carry = 4", "write `(...) != 0`"),
+        (jump, "preserves = [\"a\"]", "constants = [\"vector\"]"),
+        (" db $3E / nop / ret", "preserves = [\"b\"]", "constants = [\"routine\"]"),
+        (" nop / db $3E / nop / ret", "preserves = [\"b\"]", "constants = [\"routine+1\"]"),
+        (" ld (hl),a / ret", "inputs.p = \"hl\"", "say in `requires` where it points"),
+    ] {
+        z80(source, contract).retro("verify").fails().says(advice);
+    }
+    z80(" push bc / ret", "preserves = [\"a\"]")
+        .retro("verify")
+        .fails()
+        .says("left the stack unbalanced")
+        .never_says("leaves unknown");
+}
+
+#[test]
+fn a_contract_without_results_is_not_called_proved() {
+    z80(" inc a / ret", "inputs.n = \"a\"")
+        .retro("verify")
+        .passes()
+        .says("no outputs to check")
+        .never_says("proved");
+    // A size needs no contract, even though the pointer could be anywhere.
+    z80(" ld (hl),a / ret", "budget.bytes = 2").retro("verify").passes().says("no exact cycles");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn counting_fits_in_a_small_address_space() {
+    let project = mos6502(" adc other / rts", &format!("{ADD}\nrequires = \"m < n\""));
+    let output = std::process::Command::new("sh")
+        .args(["-c", "ulimit -v 1000000 && exec \"$0\" verify", env!("CARGO_BIN_EXE_cargo-retro")])
+        .current_dir(project.root())
+        .env("RAYON_NUM_THREADS", "1")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("of 32,640 inputs"), "{output:?}");
+}
+
+#[test]
 fn two_contracts_of_one_entry_need_names() {
     let project = z80(
         " ret",

@@ -126,7 +126,7 @@ fn entry_point(
     Some(EntryPoint {
         name: routine.name.clone(),
         address: image.address_of(label),
-        parameters: parameters.map(|(&id, &at)| (program[id].name.clone(), passed(at))).collect(),
+        parameters: parameters.map(|(&id, &at)| (id, passed(at))).collect(),
         result: passed(signature.result),
         scratch,
     })

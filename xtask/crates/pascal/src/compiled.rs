@@ -43,8 +43,8 @@ pub struct EntryPoint {
     /// As declared.
     pub name: String,
     pub address: u16,
-    /// By declared name. A parameter that the routine never reads is passed nowhere.
-    pub parameters: Vec<(String, Option<Passed>)>,
+    /// A parameter that the routine never reads is passed nowhere.
+    pub parameters: Vec<(hir::VariableId, Option<Passed>)>,
     pub result: Option<Passed>,
     /// The addresses of locals and runtime variables that a call may change.
     pub scratch: Vec<u16>,

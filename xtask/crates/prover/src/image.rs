@@ -85,12 +85,17 @@ impl Image {
         self.cpu
     }
 
+    pub fn is_ram(&self, address: u16) -> bool {
+        self.kind(address).is_ram()
+    }
+
     /// The NES has its 2 KiB of RAM four times over.
     #[inline]
     pub(crate) fn canonical(&self, address: u16) -> u16 {
         if self.cpu == Cpu::Mos6502 && address < 0x2000 { address & 0x7FF } else { address }
     }
 
+    #[inline]
     pub(crate) fn kind(&self, address: u16) -> Kind {
         self.kinds[usize::from(address)]
     }
@@ -101,7 +106,7 @@ impl Image {
     }
 
     /// Whether the byte is part of one of the program's instructions, if the build says.
-    pub(crate) fn is_instruction(&self, address: u16) -> Option<bool> {
+    pub fn is_instruction(&self, address: u16) -> Option<bool> {
         self.instructions.as_ref().map(|instructions| instructions[usize::from(address)])
     }
 

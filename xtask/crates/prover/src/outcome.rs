@@ -1,6 +1,7 @@
 //! What checking a routine can come to.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use num_bigint::BigUint;
 
@@ -36,6 +37,10 @@ pub struct Proof {
     pub worst_inputs: Inputs,
     /// Undeclared state that the worst case also needs.
     pub worst_undeclared: Vec<(Slot, u8)>,
+    /// If a 6502 routine reads S, the values at entry that the proof covers.
+    pub stack_pointers: Option<RangeInclusive<u8>>,
+    /// The span of a 6502 routine's own data in page 1, which the stack is taken to stay clear of.
+    pub data_in_stack_page: Option<RangeInclusive<u16>>,
 }
 
 /// A call that breaks the contract on the independent emulator.
@@ -57,6 +62,8 @@ pub enum Breach {
         name: String,
         actual: Int,
         expected: Int,
+        /// How wide the output is.
+        bits: usize,
     },
     NotPreserved {
         name: String,
@@ -75,7 +82,8 @@ pub enum Breach {
     },
 }
 
-/// Why there is no proof. `at` is the instruction's address.
+/// Why there is no proof. `at` is the instruction's address. `data` is a byte loaded into RAM
+/// that what is unknown hangs on, and that is not among the contract's constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// A port, or an address that is neither RAM nor fixed ROM.
@@ -89,18 +97,23 @@ pub enum Obstacle {
     /// An undocumented instruction, or bytes whose values are not known.
     UnknownOpcode {
         at: u16,
+        data: Option<u16>,
     },
     UnknownJump {
         at: u16,
+        data: Option<u16>,
     },
     /// A memory access with more than [`crate::MAX_ADDRESSES`] addresses, or ones that could not be listed.
     UnknownAddress {
         at: u16,
+        data: Option<u16>,
     },
     /// The stack pointer took an unknown value, or the stack grew past its limit.
     Stack {
         at: u16,
     },
+    /// Wherever the stack is, the routine may use it as ordinary memory.
+    NoRoomForStack,
     StepLimit {
         at: u16,
     },

@@ -1,13 +1,16 @@
 //! The questions that make up a proof, in the order in which they are asked.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use num_bigint::BigUint;
 
-use crate::concrete::{Call, Ending, Runner};
+use crate::concrete::{Call, Ending, Runner, room_for_stack};
 use crate::logic::{Answer, Bit, Effort, Graph, Model, Solver, constant};
 use crate::symbolic::{Circuit, Counter, Entry, Exploration, code_bytes, explore};
-use crate::{Contract, ContractError, Failure, Limits, Obstacle, Outcome, Proof, Samples, Verdict};
+use crate::{
+    Contract, ContractError, Cpu, Failure, Limits, Obstacle, Outcome, Proof, Samples, Verdict,
+};
 
 /// How many stuck paths are run on the emulator, in case one is a plain failure.
 const MAX_SUSPECTS: usize = 8;
@@ -37,12 +40,13 @@ pub fn prove(contract: &Contract, limits: Limits) -> Result<Outcome, ContractErr
         }
         let inputs = requires.and_then(|requires| prover.count_inputs(requires));
         let code = code_bytes(&contract, &found);
+        prover.room = room_for_stack(&contract, &(&found.touched | &code));
         let declared = contract
             .input_slots()
             .filter_map(|slot| slot.address())
             .chain(contract.writable.iter().copied());
         let mut state: BTreeSet<u16> = declared.chain(found.touched.iter().copied()).collect();
-        state.retain(|address| contract.image.kind(*address).is_ram() && !code.contains(address));
+        state.retain(|address| contract.image.is_ram(*address) && !code.contains(address));
         let verdict = match prover.judge(&found, requires.unwrap_or(Bit::TRUE)) {
             Ok(proof) => Verdict::Proved(proof),
             Err(Stop::Mistaken(error)) => return Err(error),
@@ -84,7 +88,8 @@ struct Prover<'a> {
     entry: Entry<'a>,
     solver: Solver<'a>,
     runner: Runner<'a>,
-    usual: Call,
+    /// Where the emulator has its stack.
+    room: Range<usize>,
     /// The samples that have passed on the circuit.
     simulated: u64,
 }
@@ -92,26 +97,23 @@ struct Prover<'a> {
 impl<'a> Prover<'a> {
     fn new(graph: &'a Graph, contract: &'a Contract<'a>, limits: Limits) -> Self {
         let (entry, solver) = (Entry::new(graph, contract), Solver::new(graph, limits));
-        let (runner, usual) = (Runner::new(contract, limits.steps), Call::usual(contract));
-        Self { graph, contract, limits, entry, solver, runner, usual, simulated: 0 }
+        let runner = Runner::new(contract, limits.steps);
+        let room = room_for_stack(contract, &BTreeSet::new());
+        Self { graph, contract, limits, entry, solver, runner, room, simulated: 0 }
     }
 
     /// Gives `requires` as a bit, having made constants of the input bits that it fixes, so that a
     /// pointer with one value costs no more than an address. `None` if it is too hard.
     fn restrict_inputs(&mut self) -> Result<Option<Bit>, ContractError> {
-        let Some(requires) = &self.contract.requires else { return Ok(Some(Bit::TRUE)) };
-        let Some(circuit) = Circuit::of(requires, &mut self.entry, self.limits.gates) else {
-            return Ok(None);
-        };
-        match self.solver.satisfy(&[circuit.undefined], Effort::Full) {
+        let Some((holds, undefined)) = self.requirements() else { return Ok(None) };
+        match self.solver.satisfy(&[undefined], Effort::Full) {
             Answer::No => {}
             Answer::Unknown => return Ok(None),
             Answer::Yes(model) => {
-                let call = self.plainest(vec![circuit.undefined], model);
+                let call = self.plainest(vec![undefined], model);
                 return self.runner.failure(call).map(|_| None);
             }
         }
-        let holds = circuit.holds(self.graph);
         let example = match self.solver.satisfy(&[holds], Effort::Full) {
             Answer::Yes(model) => model,
             Answer::No => return Err(ContractError::Unsatisfiable),
@@ -124,8 +126,20 @@ impl<'a> Prover<'a> {
             bits.iter().copied().zip(self.solver.evaluate(&example, &bits)).collect();
         fixed.retain(|bit, value| !self.solver.may_hold(&[holds, bit.is(!*value)]));
         self.entry.pin(&fixed);
-        Ok(Circuit::of(requires, &mut self.entry, self.limits.gates)
-            .map(|circuit| circuit.holds(self.graph)))
+        Ok(self.requirements().map(|(holds, _)| holds))
+    }
+
+    /// True if the inputs are allowed; and true if `requires` has no value for them.
+    fn requirements(&mut self) -> Option<(Bit, Bit)> {
+        let graph = self.graph;
+        let in_range = graph.all(self.contract.largest.iter().map(|(slot, largest)| {
+            let bits = self.entry.bits(*slot);
+            let byte = std::array::from_fn(|index| bits.get(index).copied().unwrap_or(Bit::FALSE));
+            !graph.subtract::<8>(constant(*largest), byte, Bit::FALSE)[1][7]
+        }));
+        let Some(requires) = &self.contract.requires else { return Some((in_range, Bit::FALSE)) };
+        let circuit = Circuit::of(requires, &mut self.entry, self.limits.gates)?;
+        Some((graph.and(in_range, circuit.holds(graph)), graph.and(in_range, circuit.undefined)))
     }
 
     fn judge(&mut self, found: &Exploration, requires: Bit) -> Result<Proof, Stop> {
@@ -148,6 +162,10 @@ impl<'a> Prover<'a> {
             return Err(stop);
         }
         self.rule_out_stuck_paths(found)?;
+        let deepest = found.depths.keys().last().map_or(0, |depth| *depth as usize);
+        if self.room.len() < deepest + 2 {
+            return Err(Stop::Stuck(Obstacle::NoRoomForStack));
+        }
         let always = graph.and(found.assumed, requires);
         if matches!(answer, Answer::Unknown) {
             match self.solver.sample(always, broken, self.limits.simulations) {
@@ -162,7 +180,12 @@ impl<'a> Prover<'a> {
         // Every input returns, so the merged state stands for all of them.
         let (best_cycles, _) = self.extreme_cycles(always, &returned.cycles, false)?;
         let (worst_cycles, worst) = self.extreme_cycles(always, &returned.cycles, true)?;
+        let mut in_stack_page = found.touched.range(0x100..0x200).copied();
+        let first = in_stack_page.next().filter(|_| self.contract.image.cpu() == Cpu::Mos6502);
         Ok(Proof {
+            stack_pointers: found.stack_pointers.clone(),
+            data_in_stack_page: first
+                .map(|first| first..=in_stack_page.next_back().unwrap_or(first)),
             stack_bytes: self.deepest_stack(found)?,
             best_cycles,
             worst_cycles,
@@ -213,7 +236,7 @@ impl<'a> Prover<'a> {
 
     fn rule_out_stuck_paths(&mut self, found: &Exploration) -> Result<(), Stop> {
         let unfollowed = found.stuck.iter().filter_map(|(_, obstacle)| match obstacle {
-            Obstacle::UnknownOpcode { at } | Obstacle::UnknownJump { at } => Some(*at),
+            Obstacle::UnknownOpcode { at, .. } | Obstacle::UnknownJump { at, .. } => Some(*at),
             _ => None,
         });
         self.runner.unfollowed = unfollowed.collect::<BTreeSet<_>>().into_iter().collect();
@@ -291,12 +314,16 @@ impl<'a> Prover<'a> {
     /// The simplest call that meets `conditions`, as `model` does.
     fn plainest(&mut self, mut conditions: Vec<Bit>, mut model: Model) -> Call {
         let support = self.solver.support(&conditions);
-        let wishes = self.entry.wishes(&self.usual).into_iter();
+        let wishes = self.entry.wishes(&self.usual_call()).into_iter();
         let (bound, free): (Vec<Bit>, Vec<Bit>) =
             wishes.partition(|wish| support.contains(wish) || support.contains(&!*wish));
         self.solver.prefer(&mut conditions, &mut model, &bound, Effort::Brief);
         model.grant(self.graph, &free);
         self.entry.call(&mut self.solver, &model)
+    }
+
+    fn usual_call(&self) -> Call {
+        Call::usual(self.contract.image.cpu(), &self.room)
     }
 
     fn count_inputs(&mut self, condition: Bit) -> Option<BigUint> {
@@ -310,7 +337,7 @@ impl<'a> Prover<'a> {
         let slots = self.contract.input_slots().map(|slot| self.entry.bits(slot));
         let pinned: Vec<_> =
             slots.map(|bits| (mask(&bits, None), mask(&bits, Some(true)))).collect();
-        let sampled = self.runner.sample(&pinned, self.limits)?;
+        let sampled = self.runner.sample(&self.usual_call(), &pinned, self.limits)?;
         Ok(sampled.map(|samples| Samples { simulated: self.simulated, ..samples }))
     }
 }

@@ -29,7 +29,10 @@ impl Runner<'_> {
             _ => return Ok(None),
         };
         let (mut undeclared, mut changed_data) = (Vec::new(), Vec::new());
-        for (slot, value) in self.undeclared_that_matters(&call, &ending) {
+        self.known_astray = Some(breach.clone());
+        let matters = self.undeclared_that_matters(&call, &ending);
+        self.known_astray = None;
+        for (slot, value) in matters {
             match slot.address().filter(|address| contract.image.kind(*address).is_loaded_data()) {
                 Some(address) if value != contract.image.byte(address) => {
                     changed_data.push((address, value))

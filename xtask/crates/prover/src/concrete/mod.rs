@@ -5,21 +5,20 @@ mod explain;
 mod memory;
 mod runner;
 mod sampling;
+mod stack;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 #[cfg(test)]
 pub(crate) use cores::{Core, Mos6502, Pins, Z80};
 pub(crate) use runner::{Ending, Runner};
 pub use sampling::sample;
+pub(crate) use stack::room_for_stack;
 
 use crate::cpu::Registers;
 use crate::cpu::register::F;
-use crate::image::Kind;
 use crate::{Contract, Cpu, Slot};
-
-/// Above the Spectrum's screen and system variables.
-const FREE_RAM: u16 = 0x5D00;
 
 /// Everything that decides what one call does. Memory that is not listed holds what was loaded, or 0.
 #[derive(Clone, Debug)]
@@ -34,15 +33,18 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// A call with zeros in the registers, and the stack and the caller out of the routine's way.
-    pub fn usual(contract: &Contract) -> Self {
-        let (stack_pointer, return_link) = match contract.image.cpu() {
+    /// A call with zeros in the registers, and the stack and the caller in `room`.
+    pub fn usual(cpu: Cpu, room: &Range<usize>) -> Self {
+        let (stack_pointer, return_link) = match cpu {
             Cpu::Z80 => {
-                let middle = middle_of_free_ram(contract);
+                let middle = room.start.midpoint(room.end) as u16;
                 (middle, middle.wrapping_add(0x101))
             }
             // No program runs from a mirror of page zero, and RTS's extra read there is harmless.
-            Cpu::Mos6502 => (0x1EF, 0x1800),
+            Cpu::Mos6502 => {
+                let above = (room.len() / 8).clamp(2, 16) as i16;
+                (cpu.stack_address(room.end as u16, -1 - above), 0x1800)
+            }
         };
         Self {
             registers: <_>::default(),
@@ -81,15 +83,4 @@ fn write(registers: &mut Registers<u8>, slot: Slot, value: u8, memory: impl FnOn
         Slot::Register(register) => registers[usize::from(register)] = value,
         Slot::Memory(address) => memory(address),
     }
-}
-
-/// As far as can be from anything in use.
-fn middle_of_free_ram(contract: &Contract) -> u16 {
-    let loaded = (FREE_RAM..=0xFFFF).filter(|address| contract.image.kind(*address) != Kind::Ram);
-    let declared =
-        contract.writable.union(&contract.varying).copied().filter(|address| *address > FREE_RAM);
-    let mut used: Vec<u16> = loaded.chain(declared).chain([FREE_RAM, 0xFFFF]).collect();
-    used.sort_unstable();
-    let widest = used.windows(2).max_by_key(|gap| gap[1] - gap[0]);
-    widest.map_or(FREE_RAM, |gap| gap[0].midpoint(gap[1]))
 }

@@ -31,6 +31,8 @@ pub(crate) struct Runner<'a> {
     pub unfollowed: Vec<u16>,
     /// It is known that no path uses a device, so any read of one is the 6502's idle cycle.
     pub needs_no_device: bool,
+    /// A stray return that ends a call at once, since where it happens to lead explains nothing.
+    pub(super) known_astray: Option<Breach>,
     step_limit: u64,
     /// Instructions run, and calls tried, so far.
     pub(super) steps: u64,
@@ -44,6 +46,7 @@ impl<'a> Runner<'a> {
             expected: Vec::new(),
             unfollowed: Vec::new(),
             needs_no_device: false,
+            known_astray: None,
             step_limit,
             steps: 0,
         }
@@ -93,6 +96,9 @@ impl<'a> Runner<'a> {
     #[inline]
     fn consult_oracles(&mut self, registers: &Registers<u8>) -> Result<(), Ending> {
         let read = |slot| read(registers, slot, |address| self.memory.read(address));
+        if self.contract.largest.iter().any(|(slot, largest)| read(*slot) > *largest) {
+            return Err(Ending::Excluded);
+        }
         if let Some(requires) = &self.contract.requires
             && requires.eval(read).map_err(|error| Ending::Undefined(None, error))?.is_zero()
         {
@@ -118,7 +124,7 @@ impl<'a> Runner<'a> {
                 .value(|slot| read(registers, slot, |address| self.memory.read(address)));
             (actual != *expected).then(|| match (output.name.clone(), expected.clone()) {
                 (name, expected) if output.oracle.is_some() => {
-                    Breach::Output { name, actual, expected }
+                    Breach::Output { name, actual, expected, bits: output.place.bits() }
                 }
                 (name, before) => Breach::NotPreserved { name, before, after: actual },
             })
@@ -163,13 +169,14 @@ impl<'a> Runner<'a> {
                     surplus => self.broke(Breach::Unbalanced { surplus, at }),
                 };
             }
-            if C::is_return(opcode)
-                && astray.is_none()
-                && self.is_program(at)
-                && !self.is_program(core.pc())
-                && surplus(&core) != 0
-            {
-                astray = Some(Breach::Unbalanced { surplus: surplus(&core), at });
+            if C::is_return(opcode) && astray.is_none() && surplus(&core) != 0 {
+                let breach = Some(Breach::Unbalanced { surplus: surplus(&core), at });
+                if breach == self.known_astray {
+                    astray = breach;
+                    break;
+                } else if self.is_program(at) && !self.is_program(core.pc()) {
+                    astray = breach;
+                }
             }
         }
         astray.map_or(Ending::Inconclusive, Ending::Broke)

@@ -1,11 +1,12 @@
 //! Seeded random calls, on all cores.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::{Call, Ending, Runner, write};
+use super::{Call, Ending, Runner, room_for_stack, write};
 use crate::cpu::register::{F, IFF};
 use crate::{BATCHES, Contract, ContractError, Failure, Limits, Samples, Slot};
 
@@ -17,19 +18,32 @@ pub fn sample(
     contract: &Contract,
     limits: Limits,
 ) -> Result<Result<Samples, Failure>, ContractError> {
-    Runner::new(contract, limits.steps)
-        .sample(&vec![(0xFF, 0); contract.input_slots().count()], limits)
+    let usual = Call::usual(contract.image.cpu(), &room_for_stack(contract, &BTreeSet::new()));
+    let unpinned = vec![(0xFF, 0); contract.input_slots().count()];
+    Runner::new(contract, limits.steps).sample(&usual, &unpinned, limits)
+}
+
+/// One slot of an input, and what is known of the values that it may be given.
+struct Input {
+    slot: Slot,
+    largest: u8,
+    free: u8,
+    fixed: u8,
 }
 
 impl Runner<'_> {
     /// `pinned` gives, for each input slot, the bits that `requires` leaves free and the others' values.
     pub fn sample(
         &mut self,
+        usual: &Call,
         pinned: &[(u8, u8)],
         limits: Limits,
     ) -> Result<Result<Samples, Failure>, ContractError> {
-        let inputs: Vec<_> = self.contract.input_slots().zip(pinned.iter().copied()).collect();
-        let usual = Call::usual(self.contract);
+        let input = |(slot, &(free, fixed))| {
+            let largest = self.contract.largest.get(&slot).copied().unwrap_or(u8::MAX);
+            Input { slot, largest, free, fixed }
+        };
+        let inputs: Vec<_> = self.contract.input_slots().zip(pinned).map(input).collect();
         // Only the first failing batch is reported, so those after it need not run.
         let first_failure = AtomicU64::new(BATCHES);
         let batch = |runner: &mut Self, seed| {
@@ -54,7 +68,7 @@ impl Runner<'_> {
 
     fn batch(
         &mut self,
-        inputs: &[(Slot, (u8, u8))],
+        inputs: &[Input],
         mut call: Call,
         seed: u64,
         limits: Limits,
@@ -77,7 +91,10 @@ impl Runner<'_> {
             if draw % 8 == 0 {
                 lean_to_edges(&mut values, &mut rng);
             }
-            for (value, (slot, (free, fixed))) in values.iter_mut().zip(inputs) {
+            for (value, Input { slot, largest, free, fixed }) in values.iter_mut().zip(inputs) {
+                if *value > *largest {
+                    *value %= largest + 1;
+                }
                 *value = *value & free | fixed;
                 write(&mut call.registers, *slot, *value, |address| {
                     self.memory.poke(address, *value)
@@ -98,7 +115,10 @@ impl Runner<'_> {
                 Ending::Excluded => {}
                 Ending::Broke(_) | Ending::Undefined(..) => {
                     call.memory.extend(self.memory.guessed.take());
-                    inputs.iter().zip(values).for_each(|((slot, _), value)| call.set(*slot, value));
+                    inputs
+                        .iter()
+                        .zip(values)
+                        .for_each(|(input, value)| call.set(input.slot, value));
                     return Err(call);
                 }
             }

@@ -5,7 +5,7 @@ mod oracle;
 mod place;
 mod scope;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use builder::{ContractBuilder, Mistake};
 pub(crate) use oracle::{Binding, Oracle};
@@ -22,6 +22,8 @@ pub struct Contract<'a> {
     pub(crate) entry: u16,
     pub(crate) inputs: Vec<Input>,
     pub(crate) requires: Option<Oracle>,
+    /// The most that a slot can hold at entry, where its type has fewer values than it has room for.
+    pub(crate) largest: BTreeMap<Slot, u8>,
     pub(crate) outputs: Vec<Output>,
     /// The memory of the outputs, and the scratch memory.
     pub(crate) writable: BTreeSet<u16>,
@@ -50,6 +52,11 @@ impl Contract<'_> {
     /// Whether it promises only to return, so that a proof gives its costs and no more.
     pub fn is_costs_only(&self) -> bool {
         self.inputs.is_empty() && self.outputs.is_empty() && self.writable.is_empty()
+    }
+
+    /// Whether it says anything of the values that the routine ends with.
+    pub fn has_results(&self) -> bool {
+        !self.outputs.is_empty()
     }
 
     pub(crate) fn may_write(&self, address: u16) -> bool {

@@ -8,6 +8,8 @@ pub(crate) struct Oracle {
     pub expr: Expr,
     /// One for each of the expression's references.
     pub bindings: Vec<Binding>,
+    /// For each, whether it can only be 0 or 1, so that `!` is logical on it.
+    pub is_boolean: Vec<bool>,
 }
 
 #[derive(Clone)]
@@ -24,15 +26,11 @@ pub(crate) enum Binding {
 impl Oracle {
     #[inline]
     pub fn eval(&self, read: impl Fn(Slot) -> u8) -> Result<Int, ExprError> {
-        self.expr.eval(&mut Machine { bindings: &self.bindings, read })
+        self.expr.eval(&mut Machine { oracle: self, read })
     }
 }
 
 impl Binding {
-    pub fn is_flag(&self) -> bool {
-        matches!(self, Self::Place(place) if place.is_flag())
-    }
-
     pub fn slots(&self) -> &[Slot] {
         match self {
             Self::Number(_) => &[],
@@ -43,14 +41,14 @@ impl Binding {
 }
 
 struct Machine<'a, F> {
-    bindings: &'a [Binding],
+    oracle: &'a Oracle,
     read: F,
 }
 
 impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
     #[inline]
     fn value(&mut self, path: Path<'_>) -> Result<Int, String> {
-        match &self.bindings[path.id] {
+        match &self.oracle.bindings[path.id] {
             Binding::Number(value) => Ok((*value).into()),
             Binding::Place(place) => Ok(place.value(&self.read)),
             Binding::Table { position, bytes } => {
@@ -63,7 +61,7 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
     }
 
     fn is_boolean(&self, path: Path<'_>) -> bool {
-        self.bindings[path.id].is_flag()
+        self.oracle.is_boolean[path.id]
     }
 }
 

@@ -108,6 +108,10 @@ impl Place {
         &self.0
     }
 
+    pub(crate) fn bits(&self) -> usize {
+        self.0.iter().map(|slot| slot.bits()).sum()
+    }
+
     pub(crate) fn addresses(&self) -> impl Iterator<Item = u16> {
         self.0.iter().filter_map(|slot| slot.address())
     }

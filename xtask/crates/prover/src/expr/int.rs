@@ -34,6 +34,12 @@ impl Int {
         matches!(self.0, Repr::Small(0))
     }
 
+    /// Whether it is an unsigned number of at most this many bits.
+    pub fn fits(&self, bits: usize) -> bool {
+        let value = self.to_big();
+        !value.is_negative() && value.bits() <= bits as u64
+    }
+
     pub(crate) fn to_big(&self) -> BigInt {
         match &self.0 {
             Repr::Small(value) => BigInt::from(*value),

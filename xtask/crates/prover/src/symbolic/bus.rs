@@ -57,7 +57,8 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
             }
             // No value at all means that no input comes this way, which a later question confirms.
             if values.is_empty() {
-                self.stop(Obstacle::UnknownOpcode { at: self.state.pc });
+                let data = self.explorer.data_behind(bits);
+                self.stop(Obstacle::UnknownOpcode { at: self.state.pc, data });
             }
             self.state.choices.push(values.first().copied().unwrap_or(0));
         }
@@ -76,6 +77,13 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
         };
         let key =
             if on_stack { graph.subtract(address, stack_pointer, Bit::FALSE)[0] } else { address };
+        if on_stack && self.cpu == Cpu::Mos6502 {
+            // Indexing does not wrap in page 1 as the stack does, but what the caller pushed is inside it.
+            let offsets = self.explorer.values(self.state, &key, MAX_ADDRESSES).unwrap_or_default();
+            let above = offsets.into_iter().map(u16::cast_signed).filter(|offset| *offset > 0);
+            let above = above.filter(|offset| self.cpu.stack_reach().contains(offset)).max();
+            self.explorer.assume_stack_reaches(above.unwrap_or(0));
+        }
         let cell = |value: u16| match on_stack {
             true => self
                 .cpu
@@ -90,11 +98,11 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
             values.into_iter().map(|value| Some((value, cell(value)?))).collect()
         });
         if cells.is_none() {
-            self.stop(if limit == 1 {
-                Obstacle::Stack { at }
-            } else {
-                Obstacle::UnknownAddress { at }
-            });
+            let obstacle = match limit {
+                1 => Obstacle::Stack { at },
+                _ => Obstacle::UnknownAddress { at, data: self.explorer.data_behind(&address) },
+            };
+            self.stop(obstacle);
         }
         let cells = cells.unwrap_or_default();
         self.explorer.steps += cells.len() as u64 / 8;
@@ -114,7 +122,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
         let allowed = match cell {
             Cell::Memory(address) => {
                 self.touch(address, true);
-                let allowed = contract.may_write(address) && contract.image.kind(address).is_ram();
+                let allowed = contract.may_write(address) && contract.image.is_ram(address);
                 if allowed {
                     self.explorer.found.overwritten.insert(address);
                 }
@@ -188,7 +196,7 @@ impl Bus for Step<'_, '_, '_> {
         let address = contract.image.canonical(self.next);
         self.next = self.next.wrapping_add(1);
         match contract.image.kind(address) {
-            Kind::Io => self.stop(Obstacle::UnknownOpcode { at: self.state.pc }),
+            Kind::Io => self.stop(Obstacle::UnknownOpcode { at: self.state.pc, data: None }),
             Kind::Unsorted if !contract.varying.contains(&address) => {
                 self.explorer.entry.fetched.insert(address);
             }
@@ -254,10 +262,7 @@ impl Bus for Step<'_, '_, '_> {
         };
         self.explorer.stack_is_exposed = true;
         if self.cpu == Cpu::Mos6502 {
-            // Indexing does not wrap in page 1 as the stack does, so all within reach must be inside it.
-            let reach = self.cpu.stack_reach();
-            let in_page = |offset: &i16| graph.offset(at_entry, (*offset).into())[8];
-            self.explorer.found.assumed = graph.and(in_page(reach.start()), in_page(reach.end()));
+            self.explorer.assume_stack_reaches(offset.max(2));
         }
         graph.offset(at_entry, offset.into())
     }

@@ -159,6 +159,19 @@ impl<'a> Entry<'a> {
         wishes
     }
 
+    /// The first byte of loaded data, neither an input nor written, that has one of `variables`.
+    pub fn loaded_data_among(&self, variables: &BTreeSet<Bit>) -> Option<u16> {
+        let contract = self.contract;
+        self.cells.iter().find_map(|(cell, bits)| {
+            let Cell::Memory(address) = *cell else { return None };
+            let is_declared =
+                contract.varying.contains(&address) || contract.writable.contains(&address);
+            let is_read = bits.iter().any(|bit| variables.contains(bit));
+            (is_read && !is_declared && contract.image.kind(address).is_loaded_data())
+                .then_some(address)
+        })
+    }
+
     /// The call that `model` describes.
     pub fn call(&self, solver: &mut Solver, model: &Model) -> Call {
         let mut number = |bits: &[Bit]| solver.number(model, bits) as u16;

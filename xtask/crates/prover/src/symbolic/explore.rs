@@ -4,6 +4,7 @@
 //! before either moves on, and the exits of a loop gather behind it.
 
 use std::collections::{BTreeMap, BTreeSet, btree_map};
+use std::ops::RangeInclusive;
 
 use super::Entry;
 use super::bus::Step;
@@ -24,6 +25,8 @@ pub struct Exploration {
     pub depths: BTreeMap<u32, Bit>,
     /// What is taken for granted about where the stack is.
     pub assumed: Bit,
+    /// The same as the values of a 6502's S at entry, if the routine reads S.
+    pub stack_pointers: Option<RangeInclusive<u8>>,
     /// The address of each instruction that was run.
     pub instructions: BTreeSet<u16>,
     pub touched: BTreeSet<u16>,
@@ -59,6 +62,7 @@ pub fn explore<'a>(
         stuck,
         depths,
         assumed,
+        stack_pointers: None,
         instructions,
         touched,
         overwritten,
@@ -103,7 +107,7 @@ impl Explorer<'_, '_> {
         let result = result.map_err(|unsupported| match unsupported {
             Unsupported::Port => Obstacle::Io { at, address: None },
             Unsupported::Halt => Obstacle::Halt { at },
-            Unsupported::Opcode => Obstacle::UnknownOpcode { at },
+            Unsupported::Opcode => Obstacle::UnknownOpcode { at, data: None },
         });
         let (after, obstacle) = step.finish();
         let executed = match obstacle.map_or(result, Err) {
@@ -139,10 +143,8 @@ impl Explorer<'_, '_> {
         }
         // A jump to any of many hundreds of places is one to nowhere in particular.
         let Some(targets) = self.values(&state, &target, MAX_ADDRESSES / 16) else {
-            return self
-                .found
-                .stuck
-                .push((state.condition(), Obstacle::UnknownJump { at: state.pc }));
+            let obstacle = Obstacle::UnknownJump { at: state.pc, data: self.data_behind(&target) };
+            return self.found.stuck.push((state.condition(), obstacle));
         };
         for pc in targets {
             self.steps += state.weight();
@@ -177,6 +179,21 @@ impl Explorer<'_, '_> {
 
     pub(super) fn misbehave(&mut self, condition: Bit) {
         self.found.misbehaves = self.entry.graph.or(self.found.misbehaves, condition);
+    }
+
+    /// Takes for granted that a 6502's stack does not wrap round page 1 up to this far above S.
+    pub(super) fn assume_stack_reaches(&mut self, above: i16) {
+        let (graph, below) = (self.entry.graph, *Cpu::Mos6502.stack_reach().start());
+        let highest = self.found.stack_pointers.as_ref().map_or(u8::MAX, |range| *range.end());
+        let highest = highest.min(u8::MAX - above as u8);
+        let in_page = |offset: i64| graph.offset(self.entry.stack_pointer, offset)[8];
+        self.found.assumed = graph.and(in_page(below.into()), in_page((u8::MAX - highest).into()));
+        self.found.stack_pointers = Some(below.unsigned_abs() as u8..=highest);
+    }
+
+    /// A byte of loaded data that `bits` depend on, and that `constants` could make known.
+    pub(super) fn data_behind(&mut self, bits: &[Bit]) -> Option<u16> {
+        self.entry.loaded_data_among(&self.solver.support(bits))
     }
 
     /// The values that `bits` take for the inputs that lead to `state`.

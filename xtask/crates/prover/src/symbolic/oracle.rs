@@ -57,9 +57,7 @@ impl Lowering<'_, '_> {
             Node::Name(id) => self.name(*id, needed)?,
             Node::IsZero(operand) => (!self.node(operand, needed)?.is_nonzero(g)).into(),
             Node::Complement(operand) => match (self.node(operand, needed)?, &**operand) {
-                (flag, Node::Name(id)) if self.oracle.bindings[*id].is_flag() => {
-                    (!flag.bit(0)).into()
-                }
+                (flag, Node::Name(id)) if self.oracle.is_boolean[*id] => (!flag.bit(0)).into(),
                 (value, _) => value.complement(),
             },
             Node::Abs(operand) => self.node(operand, needed)?.magnitude(g),

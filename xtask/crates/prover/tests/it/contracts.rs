@@ -186,6 +186,16 @@ fn writes_and_the_stack_are_policed() {
                 "proved .. stack 1, 22 to 22",
             ),
             ("tsx / sta $0103,x / rts", "keep a", "Wrote"),
+            ("tsx / cpx #$FD / rts", "out carry = 0", "failed"),
+            ("tsx / lda $0105,x / cpx #$FB / rts", "out carry = 0", "proved"),
+            ("tsx / inx / inx / inx / lda $0100,x / rts", "keep y", "proved"),
+            (
+                "sta $0100,x / rts",
+                "in i = x; scratch $100[256]; keep a",
+                "not proved: NoRoomForStack",
+            ),
+            ("sta $0100,x / rts", "in i = x; requires i < 160; scratch 0[2048]; keep a", "proved"),
+            ("sta $01F0 / pha / pla / lda $01F0 / rts", "scratch $1F0; keep a", "proved"),
             ("tsx / pha / pha / txs / rts", "keep a", "proved .. stack 2"),
         ],
     );

@@ -114,11 +114,18 @@ pub struct Extent {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
-    /// A parameter that the routine never reads has no location.
-    pub parameters: Vec<(String, Option<Location>)>,
+    pub parameters: Vec<Parameter>,
     pub result: Option<Location>,
     /// The RAM that it uses for its locals and temporaries.
     pub scratch: Vec<u16>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    /// One that the routine never reads has none.
+    pub location: Option<Location>,
 }
 
 /// Where a byte is passed.

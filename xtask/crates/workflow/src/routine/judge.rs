@@ -3,7 +3,7 @@
 use retro_machines::CallCycles;
 use retro_prover::{Breach, Failure, Obstacle, Outcome, Proof, Samples, Verdict as Proving};
 
-use super::words::{Words, grouped, quantity};
+use super::words::{Words, assumptions, grouped, quantity};
 use super::{Routine, RoutineReport};
 use crate::Located;
 use crate::costs::{Amount, Metric, RoutineCosts};
@@ -17,6 +17,8 @@ pub(super) struct Judge<'a> {
     pub measured: CallCycles,
     /// The contract promises nothing, and is there for its costs.
     pub costs_only: bool,
+    /// It has `outputs` or `preserves`. Without them, nothing is proved of what the routine computes.
+    pub has_results: bool,
 }
 
 /// The fewest and most cycles, and how they are known.
@@ -31,6 +33,13 @@ impl Judge<'_> {
         let cycles = self.cycles();
         let verdict = match &self.outcome.verdict {
             Proving::Proved(proof) => self.proved(proof),
+            // With no inputs declared, any pointer could point anywhere.
+            Proving::Failed(Failure { breach: Breach::Wrote { at, .. }, .. })
+                if self.costs_only =>
+            {
+                let at = self.words.artifact.describe(*at);
+                self.without_exact_cycles(format!("could write to ROM or below the stack at {at}"))
+            }
             Proving::Failed(failure) if !self.costs_only || self.measured.count == 0 => {
                 self.failed(failure)
             }
@@ -45,6 +54,7 @@ impl Judge<'_> {
         // A later version may word a verdict otherwise or find another example, with the same result.
         let result = match (&self.outcome.verdict, &self.outcome.inputs) {
             (Proving::Proved(_), _) if self.costs_only => "no contract".to_owned(),
+            (Proving::Proved(_), _) if !self.has_results => "no results to check".to_owned(),
             (Proving::Proved(_), Some(inputs)) => format!("proved for all {inputs} inputs"),
             (Proving::Proved(_), None) => "proved".to_owned(),
             (Proving::Failed(_), _) => "failed".to_owned(),
@@ -57,13 +67,17 @@ impl Judge<'_> {
 
     fn proved(&self, proof: &Proof) -> Verdict {
         let name = self.words.name;
-        let message = match &self.outcome.inputs {
-            _ if self.costs_only => {
-                format!("{name} returns from every state; it has no contract to check")
-            }
-            _ if proof.worst_inputs.0.is_empty() => format!("{name} is proved for every state"),
-            Some(inputs) => format!("{name} is proved for all {}", quantity(inputs, "input")),
-            None => format!("{name} is proved for all inputs that satisfy `requires`"),
+        let covered = match &self.outcome.inputs {
+            _ if proof.worst_inputs.0.is_empty() => "every state".to_owned(),
+            Some(inputs) => format!("all {}", quantity(inputs, "input")),
+            None => "all inputs that satisfy `requires`".to_owned(),
+        };
+        let message = if self.has_results {
+            format!("{name} is proved for {covered}")
+        } else if self.costs_only {
+            format!("{name} returns from every state; it has no contract to check")
+        } else {
+            format!("{name} returns with no stray write for {covered}; it has no outputs to check")
         };
         let (bytes, stack) = (
             count(self.outcome.code_bytes as usize, "byte"),
@@ -76,6 +90,7 @@ impl Judge<'_> {
                 self.words.exact_method()
             ))
             .with_details(self.words.worst_case(proof))
+            .with_details(assumptions(proof))
     }
 
     fn failed(&self, failure: &Failure) -> Verdict {
@@ -99,16 +114,20 @@ impl Judge<'_> {
         let [passed, tried] =
             [samples.passed, samples.tried].map(|calls| grouped(calls + samples.simulated));
         let tally = format!("{passed} of {tried} seeded samples passed");
-        match (all_passed, self.routine.accept_sampling) {
-            (true, true) => Verdict::note(Check::Routine, message).with_detail(format!("{tally}, which the manifest accepts")),
-            (true, false) => Verdict::failed(Check::Routine, message)
-                .with_detail(tally)
-                .with_next("narrow the inputs with `requires`, or settle for samples with `accept_sampling = true`"),
-            (false, _) if samples.tried == 0 => Verdict::failed(Check::Routine, message)
-                .with_detail(format!("{tally}: none that was drawn satisfies `requires`")),
-            (false, _) => Verdict::failed(Check::Routine, message)
-                .with_detail(format!("{tally}; the others did not return, or went wrong beyond that point")),
+        if all_passed && self.routine.accept_sampling {
+            return Verdict::note(Check::Routine, message)
+                .with_detail(format!("{tally}, which the manifest accepts"));
         }
+        let tally = match samples.tried {
+            _ if all_passed => tally,
+            0 => format!("{tally}: none that was drawn satisfies `requires`"),
+            _ => format!("{tally}; the others did not return, or went wrong beyond that point"),
+        };
+        let settle =
+            if all_passed { ", or settle for samples with `accept_sampling = true`" } else { "" };
+        Verdict::failed(Check::Routine, message)
+            .with_detail(tally)
+            .with_next(format!("{}{settle}", self.words.way_round(obstacle)))
     }
 
     /// A routine with no contract can make do with its size, or with the calls that the runs made.

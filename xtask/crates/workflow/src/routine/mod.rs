@@ -48,10 +48,11 @@ pub fn check(
         prove(&contract, Limits::default()).map_err(|error| resolve::blame(routine, error))?;
     let judge = Judge {
         routine,
-        words: Words { name: routine.name(), artifact: subject.artifact, cpu: image.cpu() },
+        words: Words { name: routine.name(), artifact: subject.artifact, image: &image },
         outcome: &outcome,
         measured: subject.measured,
         costs_only: contract.is_costs_only(),
+        has_results: contract.has_results(),
     };
     Ok(judge.report())
 }

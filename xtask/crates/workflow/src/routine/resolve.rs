@@ -6,7 +6,7 @@ use retro_prover::{
 };
 
 use super::{Oracle, Routine};
-use crate::artifact::{Location, Signature, SymbolKind};
+use crate::artifact::{Location, Signature, SymbolKind, Type};
 use crate::{Artifact, Diagnostic, Located, Machine};
 
 /// Where a cartridge may have RAM of its own.
@@ -57,6 +57,7 @@ pub(super) fn contract<'a>(
     if let Some(signature) = scope.signature.filter(|_| routine.promises_anything()) {
         declare_signature(&mut builder, &scope, signature).map_err(at(&routine.entry))?;
     }
+    limit_to_types(&mut builder, &scope);
     for place in &routine.constants {
         builder.constant(place).map_err(at(place))?;
     }
@@ -109,17 +110,48 @@ fn declare_signature(
     scope: &Names,
     signature: &Signature,
 ) -> Result<(), Mistake> {
-    for (name, _) in &signature.parameters {
+    for name in signature.parameters.iter().map(|parameter| &parameter.name) {
         if scope.parameter(name).is_none_or(|place| builder.input_at(&place).is_none()) {
             builder.input(name, name)?;
         }
     }
-    let passed =
-        signature.parameters.iter().flat_map(|(_, location)| location).chain(&signature.result);
+    let passed = signature.parameters.iter().flat_map(|parameter| &parameter.location);
+    let passed = passed.chain(&signature.result);
     let passed = passed.filter_map(|location| {
         if let Location::Memory(address) = location { Some(address) } else { None }
     });
     passed.chain(&signature.scratch).try_for_each(|address| builder.scratch(&address.to_string()))
+}
+
+/// A boolean or an enumeration that is a parameter, or part of an input, has only its type's values.
+fn limit_to_types(builder: &mut ContractBuilder, scope: &Names) {
+    for global in &scope.artifact.variables {
+        for (address, largest) in (global.address..).zip(largest_bytes(&global.ty)) {
+            let place = Place::memory(address, 1);
+            if largest < u8::MAX && builder.input_at(&place).is_some() {
+                builder.limit(&place, largest);
+            }
+        }
+    }
+    for parameter in scope.signature.iter().flat_map(|signature| &signature.parameters) {
+        if let Some(place) = scope.parameter(&parameter.name)
+            && let [largest] = largest_bytes(&parameter.ty)[..]
+            && largest < u8::MAX
+        {
+            builder.limit(&place, largest);
+        }
+    }
+}
+
+/// The most that each byte of a value can be.
+fn largest_bytes(ty: &Type) -> Vec<u8> {
+    match ty {
+        Type::Byte => vec![u8::MAX],
+        Type::Boolean => vec![1],
+        Type::Enum(members) => vec![(members.len() - 1) as u8],
+        Type::Array { length, element } => largest_bytes(element).repeat((*length).into()),
+        Type::Record(fields) => fields.iter().flat_map(|field| largest_bytes(&field.ty)).collect(),
+    }
 }
 
 /// Points a mistake at the value that holds it and, in a one-line expression, at the very spot.
@@ -184,10 +216,12 @@ impl Names<'_> {
         let location = match signature
             .parameters
             .iter()
-            .position(|(known, _)| known.eq_ignore_ascii_case(name))
+            .position(|parameter| parameter.name.eq_ignore_ascii_case(name))
         {
-            Some(index) if signature.parameters[index].1.is_none() => return Place::unused(index),
-            Some(index) => signature.parameters[index].1.as_ref(),
+            Some(index) if signature.parameters[index].location.is_none() => {
+                return Place::unused(index);
+            }
+            Some(index) => signature.parameters[index].location.as_ref(),
             None => signature.result.as_ref().filter(|_| {
                 ["result", self.entry].iter().any(|known| known.eq_ignore_ascii_case(name))
             }),

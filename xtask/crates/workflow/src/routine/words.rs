@@ -1,6 +1,8 @@
 //! Puts what the prover found into words, with the program's own names for its addresses.
 
-use retro_prover::{BigUint, Breach, Cpu, Failure, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot};
+use retro_prover::{
+    BigUint, Breach, Cpu, Failure, Image, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot,
+};
 
 use crate::Artifact;
 use crate::artifact::SymbolKind;
@@ -14,16 +16,16 @@ const MAX_OFFSET: i64 = 255;
 pub(super) struct Words<'a> {
     pub name: &'a str,
     pub artifact: &'a Artifact,
-    pub cpu: Cpu,
+    pub image: &'a Image,
 }
 
 impl Words<'_> {
     pub fn unit(&self) -> &'static str {
-        if self.cpu == Cpu::Z80 { "T-states" } else { "cycles" }
+        if self.image.cpu() == Cpu::Z80 { "T-states" } else { "cycles" }
     }
 
     pub fn exact_method(&self) -> &'static str {
-        if self.cpu == Cpu::Z80 { "exact, uncontended" } else { "exact" }
+        if self.image.cpu() == Cpu::Z80 { "exact, uncontended" } else { "exact" }
     }
 
     pub fn cycles(&self, best: u64, worst: u64) -> String {
@@ -44,7 +46,7 @@ impl Words<'_> {
     /// Follows the routine's name.
     pub fn breach(&self, breach: &Breach) -> String {
         match breach {
-            Breach::Output { name, actual, expected } => {
+            Breach::Output { name, actual, expected, .. } => {
                 format!("gave {name} = {actual}, expected {expected}")
             }
             Breach::NotPreserved { name, before, after } => {
@@ -102,14 +104,21 @@ impl Words<'_> {
 
     pub fn remedy(&self, failure: &Failure) -> Option<String> {
         Some(match (&failure.breach, &failure.changed_data[..], &failure.undeclared[..]) {
-            (_, [(address, _), ..], _) => {
-                let label = self
-                    .label_before(*address)
-                    .map_or_else(|| self.byte(*address), |(label, _)| label.to_owned());
-                format!("if nothing changes that data, add `constants = [\"{label}\"]`")
+            (Breach::Output { name, expected, bits, .. }, ..) if !expected.fits(*bits) => {
+                let wrap = match bits {
+                    1 => "(...) != 0".to_owned(),
+                    _ => format!("(...) & 0x{:X}", (BigUint::from(1_u8) << bits) - 1_u8),
+                };
+                format!(
+                    "`{name}` can never hold {expected}, and oracles do not wrap: write `{wrap}`, or rule such inputs out with `requires`"
+                )
             }
-            (Breach::Wrote { address, .. }, _, []) => {
+            (_, [(address, _), ..], _) => self.declare_constant(*address),
+            (Breach::Wrote { address, .. }, _, []) if self.image.is_ram(*address) => {
                 format!("if it is meant to, list `{}` under `scratch`", self.byte(*address))
+            }
+            (Breach::Wrote { .. }, _, []) => {
+                "if that is through a pointer, say in `requires` where it points".to_owned()
             }
             (_, _, [_, ..]) => {
                 "set that in the routine, or make it an input and give its value in `requires`"
@@ -117,6 +126,49 @@ impl Words<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// What might turn the obstacle into a proof.
+    pub fn way_round(&self, obstacle: Obstacle) -> String {
+        match obstacle {
+            Obstacle::UnknownOpcode { data: Some(address), .. }
+            | Obstacle::UnknownJump { data: Some(address), .. }
+            | Obstacle::UnknownAddress { data: Some(address), .. } => {
+                return format!(
+                    "this hangs on data loaded into RAM; {}",
+                    self.declare_constant(address)
+                );
+            }
+            Obstacle::Io { .. } | Obstacle::Halt { .. } => {
+                "prove the part that only computes as a routine of its own"
+            }
+            Obstacle::UnknownAddress { .. } => {
+                "make the pointer an input and say in `requires` where it points"
+            }
+            Obstacle::UnknownOpcode { .. } | Obstacle::UnknownJump { .. } => {
+                "if it gets there through an index or a vector, make that an input and limit it in `requires`"
+            }
+            Obstacle::StepLimit { .. } | Obstacle::Stack { .. } => {
+                "make whatever ends the loop or recursion an input and bound it in `requires`"
+            }
+            Obstacle::NoRoomForStack => "keep its pointers and indexes off the stack with `requires`",
+            Obstacle::TooHard => "narrow the inputs with `requires`",
+            Obstacle::NotConfirmed => "leave what depends on that state out of the contract",
+        }
+        .to_owned()
+    }
+
+    fn declare_constant(&self, address: u16) -> String {
+        // A bare label means all up to the next, which must not take in a routine's instructions.
+        let place = match self.label_before(address) {
+            Some((label, offset))
+                if self.image.is_instruction(address - offset as u16) != Some(true) =>
+            {
+                label.to_owned()
+            }
+            _ => self.byte(address),
+        };
+        format!("if nothing changes that data, add `constants = [\"{place}\"]`")
     }
 
     /// Follows "it".
@@ -127,9 +179,9 @@ impl Words<'_> {
                 (format!("does I/O, or uses a switchable bank, through ${address:04X}"), at)
             }
             Obstacle::Halt { at } => ("waits for an interrupt".to_owned(), at),
-            Obstacle::UnknownOpcode { at } => ("comes to an unknown opcode".to_owned(), at),
-            Obstacle::UnknownJump { at } => ("has an unknown jump target".to_owned(), at),
-            Obstacle::UnknownAddress { at } => (
+            Obstacle::UnknownOpcode { at, .. } => ("comes to an unknown opcode".to_owned(), at),
+            Obstacle::UnknownJump { at, .. } => ("has an unknown jump target".to_owned(), at),
+            Obstacle::UnknownAddress { at, .. } => (
                 format!(
                     "uses an address that could not be narrowed to {} values",
                     grouped(MAX_ADDRESSES)
@@ -146,6 +198,9 @@ impl Words<'_> {
                 ),
                 at,
             ),
+            Obstacle::NoRoomForStack => {
+                return "may overwrite or read its own stack, wherever that is".to_owned();
+            }
             Obstacle::TooHard => return "is too hard for the solvers' limits".to_owned(),
             Obstacle::NotConfirmed => {
                 return "depends on state that is not modelled, such as the R register, an undocumented flag or where the stack is"
@@ -158,7 +213,7 @@ impl Words<'_> {
     fn values(&self, values: &[(Slot, u8)]) -> String {
         let name = |slot: Slot| match slot {
             Slot::Memory(address) => self.byte(address),
-            _ => self.cpu.name(slot).unwrap_or_else(|| "an undocumented flag".to_owned()),
+            _ => self.image.cpu().name(slot).unwrap_or_else(|| "an undocumented flag".to_owned()),
         };
         joined(
             at_most(
@@ -192,6 +247,17 @@ impl Words<'_> {
             .filter(|(_, offset)| (0..=MAX_OFFSET).contains(offset))
             .min_by_key(|(_, offset)| *offset)
     }
+}
+
+/// What a proof takes for granted about a 6502's stack.
+pub(super) fn assumptions(proof: &Proof) -> impl Iterator<Item = String> {
+    let pointers = proof.stack_pointers.iter().map(|range| {
+        format!("assuming that S is from ${:02X} to ${:02X} at entry", range.start(), range.end())
+    });
+    pointers.chain(proof.data_in_stack_page.iter().map(|range| {
+        let (first, last) = (range.start(), range.end());
+        format!("assuming that the stack stays clear of its data from ${first:04X} to ${last:04X}")
+    }))
 }
 
 /// `1 input`, `65,536 inputs`.

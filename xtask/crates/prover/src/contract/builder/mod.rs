@@ -38,7 +38,7 @@ impl From<ExprError> for Mistake {
     }
 }
 
-/// Builds a [`Contract`]. Declare inputs and constants before the expressions that use them.
+/// Builds a [`Contract`]. Declare inputs, limits and constants before the expressions that use them.
 ///
 /// A place is written as a register, a flag, a variable, an address such as `score+1`, or
 /// `address[bytes]`. Several can be joined, most significant first: `a:x`.
@@ -57,6 +57,7 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             entry,
             inputs,
             requires: None,
+            largest: BTreeMap::new(),
             outputs,
             writable,
             constants,
@@ -86,6 +87,11 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         let is_array = place.addresses().count() > 1;
         self.contract.inputs.push(Input { name: name.to_owned(), place, is_array });
         Ok(())
+    }
+
+    /// Says that each byte of `place` is at most `largest` at entry, as a boolean is at most 1.
+    pub fn limit(&mut self, place: &Place, largest: u8) {
+        self.contract.largest.extend(place.slots().iter().map(|slot| (*slot, largest)));
     }
 
     /// The name of an input that overlaps `place`.
@@ -182,7 +188,7 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     }
 
     fn allow_writes(&mut self, text: &str, addresses: Vec<u16>) -> Result<(), Mistake> {
-        if addresses.iter().any(|address| !self.contract.image.kind(*address).is_ram()) {
+        if addresses.iter().any(|address| !self.contract.image.is_ram(*address)) {
             return Err(Mistake::new(format!("`{text}` is not in RAM, so it cannot be written")));
         }
         self.contract.writable.extend(addresses);

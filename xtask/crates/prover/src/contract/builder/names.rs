@@ -23,7 +23,13 @@ impl ContractBuilder<'_, '_> {
                 .iter()
                 .all(|binding| !matches!(binding, Binding::Place(place) if *place == input.place));
         }
-        Ok(Oracle { expr, bindings })
+        let is_bit = |slot: &Slot| slot.bits() == 1 || self.contract.largest.get(slot) == Some(&1);
+        let is_boolean = bindings.iter().map(|binding| match binding {
+            Binding::Number(_) => false,
+            Binding::Place(place) => matches!(place.slots(), [slot] if is_bit(slot)),
+            Binding::Table { bytes, .. } => bytes.iter().all(is_bit),
+        });
+        Ok(Oracle { expr, is_boolean: is_boolean.collect(), bindings })
     }
 
     fn bind(&self, reference: &Reference, text: &str) -> Result<Binding, Mistake> {

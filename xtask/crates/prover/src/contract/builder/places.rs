@@ -27,7 +27,7 @@ impl ContractBuilder<'_, '_> {
         for slot in &mut slots {
             if let Slot::Memory(address) = slot {
                 *address = image.canonical(*address);
-                if !image.kind(*address).is_ram() && !image.kind(*address).is_loaded() {
+                if !image.is_ram(*address) && !image.kind(*address).is_loaded() {
                     return Err(Mistake::new(format!(
                         "`{text}` is at ${address:04X}, which is neither RAM nor ROM"
                     )));

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, hir};
 
 use crate::Artifact;
-use crate::artifact::{Extent, Field, Line, Location, Signature, Type, Variable};
+use crate::artifact::{Extent, Field, Line, Location, Parameter, Signature, Type, Variable};
 use crate::build::cartridge::HEADER_BYTES;
 
 pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8PathBuf) {
@@ -31,7 +31,7 @@ pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8Path
         address: spans[0].address,
         length: spans.iter().map(|span| u32::from(span.size)).sum(),
         file_offset: file_offset(&spans[0]),
-        signature: entry(&spans[0]).map(signature),
+        signature: entry(&spans[0]).map(|entry| signature(entry, &compiled.program)),
     };
     artifact.routines = stretches.map(extent).collect();
 }
@@ -90,7 +90,7 @@ fn describe_type(program: &hir::Program, ty: hir::Type) -> Type {
     }
 }
 
-fn signature(entry: &EntryPoint) -> Signature {
+fn signature(entry: &EntryPoint, program: &hir::Program) -> Signature {
     let location = |passed| match passed {
         Passed::A => Location::Register("a".into()),
         Passed::X => Location::Register("x".into()),
@@ -98,7 +98,11 @@ fn signature(entry: &EntryPoint) -> Signature {
         Passed::Carry => Location::Register("carry".into()),
         Passed::Memory(address) => Location::Memory(address),
     };
-    let parameters = entry.parameters.iter().map(|(name, at)| (name.clone(), at.map(location)));
+    let parameters = entry.parameters.iter().map(|&(id, at)| Parameter {
+        name: program[id].name.clone(),
+        ty: describe_type(program, program[id].ty),
+        location: at.map(location),
+    });
     Signature {
         parameters: parameters.collect(),
         result: entry.result.map(location),
