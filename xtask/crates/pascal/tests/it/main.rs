@@ -1,6 +1,7 @@
 //! The compiler's tests, one module per topic.
 
 mod assets;
+mod capacity;
 mod checking;
 mod errors;
 mod examples;
@@ -8,5 +9,6 @@ mod fuzz;
 mod inputs;
 mod manual;
 mod power_on;
+mod random;
 mod rejected;
 mod runtime;

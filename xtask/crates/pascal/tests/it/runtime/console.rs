@@ -34,8 +34,16 @@ pub struct Console {
 impl Console {
     /// At the sample point of frame 1, with a profile running.
     pub fn start(input: &Input) -> Console {
-        let compiled = compiled(input);
-        let (source, config) = (compiled.assembly_with_chr(), &compiled.linker_config);
+        let probes = Probes { profile: true, ..Probes::default() };
+        let mut console = Console::switch_on(compiled(input), probes);
+        console.run_frames(1);
+        console
+    }
+
+    /// Fails the test unless the compiler's spans add up to what the assembler made.
+    pub fn switch_on(compiled: Compiled, probes: Probes) -> Console {
+        let source = compiled.assembly_with_chr() + ".segment \"CODE\"\nend_of_code:\n";
+        let config = &compiled.linker_config;
         let loader = MemoryLoader::default();
         let rom = asm198x::assemble_ca65_files_with_config(&source, "test.asm", &loader, config)
             .unwrap_or_else(|error| panic!("{error}"));
@@ -54,11 +62,13 @@ impl Console {
             let offsets = section.debug.cycles.iter().map(|instruction| instruction.offset);
             instructions.extend(offsets.map(|offset| Location::from(address(offset))));
         }
-        let probes = Probes { profile: true, ..Probes::default() };
+        let end = compiled.spans.iter().fold(0x8000, |address, span| {
+            assert_eq!(span.address, address);
+            address + span.size
+        });
+        assert_eq!(end, labels["end_of_code"]);
         let machine = Model::Nes.boot(&Boot { probes, ..Boot::new(&rom.bytes) }).unwrap();
-        let mut console = Console { machine, compiled, instructions, labels };
-        console.run_frames(1);
-        console
+        Console { machine, compiled, instructions, labels }
     }
 
     /// Fails the test on any fault that real hardware would punish.

@@ -2,7 +2,8 @@
 
 mod arithmetic;
 mod collision;
-mod console;
+pub mod console;
 mod metasprites;
 mod service;
+mod shared;
 mod start_up;

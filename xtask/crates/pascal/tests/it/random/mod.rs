@@ -1,0 +1,144 @@
+//! Random programs, compiled and run on the emulated NES, against an interpreter.
+//!
+//! `RANDOM_FIRST` and `RANDOM_COUNT` choose the seeds.
+
+mod generate;
+mod hardware;
+mod interpreter;
+mod print;
+mod shrink;
+mod tree;
+
+use std::path::Path;
+use std::{env, fs, panic};
+
+use retro_machines::{Buttons, Input, Probes, Stop, Until};
+use retro_pascal::{Diagnostic, compile};
+
+use self::hardware::Screen;
+use self::interpreter::{LONG_WORK_FRAMES, Sample};
+use self::tree::{Kind, Program};
+use crate::runtime::console::Console;
+
+const QUICK_COUNT: u64 = 200;
+const MOST_FAILURES: usize = 5;
+/// OAM does not store the other bits.
+const ATTRIBUTE_BITS: u8 = 0xE3;
+
+enum Failure {
+    Refused(String),
+    Wrong(String),
+}
+
+#[test]
+fn compiled_programs_do_what_the_interpreter_does() {
+    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
+    let (first, count) = (setting("RANDOM_FIRST", 0), setting("RANDOM_COUNT", QUICK_COUNT));
+    let mut frames = 0;
+    let failing = (first..first + count).filter_map(|seed| {
+        let program = generate::program(seed);
+        check(&program).map(|compared| frames += compared).err().map(|_| report(seed, program))
+    });
+    let failures = Vec::from_iter(failing.take(MOST_FAILURES));
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    println!("{count} programs agree over {frames} frames");
+    assert!(count < QUICK_COUNT || frames as u64 > 8 * count, "most programs stop too early");
+}
+
+fn report(seed: u64, mut program: Program) -> String {
+    let is_wrong = |program: &Program| matches!(check(program), Err(Failure::Wrong(_)));
+    if is_wrong(&program) {
+        program = shrink::shrink(program, is_wrong);
+    }
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.nsp"));
+    fs::write(&path, program.text()).unwrap();
+    if let Ok(Ok(compiled)) = panic::catch_unwind(|| compile(&program.input(), &program.options())) {
+        fs::write(path.with_extension("asm"), compiled.assembly).unwrap();
+    }
+    let Err(Failure::Refused(cause) | Failure::Wrong(cause)) = check(&program) else {
+        panic!("seed {seed} fails only sometimes")
+    };
+    format!("seed {seed}, {}: {cause}", path.display())
+}
+
+/// Gives the number of frames compared.
+fn check(program: &Program) -> Result<usize, Failure> {
+    let input = program.input();
+    let probes = Probes::default();
+    let build = || compile(&input, &program.options()).map(|it| Console::switch_on(it, probes));
+    let mut console = panic::catch_unwind(build)
+        .map_err(|_| Failure::Wrong("it did not compile and assemble".into()))?
+        .map_err(|errors| Failure::Refused(Diagnostic::render_all(&errors, &input.source)))?;
+    let samples = interpreter::samples(program);
+    // The second sample of an interrupted program is its end state.
+    let (skipped, delay) = if program.is_interrupted { (1, 2 * LONG_WORK_FRAMES) } else { (0, 0) };
+    for (position, sample) in samples.iter().enumerate().skip(skipped) {
+        let frame = (position + 1 + delay) as u32;
+        compare(&mut console, frame, program, sample)
+            .map_err(|cause| Failure::Wrong(format!("in frame {frame}, {cause}")))?;
+        let [one, two] = program.pads.get(position).copied().unwrap_or_default().map(Buttons);
+        console.machine.hold(Input::Pad1(one));
+        console.machine.hold(Input::Pad2(two));
+    }
+    Ok(samples.len())
+}
+
+fn compare(console: &mut Console, frame: u32, program: &Program, sample: &Sample) -> Result<(), String> {
+    let deadline = Until::deadline(frame + 3 * LONG_WORK_FRAMES as u32);
+    let stop = console.machine.run(&Until { frame: Some(frame), ..deadline });
+    if stop != Stop::Frame || !console.machine.faults().is_empty() {
+        return Err(format!("{stop:?} with faults {:?}", console.machine.faults()));
+    }
+    let variables = program.variables.iter().zip(&sample.memory);
+    for (variable, bytes) in variables.filter(|(variable, _)| variable.kind == Kind::Global) {
+        let actual = console.bytes(&format!("variable_{}", variable.name), bytes.len() as u16);
+        same(&variable.name, actual, bytes.iter().copied().map(Some))?;
+    }
+    let (video, screen) = (console.video(), &sample.screen);
+    let sprites = screen.sprites.iter().enumerate().flat_map(|(slot, &[y, tile, attributes, x])| {
+        // `set_sprite_zero` may show before the first service.
+        let known = if (frame, slot) == (1, 0) { 0 } else if y == 0xFF { 1 } else { 4 };
+        let bytes = [y, tile, attributes & ATTRIBUTE_BITS, x].into_iter().enumerate();
+        bytes.map(move |(n, byte)| (n < known).then_some(byte))
+    });
+    let oam = video.oam.chunks(4).flat_map(|it| [it[0], it[1], it[2] & ATTRIBUTE_BITS, it[3]]);
+    same("OAM", oam, sprites)?;
+    same("palette", video.palette, screen.palette)?;
+    same("nametable", video.nametables, screen.nametable.iter().copied().map(Some))?;
+    if frame % 4 == 2 {
+        let pixels = console.machine.picture().pixels;
+        let line = pixels.into_iter().skip(256);
+        same("line 1", line, (0..256).map(|x| background_pixel(x, program, screen)))?;
+    }
+    Ok(())
+}
+
+/// A pixel of line 1 shows the scroll, unless a sprite may cover it or the nametable ends above it.
+fn background_pixel(x: usize, program: &Program, screen: &Screen) -> Option<u8> {
+    if screen.sprites.iter().any(|sprite| sprite[0] == 0) || matches!(screen.scroll[1], 239 | 255) {
+        return None;
+    }
+    let (x, y) = (x + usize::from(screen.scroll[0]), 1 + usize::from(screen.scroll[1]));
+    let is_blank = x > 255 && program.vertical_mirroring;
+    let byte = |offset: usize| if is_blank { 0 } else { usize::from(screen.nametable[offset]) };
+    let (column, row) = (x / 8 % 32, y / 8);
+    let plane = |n: usize| program.chr[16 * byte(32 * row + column) + 8 * n + y % 8] >> (7 - x % 8) & 1;
+    let palette = byte(960 + row / 4 * 8 + column / 4) >> (2 * (row & 2) + (column & 2)) & 3;
+    match usize::from(plane(0) + 2 * plane(1)) {
+        0 => screen.palette[0],
+        color => screen.palette[4 * palette + color],
+    }
+}
+
+fn same(
+    what: &str,
+    actual: impl IntoIterator<Item = u8>,
+    expected: impl IntoIterator<Item = Option<u8>>,
+) -> Result<(), String> {
+    actual.into_iter().zip(expected).enumerate().try_for_each(|(offset, pair)| match pair {
+        (actual, Some(expected)) if actual != expected => {
+            Err(format!("byte {offset} of {what} is {actual}, and should be {expected}"))
+        }
+        _ => Ok(()),
+    })
+}
