@@ -15,7 +15,8 @@ SERVICES   = FRAME_LOOP || WAIT_FRAME || HAS_OAM || VBLANK_CALLBACK || SCROLL ||
 service_awaited: .res 1         ; 1 until the next service makes it 0
 
 .segment "CODE"
-; The stack pointer stays where reset leaves it. The stack has its page to itself, so any will do.
+; The stack has its page to itself, so any stack pointer will do. The compiler sets it only for
+; a program that needs the whole page.
 .proc reset
         sei
         jsr wait_for_ppu

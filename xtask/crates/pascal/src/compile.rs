@@ -17,6 +17,8 @@ const HOST_STACK_BYTES: usize = 64 << 20;
 
 /// A shared sequence adds a return address to the main program's stack, and one to the NMI's.
 const OUTLINING_STACK_BYTES: usize = 4;
+/// Power-on leaves the stack pointer this far below the top of its page.
+const RESET_STACK_BYTES: usize = 2;
 
 /// Compiles a program, or says everything that is wrong with it.
 pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
@@ -54,8 +56,10 @@ fn back_end(
     let mut ram = layout::allocate(&unit, &frames, &initial, &symbols)
         .map_err(|error| overflow::ram(error, &program, &names, &symbols))?;
     layout::fill_start_up(&mut unit, &initial, &mut ram, &mut symbols);
-    if overflow::check_stack(&unit, &program, &names)? >= OUTLINING_STACK_BYTES {
-        m6502::outline(&mut unit, &ram, &mut symbols);
+    match overflow::check_stack(&unit, &program, &names)?.checked_sub(RESET_STACK_BYTES) {
+        None => m6502::use_whole_stack(&mut unit),
+        Some(OUTLINING_STACK_BYTES..) => m6502::outline(&mut unit, &ram, &mut symbols),
+        Some(_) => {}
     }
     let stored: Vec<Vec<SymbolId>> = kept.iter().map(|&label| stored_by(label, &unit)).collect();
     let Unit { routines, tables, nmi, reset } = unit;

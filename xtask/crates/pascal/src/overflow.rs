@@ -13,8 +13,7 @@ use crate::m6502::{CallGraph, Unit};
 use crate::output::{Image, PRG_CAPACITY};
 use crate::symbols::{Storage, SymbolId, Symbols};
 
-/// The stack pointer is $FD at power-on, and the runtime leaves it there.
-const STACK_BYTES: usize = 253;
+const STACK_BYTES: usize = 256;
 /// The return address and the flags.
 const INTERRUPT_BYTES: usize = 3;
 const LARGEST_SHOWN: usize = 6;

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Mnemonic::{Jmp, Jsr, Rti, Rts};
-use super::{CallGraph, Line, Routine, Unit, jumps};
+use super::Mnemonic::{Jmp, Jsr, Ldx, Rti, Rts, Txs};
+use super::{CallGraph, Line, Operand, Routine, Unit, jumps};
 use crate::symbols::{SymbolId, Symbols};
 
 /// Keeps the routines and tables that the vectors or `kept` lead to.
@@ -22,6 +22,14 @@ pub fn drop_unreachable(unit: &mut Unit, kept: &[SymbolId]) {
         }
     }
     unit.tables.retain(|table| used.contains(&table.label));
+}
+
+/// Has reset start the stack at the top of its page, which few programs need.
+pub fn use_whole_stack(unit: &mut Unit) {
+    for reset in unit.routines.iter_mut().filter(|routine| routine.label == unit.reset) {
+        let first = reset.lines[0];
+        reset.lines.splice(..0, [first.with(Ldx, 0xFF), first.with(Txs, Operand::None)]);
+    }
 }
 
 /// Moves each routine that is used once to where it is used, and makes tail calls of the rest.

@@ -21,7 +21,7 @@ pub use call_graph::CallGraph;
 pub use effects::{Access, Interface, Interfaces, Registers};
 pub use flow::Flow;
 pub use interrupt::save_registers;
-pub use link::{drop_unreachable, inline_single_calls};
+pub use link::{drop_unreachable, inline_single_calls, use_whole_stack};
 pub use mnemonic::Mnemonic;
 pub use outline::outline;
 

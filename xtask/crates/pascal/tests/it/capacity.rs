@@ -7,7 +7,7 @@ use crate::runtime::console::{Console, dot, program, with_metasprites};
 const START: &str = "nes.set_background_color(0); nes.run";
 
 fn refusal(input: &Input) -> String {
-    let errors = compile(input, &Options::default()).err().expect("it is refused");
+    let errors = compile(input, &Options::default()).map(drop).expect_err("it is refused");
     Diagnostic::render_all(&errors, &input.source)
 }
 
@@ -60,7 +60,7 @@ fn a_chain_too_deep_for_the_stack_is_named() {
     assert_mentions(&refusal(&program(&text)), &["E5007", "stack", "P139 > P138", "..."]);
 }
 
-/// Arrays of these sizes, each filled by a loop that also moves a sprite.
+/// Arrays of these sizes, each filled by a loop.
 fn arrays(sizes: &[usize]) -> Input {
     let each = |text: fn(usize, usize) -> String| {
         String::from_iter(sizes.iter().enumerate().map(|(n, size)| text(n, size - 1)))
@@ -69,17 +69,14 @@ fn arrays(sizes: &[usize]) -> Input {
     let filled = each(|n, last| format!("for I := 0 to {last} do A{n}[I] := I xor {n};\n"));
     program(&format!(
         "program T; var I: byte; {declared}
-         begin {filled} nes.sprite_set_x(0, I); {START}; nes.set_tile(1, 1, I) end."
+         begin {filled} {START} end."
     ))
 }
 
 #[test]
 fn variables_of_1532_bytes_fit() {
     for sizes in [&[256, 256, 256, 256, 256, 251][..], &[200, 200, 200, 200, 200, 200, 200, 131]] {
-        let mut input = arrays(sizes);
-        // Sprites take a page of their own.
-        input = program(&input.source.text().replace("nes.sprite_set_x(0, I);", ""));
-        let console = Console::start(&input);
+        let console = Console::start(&arrays(sizes));
         for (n, &size) in sizes.iter().enumerate() {
             let expected = Vec::from_iter((0..size).map(|index| (index ^ n) as u8));
             assert_eq!(console.bytes(&format!("variable_A{n}"), size as u16), expected);
@@ -89,7 +86,7 @@ fn variables_of_1532_bytes_fit() {
 
 #[test]
 fn variables_that_overflow_ram_are_named() {
-    assert_mentions(&refusal(&arrays(&[256; 7])), &["E5003", "RAM", "A5: array", "A0 256"]);
+    assert_mentions(&refusal(&arrays(&[256; 7])), &["E5003", "RAM", "A6: array", "A0 256"]);
 }
 
 #[test]

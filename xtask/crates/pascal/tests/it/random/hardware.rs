@@ -98,13 +98,20 @@ impl<'a> Hardware<'a> {
             let pose = instance.pose;
             let (looping, frames) = &self.program.assets[pose.asset][pose.animation];
             if timer == 1 && (*looping || pose.frame + 1 < frames.len()) {
-                instance.play(Pose { frame: (pose.frame + 1) % frames.len(), ..pose }, self.program);
+                instance
+                    .play(Pose { frame: (pose.frame + 1) % frames.len(), ..pose }, self.program);
             }
         }
     }
 
     /// Gives the result, or 0.
-    pub fn builtin(&mut self, name: &str, written: &[Expr], values: &[u8], memory: &mut [Vec<u8>]) -> u8 {
+    pub fn builtin(
+        &mut self,
+        name: &str,
+        written: &[Expr],
+        values: &[u8],
+        memory: &mut [Vec<u8>],
+    ) -> u8 {
         let number = |position: usize| usize::from(values[position]);
         let rect = |position: usize| match written[position] {
             Expr::Rect(variable) => variable,
@@ -227,7 +234,8 @@ impl Instance {
 
     fn change(&mut self, name: &str, written: &[Expr], values: &[u8], program: &Program) {
         match (name, written.get(1)) {
-            (_, Some(Expr::Frame(pose) | Expr::Animation(pose))) if pose.asset != self.pose.asset => {}
+            (_, Some(Expr::Frame(pose) | Expr::Animation(pose)))
+                if pose.asset != self.pose.asset => {}
             (_, Some(&Expr::Frame(pose))) => (self.pose, self.timer) = (pose, None),
             (_, Some(&Expr::Animation(pose))) => {
                 if self.timer.is_none() || self.pose.animation != pose.animation {
@@ -235,7 +243,9 @@ impl Instance {
                 }
             }
             ("metasprite_restart_animation", _) if self.timer.is_none() => {}
-            ("metasprite_restart_animation", _) => self.play(Pose { frame: 0, ..self.pose }, program),
+            ("metasprite_restart_animation", _) => {
+                self.play(Pose { frame: 0, ..self.pose }, program)
+            }
             ("metasprite_set_position", _) => self.position = [values[1].into(), values[2].into()],
             ("metasprite_show", _) => self.is_visible = true,
             ("metasprite_hide", _) => self.is_visible = false,

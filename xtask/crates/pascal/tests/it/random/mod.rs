@@ -52,7 +52,8 @@ fn report(seed: u64, mut program: Program) -> String {
     }
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.nsp"));
     fs::write(&path, program.text()).unwrap();
-    if let Ok(Ok(compiled)) = panic::catch_unwind(|| compile(&program.input(), &program.options())) {
+    if let Ok(Ok(compiled)) = panic::catch_unwind(|| compile(&program.input(), &program.options()))
+    {
         fs::write(path.with_extension("asm"), compiled.assembly).unwrap();
     }
     let Err(Failure::Refused(cause) | Failure::Wrong(cause)) = check(&program) else {
@@ -83,7 +84,12 @@ fn check(program: &Program) -> Result<usize, Failure> {
     Ok(samples.len())
 }
 
-fn compare(console: &mut Console, frame: u32, program: &Program, sample: &Sample) -> Result<(), String> {
+fn compare(
+    console: &mut Console,
+    frame: u32,
+    program: &Program,
+    sample: &Sample,
+) -> Result<(), String> {
     let deadline = Until::deadline(frame + 3 * LONG_WORK_FRAMES as u32);
     let stop = console.machine.run(&Until { frame: Some(frame), ..deadline });
     if stop != Stop::Frame || !console.machine.faults().is_empty() {
@@ -95,12 +101,19 @@ fn compare(console: &mut Console, frame: u32, program: &Program, sample: &Sample
         same(&variable.name, actual, bytes.iter().copied().map(Some))?;
     }
     let (video, screen) = (console.video(), &sample.screen);
-    let sprites = screen.sprites.iter().enumerate().flat_map(|(slot, &[y, tile, attributes, x])| {
-        // `set_sprite_zero` may show before the first service.
-        let known = if (frame, slot) == (1, 0) { 0 } else if y == 0xFF { 1 } else { 4 };
-        let bytes = [y, tile, attributes & ATTRIBUTE_BITS, x].into_iter().enumerate();
-        bytes.map(move |(n, byte)| (n < known).then_some(byte))
-    });
+    let sprites =
+        screen.sprites.iter().enumerate().flat_map(|(slot, &[y, tile, attributes, x])| {
+            // `set_sprite_zero` may show before the first service.
+            let known = if (frame, slot) == (1, 0) {
+                0
+            } else if y == 0xFF {
+                1
+            } else {
+                4
+            };
+            let bytes = [y, tile, attributes & ATTRIBUTE_BITS, x].into_iter().enumerate();
+            bytes.map(move |(n, byte)| (n < known).then_some(byte))
+        });
     let oam = video.oam.chunks(4).flat_map(|it| [it[0], it[1], it[2] & ATTRIBUTE_BITS, it[3]]);
     same("OAM", oam, sprites)?;
     same("palette", video.palette, screen.palette)?;
@@ -122,7 +135,8 @@ fn background_pixel(x: usize, program: &Program, screen: &Screen) -> Option<u8> 
     let is_blank = x > 255 && program.vertical_mirroring;
     let byte = |offset: usize| if is_blank { 0 } else { usize::from(screen.nametable[offset]) };
     let (column, row) = (x / 8 % 32, y / 8);
-    let plane = |n: usize| program.chr[16 * byte(32 * row + column) + 8 * n + y % 8] >> (7 - x % 8) & 1;
+    let plane =
+        |n: usize| program.chr[16 * byte(32 * row + column) + 8 * n + y % 8] >> (7 - x % 8) & 1;
     let palette = byte(960 + row / 4 * 8 + column / 4) >> (2 * (row & 2) + (column & 2)) & 3;
     match usize::from(plane(0) + 2 * plane(1)) {
         0 => screen.palette[0],

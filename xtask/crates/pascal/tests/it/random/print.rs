@@ -29,7 +29,11 @@ fn element_name(element: Element) -> String {
     }
 }
 
-fn join<T>(items: impl IntoIterator<Item = T>, between: &str, text: impl Fn(T) -> String) -> String {
+fn join<T>(
+    items: impl IntoIterator<Item = T>,
+    between: &str,
+    text: impl Fn(T) -> String,
+) -> String {
     Vec::from_iter(items.into_iter().map(text)).join(between)
 }
 
@@ -145,8 +149,14 @@ impl Program {
                 format!("repeat\n{}until {}", self.block(body), value(until))
             }
             Statement::For { counter, first, last, is_up, body } => {
-                let (name, to) = (&self.variables[*counter].name, if *is_up { "to" } else { "downto" });
-                format!("for {name} := {} {to} {} do {}", value(first), value(last), self.body(body))
+                let (name, to) =
+                    (&self.variables[*counter].name, if *is_up { "to" } else { "downto" });
+                format!(
+                    "for {name} := {} {to} {} do {}",
+                    value(first),
+                    value(last),
+                    self.body(body)
+                )
             }
             Statement::Break => "break".into(),
             Statement::Continue => "continue".into(),
@@ -177,8 +187,12 @@ impl Program {
             Expr::Binary(operator, _, left, right) => {
                 format!("({} {operator} {})", value(left), value(right))
             }
-            Expr::Call(routine, arguments) => format!("R{routine}({})", join(arguments, ", ", value)),
-            Expr::Builtin(name, arguments) => format!("nes.{name}({})", join(arguments, ", ", value)),
+            Expr::Call(routine, arguments) => {
+                format!("R{routine}({})", join(arguments, ", ", value))
+            }
+            Expr::Builtin(name, arguments) => {
+                format!("nes.{name}({})", join(arguments, ", ", value))
+            }
             Expr::Rect(variable) => self.variables[*variable].name.clone(),
             Expr::Frame(pose) => frame_name(*pose),
             Expr::Animation(pose) => format!("m{}.a{}", pose.asset, pose.animation),

@@ -31,7 +31,8 @@ fn without(program: &Program, mut position: usize, keeps_inside: bool) -> Option
 fn remove(block: &mut Vec<Statement>, position: &mut usize, keeps_inside: bool) -> bool {
     for at in (0..block.len()).rev() {
         // The slots and handles were worked out with every `create` call in place.
-        if matches!(&block[at], Statement::Assign(_, Expr::Constant(text, _)) if text.contains("create")) {
+        if matches!(&block[at], Statement::Assign(_, Expr::Constant(text, _)) if text.contains("create"))
+        {
             continue;
         }
         let mut inner = block[at].blocks_mut().into_iter();

@@ -116,7 +116,13 @@ pub enum Statement {
     Case(Type, Expr, Vec<Arm>, Vec<Statement>),
     While(Expr, Vec<Statement>),
     Repeat(Vec<Statement>, Expr),
-    For { counter: usize, first: Expr, last: Expr, is_up: bool, body: Vec<Statement> },
+    For {
+        counter: usize,
+        first: Expr,
+        last: Expr,
+        is_up: bool,
+        body: Vec<Statement>,
+    },
     Break,
     Continue,
     /// With the result variable and its value.
@@ -169,7 +175,9 @@ impl Statement {
             Statement::Case(_, _, arms, otherwise) => {
                 arms.iter_mut().map(|arm| &mut arm.1).chain([otherwise]).collect()
             }
-            Statement::While(_, body) | Statement::Repeat(body, _) | Statement::For { body, .. } => {
+            Statement::While(_, body)
+            | Statement::Repeat(body, _)
+            | Statement::For { body, .. } => {
                 vec![body]
             }
             _ => Vec::new(),

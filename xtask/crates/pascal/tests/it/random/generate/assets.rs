@@ -19,7 +19,8 @@ impl Generator {
         program.nametable.truncate(1024);
 
         for _ in 0..if self.uses("metasprite") { self.random.usize(1..=3) } else { 0 } {
-            let (most, reach) = (self.one_of(&[1, 2, 4, 6, 12]), self.one_of(&[8, 16, 16, 60, 120]));
+            let (most, reach) =
+                (self.one_of(&[1, 2, 4, 6, 12]), self.one_of(&[8, 16, 16, 60, 120]));
             let first = self.frame(most, reach);
             let animations = (0..self.random.usize(1..=3)).map(|_| {
                 let frames = (0..self.random.usize(1..=3)).map(|_| match self.chance(50) {
@@ -35,7 +36,8 @@ impl Generator {
     }
 
     fn frame(&mut self, most_components: usize, reach: i32) -> Frame {
-        let count = if self.chance(70) { most_components } else { self.random.usize(..=most_components) };
+        let count =
+            if self.chance(70) { most_components } else { self.random.usize(..=most_components) };
         let random = &mut self.random;
         let component = |_| {
             let [x, y] = [0; 2].map(|_| random.i32(-reach..=reach - 8));

@@ -106,11 +106,14 @@ impl Generator {
 
     pub fn builtin(&mut self, result: Option<Type>, depth: usize) -> Option<Expr> {
         let is_safe = |name: &str| {
-            PICTURE.iter().any(|it| it.0 == name) || name.ends_with("_overflowed") || name.ends_with("_finished")
+            PICTURE.iter().any(|it| it.0 == name)
+                || name.ends_with("_overflowed")
+                || name.ends_with("_finished")
         };
         let fits = |it: &&Builtin| it.2 == result && (is_safe(it.0) || !self.scope.is_vblank_safe);
         let fitting = Vec::from_iter(self.builtins.iter().filter(fits).copied());
-        let Builtin(name, arguments, _) = self.random.choice(fitting).filter(|_| self.scope.may_call)?;
+        let Builtin(name, arguments, _) =
+            self.random.choice(fitting).filter(|_| self.scope.may_call)?;
         self.count(10);
         Some(Expr::Builtin(name, arguments.iter().map(|&it| self.argument(it, depth)).collect()))
     }
@@ -132,7 +135,8 @@ impl Generator {
                 Expr::Constant(format!("nes.button_{name}"), 1 << bit)
             }
             Rect => {
-                let rects = self.visible(|it| it.element == Element::Record(0) && it.length.is_none());
+                let rects =
+                    self.visible(|it| it.element == Element::Record(0) && it.length.is_none());
                 Expr::Rect(self.one_of(&rects))
             }
             Frame => Expr::Frame(self.pose()),
@@ -150,7 +154,10 @@ impl Generator {
                 _ => ["metasprite_set_position", "metasprite_show"],
             };
             let [x, y] = [0; 2].map(|_| Expr::number(self.random.u8(..)));
-            calls.extend([Expr::Builtin(place, vec![handle.clone(), x, y]), Expr::Builtin(show, vec![handle])]);
+            calls.extend([
+                Expr::Builtin(place, vec![handle.clone(), x, y]),
+                Expr::Builtin(show, vec![handle]),
+            ]);
         }
         calls.into_iter().filter(|_| self.chance(85)).map(Statement::Do).collect()
     }

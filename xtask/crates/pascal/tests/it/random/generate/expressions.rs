@@ -104,7 +104,9 @@ impl Generator {
 
     fn varies(&self, value: &Expr) -> bool {
         match value {
-            Expr::Read(place) => !matches!(self.program.variables[place.variable].kind, Kind::Table(_)),
+            Expr::Read(place) => {
+                !matches!(self.program.variables[place.variable].kind, Kind::Table(_))
+            }
             Expr::Binary(_, _, left, right) => self.varies(left) || self.varies(right),
             Expr::Call(..) | Expr::Builtin(..) => true,
             _ => false,
@@ -126,12 +128,18 @@ impl Generator {
             Element::Scalar(ty) => ty,
             Element::Record(_) => unreachable!("a record is not a value"),
         };
-        let types = Vec::from_iter(self.program.routines[routine].parameters.iter().copied().map(argument));
+        let types =
+            Vec::from_iter(self.program.routines[routine].parameters.iter().copied().map(argument));
         Some(Expr::Call(routine, types.into_iter().map(|ty| self.expression(ty, depth)).collect()))
     }
 
     pub fn visible(&self, fits: impl Fn(&Variable) -> bool) -> Vec<usize> {
-        self.scope.assigned.iter().copied().filter(|&id| fits(&self.program.variables[id])).collect()
+        self.scope
+            .assigned
+            .iter()
+            .copied()
+            .filter(|&id| fits(&self.program.variables[id]))
+            .collect()
     }
 
     /// The plain `byte` variables.
@@ -173,8 +181,10 @@ impl Generator {
     fn index(&mut self, last: u8, depth: usize) -> Expr {
         let fitting = self.scope.frozen.iter().filter(|(_, low, high)| high - low <= last);
         let fitting = Vec::from_iter(fitting.copied());
-        if let Some((counter, low, high)) = self.random.choice(fitting).filter(|_| self.chance(85)) {
-            let (counter, start) = (Expr::variable(counter), self.random.u8(..=last - (high - low)));
+        if let Some((counter, low, high)) = self.random.choice(fitting).filter(|_| self.chance(85))
+        {
+            let (counter, start) =
+                (Expr::variable(counter), self.random.u8(..=last - (high - low)));
             return match self.random.u8(..6) {
                 1.. if high <= last && self.chance(75) => counter,
                 0 => Expr::number(high.wrapping_add(start)).with("-", counter),
@@ -188,7 +198,9 @@ impl Generator {
         let value = self.varying(depth.saturating_sub(1));
         match last {
             255 => value,
-            _ if !self.scope.is_vblank_safe && self.chance(20) => value.with("mod", Expr::number(last + 1)),
+            _ if !self.scope.is_vblank_safe && self.chance(20) => {
+                value.with("mod", Expr::number(last + 1))
+            }
             _ => value.with("and", Expr::number((1 << (last + 1).ilog2()) - 1)),
         }
     }

@@ -125,7 +125,9 @@ impl Generator {
         for ty in [Type::Byte, Type::Byte, Type::Byte, Type::Boolean, Type::Phase, Type::Color] {
             self.global(Element::Scalar(ty), None);
         }
-        for _ in 0..if self.uses("bounds") || self.uses("rect") || self.uses("collides") { 3 } else { 0 } {
+        for _ in
+            0..if self.uses("bounds") || self.uses("rect") || self.uses("collides") { 3 } else { 0 }
+        {
             self.global(Element::Record(0), None);
         }
         let mut room = if self.uses("get_tile") { 60 } else { GLOBAL_BYTES };
@@ -135,7 +137,8 @@ impl Generator {
             self.globals.push(id);
         }
         for _ in 0..self.random.usize(..3) {
-            let ty = self.one_of(&[Type::Byte, Type::Byte, Type::Boolean, Type::Phase, Type::Color]);
+            let ty =
+                self.one_of(&[Type::Byte, Type::Byte, Type::Boolean, Type::Phase, Type::Color]);
             let length = self.one_of(&[1, 4, 7, 16, 256]);
             let values = (0..length).map(|_| self.any_value(ty)).collect();
             let id = self.declare(Kind::Table(values), Element::Scalar(ty), Some(length));
@@ -147,7 +150,8 @@ impl Generator {
     /// Shares out the OAM slots as the manual says.
     fn add_handles(&mut self) {
         let mut free = Vec::from_iter(0..64);
-        if self.uses("set_sprite_zero") || self.builtins.iter().any(|it| it.0.starts_with("sprite")) {
+        if self.uses("set_sprite_zero") || self.builtins.iter().any(|it| it.0.starts_with("sprite"))
+        {
             let mut claimed = vec![self.one_of(&[0, 2, 5, 63]), self.random.u8(..12)];
             claimed.extend(self.uses("set_sprite_zero").then_some(0));
             (self.program.claimed, free) = free.iter().partition(|slot| claimed.contains(slot));
@@ -204,8 +208,13 @@ impl Generator {
 
     fn routine(&mut self, is_callback: bool, is_vblank_safe: bool) -> usize {
         let (number, assigned) = (self.program.routines.len(), self.globals.clone());
-        self.scope =
-            Scope { assigned, is_routine: true, is_vblank_safe, may_call: true, ..Scope::default() };
+        self.scope = Scope {
+            assigned,
+            is_routine: true,
+            is_vblank_safe,
+            may_call: true,
+            ..Scope::default()
+        };
         let mut routine = Routine { is_entry_point: self.chance(10), ..Routine::default() };
         for _ in 0..if is_callback { 0 } else { self.one_of(&[0, 1, 1, 2, 2, 3, 4, 6]) } {
             let handle = self.random.choice(self.handle_types()).filter(|_| self.chance(25));
@@ -297,17 +306,21 @@ impl Generator {
     fn first_assignment(&mut self, variable: usize) -> Vec<Statement> {
         let Variable { element, length, kind, .. } = self.program.variables[variable].clone();
         let is_handle = matches!(element, Element::Scalar(Type::Sprite | Type::Metasprite));
-        let count = if is_handle || self.chance(50) { self.program.size(variable).min(9) } else { 1 };
+        let count =
+            if is_handle || self.chance(50) { self.program.size(variable).min(9) } else { 1 };
         let mut statements = Vec::new();
         for offset in (0..count).filter(|_| !matches!(kind, Kind::Table(_))) {
             let stride = self.program.stride(variable);
             let (ty, field) = match element {
                 Element::Scalar(ty) => (ty, None),
-                Element::Record(n) => (self.program.records[n][offset % stride], Some(offset % stride)),
+                Element::Record(n) => {
+                    (self.program.records[n][offset % stride], Some(offset % stride))
+                }
             };
             let index = length.map(|_| Expr::number((offset / stride) as u8).into());
             let is_literal = !is_handle && kind != Kind::Local && self.chance(80);
-            let value = if is_literal { self.literal(ty) } else { self.expression(ty, self.depth - 1) };
+            let value =
+                if is_literal { self.literal(ty) } else { self.expression(ty, self.depth - 1) };
             statements.push(Statement::Assign(Place { variable, index, field }, value));
         }
         self.scope.assigned.push(variable);

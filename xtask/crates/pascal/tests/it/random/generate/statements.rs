@@ -28,7 +28,8 @@ pub fn mix(random: &mut Rng) -> Vec<Form> {
         (Generator::open_loop, 1),
         (Generator::jump, 2),
     ];
-    let mut forms: Vec<Form> = vec![Generator::assignment, Generator::step, Generator::builtin_statement];
+    let mut forms: Vec<Form> =
+        vec![Generator::assignment, Generator::step, Generator::builtin_statement];
     for (form, most) in most_weights {
         forms.extend(std::iter::repeat_n(form, random.usize(..=most)));
     }
@@ -93,7 +94,8 @@ impl Generator {
 
     fn conditional(&mut self, nesting: usize) -> Option<Vec<Statement>> {
         let nesting = nesting.checked_sub(1)?;
-        let (condition, then) = (self.expression(Type::Boolean, self.depth), self.inner_block(nesting));
+        let (condition, then) =
+            (self.expression(Type::Boolean, self.depth), self.inner_block(nesting));
         let otherwise = if self.chance(45) { self.inner_block(nesting) } else { Vec::new() };
         Some(vec![Statement::If(condition, then, otherwise)])
     }
@@ -189,9 +191,12 @@ impl Generator {
     }
 
     fn for_loop(&mut self, nesting: usize) -> Option<Vec<Statement>> {
-        let (nesting, counter, most) = (nesting.checked_sub(1)?, self.free_byte()?, self.most_passes()?);
-        let lengths = self.visible(|_| true).into_iter().filter_map(|id| self.program.variables[id].length);
-        let whole_array = self.random.choice(Vec::from_iter(lengths)).map(|length| (length - 1) as u8);
+        let (nesting, counter, most) =
+            (nesting.checked_sub(1)?, self.free_byte()?, self.most_passes()?);
+        let lengths =
+            self.visible(|_| true).into_iter().filter_map(|id| self.program.variables[id].length);
+        let whole_array =
+            self.random.choice(Vec::from_iter(lengths)).map(|length| (length - 1) as u8);
         let is_start_up = self.scope.is_start_up && !self.scope.in_loop;
         let span = match whole_array {
             Some(last) if (last < 2 * most || is_start_up) && self.chance(30) => last,
@@ -216,7 +221,8 @@ impl Generator {
 
     /// A `while` or `repeat` that counts its own passes.
     fn open_loop(&mut self, nesting: usize) -> Option<Vec<Statement>> {
-        let (nesting, counter, most) = (nesting.checked_sub(1)?, self.free_byte()?, self.most_passes()?);
+        let (nesting, counter, most) =
+            (nesting.checked_sub(1)?, self.free_byte()?, self.most_passes()?);
         let passes = self.random.u8(1..=most);
         let (word, first, last) = self.one_of(&[("inc", 0, passes), ("dec", passes, 0)]);
         let mut body = self.loop_body((counter, 0, passes), nesting);
@@ -231,7 +237,11 @@ impl Generator {
         }
         Some(vec![
             Statement::Assign(Place::whole(counter), Expr::number(first)),
-            if is_while { Statement::While(condition, body) } else { Statement::Repeat(body, condition) },
+            if is_while {
+                Statement::While(condition, body)
+            } else {
+                Statement::Repeat(body, condition)
+            },
         ])
     }
 
@@ -239,10 +249,14 @@ impl Generator {
         let result = self.scope.result;
         let jump = match result {
             _ if self.scope.may_wait && self.chance(40) => Statement::WaitFrame,
-            _ if self.scope.in_loop && self.chance(80) => self.one_of(&[Statement::Break, Statement::Continue]),
+            _ if self.scope.in_loop && self.chance(80) => {
+                self.one_of(&[Statement::Break, Statement::Continue])
+            }
             _ if !self.scope.is_routine || self.chance(40) => return None,
             Some(result) if !self.scope.assigned.contains(&result) || self.chance(50) => {
-                let Element::Scalar(ty) = self.program.variables[result].element else { return None };
+                let Element::Scalar(ty) = self.program.variables[result].element else {
+                    return None;
+                };
                 Statement::Exit(Some((result, self.expression(ty, self.depth))))
             }
             _ => Statement::Exit(None),
