@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
         let known = program.globals.variables.len();
         loop {
             if self.eat("type") {
-                self.section(|parser| parser.type_declaration(program));
+                self.section("type", |parser| parser.type_declaration(program));
             } else if !self.constants_or_variables(&mut program.globals) {
                 break;
             }
@@ -92,23 +92,35 @@ impl<'a> Parser<'a> {
     fn constants_or_variables(&mut self, into: &mut Declarations<'a>) -> bool {
         let keyword = match (self.peek(0), self.peek(1)) {
             (keyword @ ("const" | "var"), _) => keyword,
-            (_, "=") if self.at_name() => "const",
-            (_, ":" | ",") if self.at_name() => "var",
+            (_, "=" | ":" | ",") if self.at_name() => self.likely_section(),
             _ => return false,
         };
         self.expect_or(keyword, &format!("start the section with `{keyword}`"));
         match keyword {
-            "const" => into.constants.extend(self.section(Self::constant)),
-            _ => into.variables.extend(self.section(Self::variables)),
+            "var" => into.variables.extend(self.section(keyword, Self::variables)),
+            _ => into.constants.extend(self.section(keyword, Self::constant)),
         }
         true
     }
 
     /// One or more declarations.
-    fn section<T>(&mut self, mut parse: impl FnMut(&mut Self) -> Option<T>) -> Vec<T> {
+    fn section<T>(
+        &mut self,
+        keyword: &str,
+        mut parse: impl FnMut(&mut Self) -> Option<T>,
+    ) -> Vec<T> {
         let mut declarations = Vec::new();
+        // A missing keyword makes a run of declarations fail, and is reported once.
+        let mut missing = None;
         loop {
-            declarations.extend(self.declaration(&mut parse));
+            let (likely, lost) = (self.likely_section(), self.lost);
+            self.lost |= missing == Some(likely);
+            let parsed = self.declaration(&mut parse);
+            self.lost = lost;
+            if parsed.is_none() && likely != keyword {
+                missing = Some(likely);
+            }
+            declarations.extend(parsed);
             // Statements here mean a missing `begin`, which the caller reports.
             if self.at_next_unit() || SECTION_STARTS.contains(&self.peek(0)) || self.at(";") {
                 break;
@@ -128,6 +140,16 @@ impl<'a> Parser<'a> {
         declarations
     }
 
+    /// The keyword of the section that the next declaration looks like part of.
+    fn likely_section(&self) -> &'static str {
+        let mut start = (1..32).map(|ahead| self.peek(ahead)).take_while(|&text| text != ";");
+        match (self.peek(1), self.peek(2), self.peek(4)) {
+            ("=", "record", _) | ("=", "(", ",") => "type",
+            _ if start.any(|text| text == "=") => "const",
+            _ => "var",
+        }
+    }
+
     /// One declaration and its `;`.
     fn declaration<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = self.position;
@@ -143,7 +165,7 @@ impl<'a> Parser<'a> {
     /// `name "=" ( "(" name { "," name } ")" | "record" { group ";" } "end" )`
     fn type_declaration(&mut self, program: &mut Program<'a>) -> Option<()> {
         let name = self.name()?;
-        self.expect("=")?;
+        self.expect_or("=", "write `Name = ...`, or start the variables with `var`")?;
         if self.eat("(") {
             let members = self.separated(",", Self::name)?;
             self.expect_or(")", "list bare names with `,` between; they count from 0")?;
@@ -175,12 +197,14 @@ impl<'a> Parser<'a> {
     fn constant(&mut self) -> Option<Constant<'a>> {
         let name = self.name()?;
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
-        self.expect("=")?;
+        self.expect_or("=", "write `Name = Value`, or start the variables with `var`")?;
         let value = match ty {
             None if self.at("(") && self.peek(2) == "," => {
                 self.advance();
+                let fix =
+                    if self.at_name() { "start the types with `type`" } else { CONSTANT_ARRAY };
                 self.advance();
-                return self.expected("`)`", CONSTANT_ARRAY);
+                return self.expected("`)`", fix);
             }
             Some(Type { bounds: Some(bounds), element, .. }) => {
                 self.expect_or("(", CONSTANT_ARRAY)?;

@@ -126,9 +126,10 @@ fn stray(text: &str) -> (usize, Found) {
             (length, "there are no strings or characters: use tile numbers")
         }
         '_' => (word(text).len(), "start a name with a letter"),
-        '/' if text.starts_with("/*") => {
-            (text.find("*/").map_or(2, |at| at + 2), "write a comment as `{ ... }` or `(* ... *)`")
-        }
+        '/' if text.starts_with("/*") => (
+            text.find("*/").map_or(text.len(), |at| at + 2),
+            "write a comment as `{ ... }` or `(* ... *)`",
+        ),
         '#' if text.starts_with("# ") => (line_length(text), "start a comment with `//`"),
         '/' => (run, "divide with `div`, or start a comment with `//`"),
         '%' => (run, "take a remainder with `mod`, or write binary as `%1010`"),

@@ -46,6 +46,9 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         while !is_closed(self) {
             let parsed = item(self);
+            if matches!(self.peek(0), ":" | ",") && parsed.is_some() {
+                self.misshapen("`;`", "if this is an arm of a `case`, an `end` is missing above");
+            }
             if parsed.is_some() && (is_closed(self) || self.semicolon()) {
                 items.extend(parsed);
             } else {
@@ -259,7 +262,8 @@ impl<'a> Parser<'a> {
                 "(" => open += 1,
                 ")" if open > 0 => open -= 1,
                 ":=" | "[" | "." if ahead == 1 => break,
-                text if text.is_empty() || STATEMENT_ENDS.contains(&text) => break,
+                "" | "begin" | "repeat" => break,
+                text if STATEMENT_ENDS.contains(&text) => break,
                 _ if open == 0 => return true,
                 _ => {}
             }
@@ -296,14 +300,24 @@ impl<'a> Parser<'a> {
 
     /// `arm = label { "," label } ":" [ body ]`
     fn case_arm(&mut self) -> Option<CaseArm<'a>> {
-        let labels = self.separated(",", Self::case_label)?;
-        self.expect_or(":", "write `Label: Statement`, with `begin` ... `end` round several")?;
+        let labels = self.separated(",", Self::case_label).filter(|_| {
+            let fix = "write `Label: Statement`, with `begin` ... `end` round several";
+            self.expect_or(":", fix).is_some()
+        });
+        // Where a label is due and there is none, a `begin` or an `end` is missing.
+        self.lost |= labels.is_none();
+        let labels = labels?;
         let body = if STATEMENT_ENDS.contains(&self.peek(0)) { Vec::new() } else { self.body()? };
         Some(CaseArm { labels, body })
     }
 
     /// `label = expr [ ".." expr ]`
     fn case_label(&mut self) -> Option<CaseLabel<'a>> {
+        if matches!(self.peek(0), "if" | "while" | "repeat" | "for" | "inc" | "dec") {
+            let fix =
+                "close the `case` with `end`, or put the arm's statements in `begin` ... `end`";
+            return self.expected("a label", fix);
+        }
         let first = self.expression()?;
         if !self.eat(".") {
             return Some(CaseLabel { first, last: None });

@@ -54,6 +54,14 @@ fn operators_fold_by_their_precedence() {
 }
 
 #[test]
+fn a_constant_with_an_operand_above_255_does_not_wrap() {
+    let constants = "const Width = 256; Middle = Width div 2; High: byte = $1234 shr 8;
+                     Low = $1234 and $FF; Wrapped = 200 + 100; var X: byte;";
+    let checked = accepted(&program(constants, "X := Middle; X := High; X := Low; X := Wrapped"));
+    assert_eq!(assigned(&checked), [128, 0x12, 0x34, 44]);
+}
+
+#[test]
 fn slots_go_to_claims_then_sprites_then_metasprites() {
     let checked = accepted(&program(
         "const Unused: sprite = 1; Five = 5; var S: sprite; M: metasprite; Same: boolean;

@@ -1,0 +1,260 @@
+//! The checked program: typed, with every name resolved and every constant folded.
+//!
+//! A [`Program`] is valid. It has no recursion, no scalar local is read before it is written, and
+//! statements and expressions together nest at most 2,000 deep. Every value is one byte.
+
+mod code;
+mod operators;
+
+use std::collections::BTreeSet;
+use std::ops::Index;
+
+pub use self::code::*;
+pub use self::operators::{BinaryOp, UnaryOp};
+use crate::Span;
+use crate::assets::Assets;
+use crate::builtins::BuiltinId;
+
+/// A whole program. Index it with any of the ids: `program[variable].name`.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The name after `program`.
+    pub name: String,
+    /// The enumerations.
+    pub enums: Vec<Enum>,
+    /// The record types; the first is `nes_rect`.
+    pub records: Vec<Record>,
+    /// The global scalar constants, for tools. Code holds their values instead.
+    pub constants: Vec<Constant>,
+    /// The constant arrays, global and local, whether or not anything reads them.
+    pub tables: Vec<Table>,
+    /// The globals in declaration order, then the variables of each routine.
+    pub variables: Vec<Variable>,
+    /// The routines in declaration order, whether or not anything calls them.
+    pub routines: Vec<Routine>,
+    /// Every routine once, each after all that it calls.
+    pub callees_first: Vec<RoutineId>,
+    /// The main block. It holds exactly one `nes.run`, directly.
+    pub main: Block,
+    /// The program's last `end`.
+    pub end: Span,
+    /// The procedure given to `nes.on_update`.
+    pub on_update: Option<RoutineId>,
+    /// The procedure given to `nes.on_vblank`. It interrupts the main code anywhere, and a
+    /// procedure that it reaches, locals and all, may be one that the main code is in.
+    pub on_vblank: Option<RoutineId>,
+    /// The builtins that appear anywhere in the text, even in code that never runs.
+    pub builtins: BTreeSet<BuiltinId>,
+    /// The OAM slots that a `sprite` value can name: claimed, or given out by `sprite_create`.
+    /// A `sprite` that was never written names slot 0 as well.
+    pub sprite_slots: BTreeSet<u8>,
+    /// The metasprite instances; a handle is an index into this.
+    pub instances: Vec<Instance>,
+    /// The validated assets.
+    pub assets: Assets,
+    /// The height of the deepest expression as written, a leaf being 0.
+    pub tree_depth: u32,
+}
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $item:ty),* $(,)?) => {$(
+        #[doc = concat!("An index into [`Program::", stringify!($table), "`].")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(pub usize);
+
+        impl Index<$id> for Program {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.0]
+            }
+        }
+    )*};
+}
+
+ids! {
+    EnumId => enums: Enum,
+    RecordId => records: Record,
+    TableId => tables: Table,
+    VariableId => variables: Variable,
+    RoutineId => routines: Routine,
+}
+
+impl RecordId {
+    /// The predeclared `nes_rect`: `X`, `Y`, `Width`, `Height`.
+    pub const RECT: RecordId = RecordId(0);
+}
+
+impl Program {
+    /// The bytes that one value, or one element of an array, takes.
+    pub fn size_of(&self, element: Element) -> usize {
+        match element {
+            Element::Scalar(_) => 1,
+            Element::Record(record) => self[record].fields.len(),
+        }
+    }
+}
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// 0 to 255.
+    Byte,
+    /// Exactly 0 or 1.
+    Boolean,
+    /// `nes_color`, 0 to 63.
+    Color,
+    /// An OAM slot, 0 to 63.
+    Sprite,
+    /// An index into [`Program::instances`].
+    Metasprite,
+    /// An index into [`Enum::members`].
+    Enum(EnumId),
+}
+
+/// What an array can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    /// One byte.
+    Scalar(Scalar),
+    /// One byte per field.
+    Record(RecordId),
+}
+
+/// The type of a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    /// The type of the variable itself, or of each element if it is an array.
+    pub element: Element,
+    /// For an array, the number of elements: 1 to 256, back to back.
+    pub length: Option<usize>,
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Type {
+        Type { element: Element::Scalar(scalar), length: None }
+    }
+}
+
+/// An enumeration.
+#[derive(Clone, Debug)]
+pub struct Enum {
+    /// As declared.
+    pub name: String,
+    /// A member's value is its position.
+    pub members: Vec<String>,
+}
+
+/// A record type.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// As declared.
+    pub name: String,
+    /// A field's offset is its position.
+    pub fields: Vec<Field>,
+}
+
+/// One byte of a record.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// As declared.
+    pub name: String,
+    /// A byte, boolean or enumeration.
+    pub ty: Scalar,
+}
+
+/// A named value.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    /// As declared.
+    pub name: String,
+    /// `Byte` for an untyped number.
+    pub ty: Scalar,
+    /// Its value.
+    pub value: u8,
+}
+
+/// A constant array, which lives in ROM.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// As declared.
+    pub name: String,
+    /// The name in its declaration.
+    pub span: Span,
+    /// The routine that declares it, unless it is global.
+    pub owner: Option<RoutineId>,
+    /// The type of each value.
+    pub element: Scalar,
+    /// 1 to 256 values.
+    pub values: Vec<u8>,
+}
+
+/// A variable of any kind.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// As declared. A function's result has the function's name.
+    pub name: String,
+    /// The name in its declaration.
+    pub span: Span,
+    /// Whose it is.
+    pub kind: VariableKind,
+    /// Its type.
+    pub ty: Type,
+    /// Its size in bytes.
+    pub size: usize,
+}
+
+/// What a variable belongs to. Only a global keeps its value from one call to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VariableKind {
+    /// Zero at power-on.
+    Global,
+    /// A scalar passed by value, which the routine may change.
+    Parameter(RoutineId),
+    /// Holds anything on entry; see [`StatementKind::Zero`].
+    Local(RoutineId),
+    /// A function's result, written on every path.
+    Result(RoutineId),
+}
+
+impl VariableKind {
+    /// The routine that the variable belongs to, unless it is global.
+    pub fn owner(self) -> Option<RoutineId> {
+        match self {
+            Self::Global => None,
+            Self::Parameter(owner) | Self::Local(owner) | Self::Result(owner) => Some(owner),
+        }
+    }
+}
+
+/// A procedure or function.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    /// As declared.
+    pub name: String,
+    /// Its `procedure` or `function` keyword.
+    pub span: Span,
+    /// Its last `end`.
+    pub end: Span,
+    /// In the order written.
+    pub parameters: Vec<VariableId>,
+    /// In the order written.
+    pub locals: Vec<VariableId>,
+    /// For a function, the variable whose value it returns.
+    pub result: Option<VariableId>,
+    /// The routines that it calls, each once.
+    pub callees: Vec<RoutineId>,
+    /// Its statements.
+    pub body: Block,
+}
+
+/// What one `metasprite_create` in the text made.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    /// An index into [`Assets::metasprites`].
+    pub asset: usize,
+    /// The frame that it starts on: an index into [`Assets::frames`].
+    pub first_frame: u8,
+    /// Its OAM slots, ascending but not always adjacent: component k uses `slots[k]`.
+    pub slots: Vec<u8>,
+}
