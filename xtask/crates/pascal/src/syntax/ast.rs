@@ -26,7 +26,7 @@ pub struct Program<'a> {
     pub end: Span,
     /// The keys given to `nes.import_metasprite`, which count in the whole text.
     pub imports: FxHashSet<&'a str>,
-    /// The keys in declarations that were left out for a syntax error. Any may have been declared.
+    /// The keys that a syntax error has left in doubt, as in a broken declaration.
     pub lost_names: FxHashSet<&'a str>,
     /// The height of the deepest expression.
     pub tree_depth: u32,

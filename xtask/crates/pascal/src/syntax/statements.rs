@@ -139,8 +139,11 @@ impl<'a> Parser<'a> {
             let arguments = if self.at("(") { self.arguments()? } else { Vec::new() };
             return Some(StatementKind::Call { name, arguments });
         }
-        if self.peek(1) == "." && !self.may_be_variable(self.peek(0)) {
+        if self.peek(1) == "." && !self.may_be_variable() {
             let name = self.name()?;
+            if self.peek(2) == ":=" {
+                self.lost_names.insert(name.key);
+            }
             let variables = self.globals.values().chain(self.locals.values());
             let fix = self.errors.did_you_mean(name.text, variables.chain(&["nes"]), "declare it");
             let message = format!("`{}` is neither `nes` nor a variable", name.text);
@@ -151,7 +154,8 @@ impl<'a> Parser<'a> {
         Some(StatementKind::Assign { place, value: self.expression()? })
     }
 
-    fn may_be_variable(&self, key: &str) -> bool {
+    fn may_be_variable(&self) -> bool {
+        let key = self.peek(0);
         self.globals.contains_key(key)
             || self.locals.contains_key(key)
             || self.lost_names.contains(key)
@@ -159,7 +163,7 @@ impl<'a> Parser<'a> {
 
     /// A record may be called `nes`.
     fn starts_builtin(&self) -> bool {
-        self.peek(1) == "." && !(self.may_be_variable("nes") && self.peek(3) == ":=")
+        self.peek(1) == "." && !(self.may_be_variable() && self.peek(3) == ":=")
     }
 
     /// `"nes" "." ( "run" | "wait_frame" | registration "(" name ")" | name arguments )`
