@@ -146,7 +146,7 @@ fn limit_to_types(builder: &mut ContractBuilder, scope: &Names) {
 /// The most that each byte of a value can be.
 fn largest_bytes(ty: &Type) -> Vec<u8> {
     match ty {
-        Type::Byte => vec![u8::MAX],
+        Type::Byte | Type::Untyped => vec![u8::MAX],
         Type::Boolean => vec![1],
         Type::Enum(members) => vec![(members.len() - 1) as u8],
         Type::Array { length, element } => largest_bytes(element).repeat((*length).into()),
