@@ -356,6 +356,8 @@ fn a_result_that_hangs_on_power_on_ram_fails_even_when_the_junk_suits_it() {
     project.retro("verify").passes();
     project.replace("mover.s", "ldx spare", "ldx spare\n        beq idle");
     project.retro("verify").fails().says("power-on-ram").says("mover.s:24");
+    project.replace("mover.s", "ldx spare", "ldx spare\n        cpx #7");
+    project.retro("verify").fails().says("if it holds $07").says("mover.s:24");
 }
 
 #[test]

@@ -134,6 +134,15 @@ fn a_program_with_no_baseline_is_not_passed_over_in_silence() {
 }
 
 #[test]
+fn recording_again_keeps_a_source_pinned() {
+    let project = recorded("");
+    project.retro("bench --record v1 --pin-sources").passes();
+    project.retro("bench --record v1").passes();
+    project.write("mover.s", format!("; A comment.\n{MOVER}"));
+    project.retro("bench-diff").fails().says("not comparable");
+}
+
+#[test]
 fn programs_that_come_and_go() {
     let project = recorded(SECOND);
     project.replace(MANIFEST, "\"second\"", "\"third\"");

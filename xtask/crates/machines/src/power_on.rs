@@ -23,13 +23,16 @@ pub struct UnwrittenRead {
     /// The instruction that read it; `None` for a [`Machine::peek`](crate::Machine::peek).
     pub location: Option<Location>,
     pub frame: u32,
+    /// The value that the program at once compared the byte with, if it did.
+    pub compared_with: Option<u8>,
 }
 
 /// Decides whether a run's results depend on power-on RAM, and if so which read is to blame.
 ///
 /// `results_differ` repeats the run with other RAM and tells whether any result changed. With no
 /// `reads` it is never called, since such a run cannot depend on RAM. Otherwise the bytes that were
-/// read are tried as zeros, as ones and inverted, so copying or clearing junk raises no alarm.
+/// read are tried as zeros, as ones, inverted, and as what they were compared with. So copying or
+/// clearing junk raises no alarm.
 pub fn find_power_on_dependence(
     reads: &[UnwrittenRead],
     mut results_differ: impl FnMut(PowerOnRam) -> bool,
@@ -37,12 +40,16 @@ pub fn find_power_on_dependence(
     if reads.is_empty() {
         return None;
     }
-    let patterns: [fn(u16) -> u8; 3] = [|_| 0x00, |_| 0xFF, |address| !PowerOnRam::junk(address)];
-    let mut differs = |pattern: fn(u16) -> u8, count: usize| {
-        let changes = reads[..count].iter().map(|read| (read.address, pattern(read.address)));
+    type Pattern = fn(&UnwrittenRead) -> u8;
+    let patterns: [Pattern; 3] = [|_| 0x00, |_| 0xFF, |read| !PowerOnRam::junk(read.address)];
+    let sought: Pattern = |read| read.compared_with.unwrap_or(PowerOnRam::junk(read.address));
+    let sought = reads.iter().any(|read| read.compared_with.is_some()).then_some(sought);
+    let mut differs = |pattern: Pattern, count: usize| {
+        let changes = reads[..count].iter().map(|read| (read.address, pattern(read)));
         results_differ(PowerOnRam { changes: changes.collect() })
     };
-    let pattern = patterns.into_iter().find(|&pattern| differs(pattern, reads.len()))?;
+    let mut patterns = patterns.into_iter().chain(sought);
+    let pattern = patterns.find(|&pattern| differs(pattern, reads.len()))?;
 
     // Changing no byte changes no result and changing all does, so one of them tips the balance.
     let counts: Vec<usize> = (1..reads.len()).collect();
@@ -56,7 +63,7 @@ pub fn find_power_on_dependence(
             "${:04X} is read before anything is written to it, and the results change if it holds \
              ${:02X} at power-on",
             read.address,
-            pattern(read.address),
+            pattern(&read),
         ),
     })
 }

@@ -66,7 +66,7 @@ impl Nes {
         let frame = self.console.frame();
         let instruction = self.console.next_instruction();
         self.checks.before(&instruction, self.console.bus(), &self.ram, frame)?;
-        self.ram.note(&instruction, &self.console.bus().cpu, frame);
+        self.ram.note(&instruction, self.console.bus(), frame);
 
         let mut probed = self.calls.before(&instruction, self.console.cycle());
         for (location, count) in &mut self.visits {
@@ -149,7 +149,7 @@ impl Machine for Nes {
     }
 
     fn peek(&self, address: u16) -> u8 {
-        self.ram.read(address, None, self.frame());
+        self.ram.read(address, None, self.frame(), || None);
         self.console.bus().peek(address)
     }
 

@@ -2,12 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use tetanes_core::cpu::{Cpu, instr::Instr};
+use tetanes_core::{bus::Bus, cpu::instr::Instr};
 
-use super::instruction::Instruction;
+use super::instruction::{Instruction, Operand};
 use crate::{Location, UnwrittenRead};
 
 const STACK_PAGE: u16 = 0x0100;
+/// The opcodes of `cmp #`, `cpx #` and `cpy #`.
+const COMPARE_IMMEDIATE: [u8; 3] = [0xC9, 0xE0, 0xC0];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Byte {
@@ -32,8 +34,9 @@ impl WrittenRam {
 
     /// Records what `instruction` is about to read and write.
     #[inline(always)]
-    pub fn note(&self, instruction: &Instruction, cpu: &Cpu, frame: u32) {
-        let read = |address| self.read(address, Some(instruction.location), frame);
+    pub fn note(&self, instruction: &Instruction, bus: &Bus, frame: u32) {
+        let (cpu, location) = (&bus.cpu, Some(instruction.location));
+        let read = |address| self.read(address, location, frame, || None);
         if instruction.starts_oam_dma() {
             let page = match instruction.kind {
                 Instr::STX => cpu.x,
@@ -45,7 +48,9 @@ impl WrittenRam {
         if let Some(operand) = instruction.operand {
             operand.pointer.into_iter().flatten().for_each(read);
             if operand.reads {
-                read(operand.address);
+                self.read(operand.address, location, frame, || {
+                    compared_with(instruction.kind, operand, bus)
+                });
             }
             if operand.writes {
                 self.write(operand.address);
@@ -68,13 +73,20 @@ impl WrittenRam {
     }
 
     #[inline(always)]
-    pub fn read(&self, address: u16, location: Option<Location>, frame: u32) {
+    pub fn read(
+        &self,
+        address: u16,
+        location: Option<Location>,
+        frame: u32,
+        compared_with: impl FnOnce() -> Option<u8>,
+    ) {
         if let Some(address) = ram_address(address)
             && let byte = &self.bytes[usize::from(address)]
             && byte.get() == Byte::Untouched
         {
             byte.set(Byte::ReadUnwritten);
-            self.unwritten_reads.borrow_mut().push(UnwrittenRead { address, location, frame });
+            let read = UnwrittenRead { address, location, frame, compared_with: compared_with() };
+            self.unwritten_reads.borrow_mut().push(read);
         }
     }
 
@@ -91,6 +103,20 @@ impl WrittenRam {
 
     pub fn unwritten_reads(&self) -> Vec<UnwrittenRead> {
         self.unwritten_reads.borrow().clone()
+    }
+}
+
+/// The value that the next instruction, or the one after it, looks for in the byte that it reads.
+#[cold]
+fn compared_with(kind: Instr, operand: Operand, bus: &Bus) -> Option<u8> {
+    let length = if operand.pointer.is_some() || operand.base < 0x100 { 2 } else { 3 };
+    let next = |offset: u16| bus.peek(bus.cpu.pc.wrapping_add(length + offset));
+    match kind {
+        Instr::CMP => Some(bus.cpu.acc),
+        Instr::CPX => Some(bus.cpu.x),
+        Instr::CPY => Some(bus.cpu.y),
+        Instr::DEC => Some(1),
+        _ => COMPARE_IMMEDIATE.contains(&next(0)).then(|| next(1)),
     }
 }
 

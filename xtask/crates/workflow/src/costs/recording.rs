@@ -1,6 +1,6 @@
 //! Writing a baseline.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, Value, value};
 
@@ -15,20 +15,24 @@ pub(crate) struct Recording<'a> {
     pub name: &'a str,
     pub path: Utf8PathBuf,
     pub entries: IndexMap<String, Table>,
+    pin_sources: bool,
+    /// What the file held at the start. A source that it pins stays pinned.
+    old: Option<Baseline>,
 }
 
 impl<'a> Recording<'a> {
     /// Refuses at once a file that [`Self::write`] would refuse in the end.
-    pub fn new(project: &'a Project, name: &'a str) -> Result<Self, Diagnostic> {
-        let recording =
-            Self { project, name, path: Baseline::path(name)?, entries: IndexMap::new() };
-        recording.old_document()?;
-        Ok(recording)
+    pub fn new(project: &'a Project, name: &'a str, pin_sources: bool) -> Result<Self, Diagnostic> {
+        let path = Baseline::path(name)?;
+        let old = read_our_own(project, name, &path)?.map(|(baseline, _)| baseline);
+        Ok(Self { project, name, path, entries: IndexMap::new(), pin_sources, old })
     }
 
     pub fn add(&mut self, program: &Program, costs: &Costs, source_sha256: Option<&str>) {
+        let old = self.old.as_ref().and_then(|old| old.entry(program));
+        let pins = self.pin_sources || old.is_some_and(|old| old.source_sha256.is_some());
         let mut entry = Table::new();
-        entry.extend(source_sha256.map(|hash| ("source_sha256", hash)));
+        entry.extend(source_sha256.filter(|_| pins).map(|hash| ("source_sha256", hash)));
         entry.extend(figures(&costs.metrics));
         if !costs.routine_bytes.is_empty() {
             let bytes = costs.routine_bytes.iter().map(|(name, bytes)| (name, i64::from(*bytes)));
@@ -50,7 +54,8 @@ impl<'a> Recording<'a> {
     /// With `keep_others`, programs that were not measured stay as they are.
     pub fn write(&self, keep_others: bool) -> Result<(), Diagnostic> {
         let _lock = Lock::exclusive(self.project)?;
-        let mut document = self.old_document()?;
+        let old = read_our_own(self.project, self.name, &self.path)?;
+        let mut document = old.map(|(_, document)| document).unwrap_or_default();
         let end = document.remove("end").and_then(|end| end.into_table().ok());
         document["format"] = value(i64::from(BASELINE_FORMAT));
         document["recorded_with"] = value(crate::tool_with_version());
@@ -73,21 +78,24 @@ impl<'a> Recording<'a> {
         Baseline::parse(self.name, &self.path, &text)?;
         files::write_durable(&self.project.root().join(&self.path), text)
     }
+}
 
-    fn old_document(&self) -> Result<DocumentMut, Diagnostic> {
-        let Some(text) = self.project.reader().optional_text(&self.path)? else {
-            return Ok(DocumentMut::new());
-        };
-        if !Baseline::parse(self.name, &self.path, &text)?.is_ours() {
-            let message = format!(
-                "baseline {} was not recorded by this tool, so it is never overwritten",
-                self.name
-            );
-            let error = Diagnostic::error(message).at(Place::file(&self.path));
-            return Err(error.with_help("record under another name"));
-        }
-        text.parse().map_err(|error| Diagnostic::error(format!("{}: {error}", self.path)))
+/// The baseline that is there already, unless somebody else recorded it.
+fn read_our_own(
+    project: &Project,
+    name: &str,
+    path: &Utf8Path,
+) -> Result<Option<(Baseline, DocumentMut)>, Diagnostic> {
+    let Some(text) = project.reader().optional_text(path)? else { return Ok(None) };
+    let baseline = Baseline::parse(name, path, &text)?;
+    if !baseline.is_ours() {
+        let message =
+            format!("baseline {name} was not recorded by this tool, so it is never overwritten");
+        let error = Diagnostic::error(message).at(Place::file(path));
+        return Err(error.with_help("record under another name"));
     }
+    let document = text.parse().map_err(|error| Diagnostic::error(format!("{path}: {error}")))?;
+    Ok(Some((baseline, document)))
 }
 
 /// The total of RAM follows from its parts, and what is unavailable cannot be compared.

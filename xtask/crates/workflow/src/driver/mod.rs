@@ -99,18 +99,17 @@ pub fn bench(
             "a baseline recorded with `--static` would let the measured costs grow unseen";
         return Err(Diagnostic::error(message).with_help("record without `--static`").into());
     }
-    let mut recording =
-        options.record.as_ref().map(|name| Recording::new(project, name)).transpose()?;
+    let mut recording = options
+        .record
+        .as_ref()
+        .map(|name| Recording::new(project, name, options.pin_sources))
+        .transpose()?;
     let mut stream = Stream::start(Command::Bench, programs.len(), sink);
     let job =
         Job::new(project, &programs, Measure::unless_static(options.static_only), Checks::None);
     job.each(|program, done| {
         if let (Some(recording), Some(costs)) = (&mut recording, &done.report.costs) {
-            recording.add(
-                program,
-                costs,
-                done.source_sha256.as_deref().filter(|_| options.pin_sources),
-            );
+            recording.add(program, costs, done.source_sha256.as_deref());
         }
         stream.program(done.report);
     });
