@@ -43,8 +43,8 @@ pub(super) fn tokens(line: &str, dialect: Dialect) -> Vec<Token<'_>> {
         let first = bytes[start];
         at += 1;
         // The apostrophe of `af'` opens no string.
-        let after_word = start > 0 && is_word_byte(bytes[start - 1]);
-        if first == b'"' || (first == b'\'' && !after_word) {
+        let after_af = || found.last().is_some_and(|it: &Token| it.is(&["af"]));
+        if first == b'"' || (first == b'\'' && !after_af()) {
             let escapes = first == b'"' && dialect != Dialect::Ca65;
             while at < bytes.len() && bytes[at] != first {
                 at += 1 + usize::from(escapes && bytes[at] == b'\\');

@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, ops::Range};
 
-use super::USE_REAL_CA65;
+use super::ca65::USE_REAL;
 use crate::build::{includes::SourceFile, tokens::number};
 use crate::{Diagnostic, Place, files::MAX_FILE_BYTES};
 
@@ -31,14 +31,14 @@ pub(super) fn simplify(config: &SourceFile) -> Result<String, Diagnostic> {
     };
     let text = blank_comments(&config.text);
     let [areas, segments] =
-        parse(&text).map_err(|(span, message)| error(&span, message).with_help(USE_REAL_CA65))?;
+        parse(&text).map_err(|(span, message)| error(&span, message).with_help(USE_REAL))?;
     let mut simple = String::new();
     let mut total = 0;
     for (block, entries) in [("MEMORY", &areas), ("SEGMENTS", &segments)] {
         _ = writeln!(simple, "{block} {{");
         for entry in entries {
             let mut attributes = restate(entry)
-                .map_err(|message| error(&entry.span, message).with_help(USE_REAL_CA65))?;
+                .map_err(|message| error(&entry.span, message).with_help(USE_REAL))?;
             let has_bytes = |segment: &Entry| {
                 segment.get("load") == Some(entry.name)
                     && !(segment.has("type", "zp") || segment.has("type", "bss"))

@@ -3,13 +3,13 @@
 //! In pasmo syntax the assembler does not say which file an include is in. So each path is swapped
 //! for a ticket before the assembler sees it, and the ticket remembers the file and line.
 
-use std::{cell::RefCell, ops::Range};
+use std::{cell::RefCell, collections::HashMap, ops::Range};
 
 use asm198x::source::{LoadError, SourceLoader};
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 
-use super::{Job, limits::Limits, names};
+use super::{Job, ca65, limits::Limits, names};
 use crate::build::{
     includes::SourceFile,
     tokens::{Dialect, Inclusion, Token, inclusions, tokens},
@@ -19,6 +19,9 @@ use crate::{Diagnostic, Place, Reader};
 /// Stands for the manifest's `defines` in file lists.
 const DEFINES: &str = "<defines>";
 
+/// Text to assemble in place of some lines, by file and line number.
+pub(super) type Rewrites = HashMap<(Utf8PathBuf, u32), String>;
+
 pub(super) struct Loader<'a> {
     job: &'a Job,
     state: RefCell<State>,
@@ -26,6 +29,7 @@ pub(super) struct Loader<'a> {
 
 struct State {
     reader: Reader,
+    rewrites: Rewrites,
     /// By ticket: the path as written, and the file that it is written in.
     requests: IndexMap<String, (String, Utf8PathBuf)>,
     /// By path: the text as written, and as the assembler gets it.
@@ -35,9 +39,9 @@ struct State {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(job: &'a Job) -> Self {
+    pub fn new(job: &'a Job, rewrites: Rewrites) -> Self {
         let (requests, texts, failures) = Default::default();
-        let state = State { reader: Reader::new(&job.root), requests, texts, failures };
+        let state = State { reader: Reader::new(&job.root), rewrites, requests, texts, failures };
         Self { job, state: state.into() }
     }
 
@@ -135,12 +139,17 @@ impl State {
     fn prepare(&mut self, file: &SourceFile, dialect: Dialect) -> Result<String, Diagnostic> {
         let mut limits = Limits::default();
         let mut prepared = String::with_capacity(file.text.len());
+        let mut key = (file.path.clone(), 0);
         for (line, number) in file.text.lines().zip(1..) {
+            key.1 = number;
+            let rewritten = self.rewrites.remove(&key);
+            let line = rewritten.as_deref().unwrap_or(line);
             let tokens = tokens(line, dialect);
             let place = || Place::line(&file.path, &file.text, number);
-            limits.check(&tokens, dialect).map_err(|error| error.at(place()))?;
+            let checked = limits.check(&tokens, dialect);
+            let edits = checked.and_then(|()| self.edits(line, &tokens, &file.path, dialect));
             let mut copied = 0;
-            for (span, replacement) in self.edits(line, &tokens, &file.path, dialect) {
+            for (span, replacement) in edits.map_err(|error| error.at(place()))? {
                 if span.start >= copied {
                     prepared.extend([&line[copied..span.start], &replacement]);
                     copied = span.end;
@@ -163,26 +172,19 @@ impl State {
         tokens: &[Token],
         file: &Utf8Path,
         dialect: Dialect,
-    ) -> Vec<(Range<usize>, String)> {
+    ) -> Result<Vec<(Range<usize>, String)>, Diagnostic> {
         let mut edits = Vec::new();
         for Inclusion { path, span, .. } in inclusions(line, tokens, dialect) {
             edits
                 .extend(path.map(|path| (span, format!("\"{}\"", self.ticket(path, file.into())))));
         }
-        if dialect == Dialect::Pasmo {
-            edits.extend(
-                names::reserved(tokens).map(|word| (word.span(), names::disguise(word.text))),
-            );
-        }
-        // The assembler refuses the suffix even where it says nothing new.
-        if let [_, Token { text: "\"ZEROPAGE\"", .. }, colon @ Token { text: ":", .. }, size] =
-            tokens
-            && size.is(&["zeropage", "zp"])
-        {
-            edits.push((colon.start..size.span().end, String::new()));
+        match dialect {
+            Dialect::Pasmo => edits.extend(names::disguises(tokens)),
+            Dialect::Ca65 => edits.extend(ca65::respell(tokens)?),
+            Dialect::Sjasmplus => {}
         }
         edits.sort_by_key(|(span, _)| span.start);
-        edits
+        Ok(edits)
     }
 
     fn ticket(&mut self, path: &str, from: Utf8PathBuf) -> String {

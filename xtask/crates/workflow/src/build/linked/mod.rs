@@ -1,10 +1,12 @@
 //! The linked assembler, asm198x, with a guard for each thing that it would get silently wrong.
 
+mod ca65;
 mod config;
 mod hazards;
 mod limits;
 mod loader;
 mod names;
+mod operands;
 mod records;
 
 use asm198x::{AsmError, AssemblyResult, MultiFileError, PasmoNextOptions};
@@ -17,13 +19,10 @@ use super::{
     tokens::Dialect,
 };
 use crate::{Diagnostic, Diagnostics, Place, Reader, artifact::Tool, isolation};
-use loader::Loader;
+use loader::{Loader, Rewrites};
 
 /// The version that Cargo.toml pins.
 const VERSION: &str = "0.0.73";
-
-pub(super) const USE_REAL_CA65: &str =
-    "the linked assembler lacks this; to use the real ca65 and ld65, add `toolchain = \"ca65\"`";
 
 /// Everything needed to assemble one program, in this process or another.
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,11 +94,24 @@ pub(super) fn assemble_generated(
 
 impl Job {
     fn run(&self) -> Outcome {
-        let loader = Loader::new(self);
+        let loader = Loader::new(self, Rewrites::new());
         (self.assemble(&loader).map_err(Diagnostics::from), loader.into_reader())
     }
 
     fn assemble(&self, loader: &Loader) -> Result<Assembled, Diagnostic> {
+        let result = self.call_assembler(loader)?;
+        let files = loader.files(&result.files);
+        let mut assembled = records::read(result, files);
+        let again = |rewrites| Some(self.call_assembler(&Loader::new(self, rewrites)).ok()?.bytes);
+        assembled.hazards = match self.dialect {
+            Dialect::Pasmo => hazards::find(&assembled, again),
+            Dialect::Ca65 => Vec::from_iter(ca65::moved_labels(&assembled, again)),
+            Dialect::Sjasmplus => Vec::new(),
+        };
+        Ok(assembled)
+    }
+
+    fn call_assembler(&self, loader: &Loader) -> Result<AssemblyResult, Diagnostic> {
         let (name, text) = loader.root()?;
         let result = match (&self.linker_config, self.dialect) {
             (Some(config), _) => link(&text, &name, loader, &config::simplify(config)?),
@@ -113,25 +125,9 @@ impl Job {
                 asm198x::assemble_pasmo_files_with(&text, &name, loader, false, &options)
             }
         };
-        let result = result.map_err(|failure| {
+        result.map_err(|failure| {
             self.explain(&failure.error, &loader.files(&failure.source_map.file_table()), loader)
-        })?;
-        let files = loader.files(&result.files);
-        let mut assembled = records::read(result, files);
-        if self.dialect == Dialect::Pasmo {
-            assembled.hazards = hazards::find(&assembled);
-            // sjasmplus warns where pasmo is silent. It is believed if it makes the same bytes.
-            if assembled.hazards.is_empty()
-                && hazards::has_macros(&assembled)
-                && let Ok(second) = asm198x::assemble_sjasmplus_files(&text, &name, loader)
-                && second.bytes == assembled.bytes
-            {
-                let files = loader.files(&second.files);
-                let warnings = records::read(second, files).warnings.into_iter();
-                assembled.hazards.extend(warnings.filter_map(hazards::truncation));
-            }
-        }
-        Ok(assembled)
+        })
     }
 
     fn explain(&self, error: &AsmError, files: &[SourceFile], loader: &Loader) -> Diagnostic {
@@ -155,10 +151,8 @@ impl Job {
                 message += &format!("\nin the macro `{name}`, used at {}:{line}", file.path);
             }
         }
-        let lacking =
-            self.dialect == Dialect::Ca65 && needs_real_ca65(&message, &place.source_line);
-        let diagnostic = Diagnostic::error(message).at(place);
-        if lacking { diagnostic.with_help(USE_REAL_CA65) } else { diagnostic }
+        let help = (self.dialect == Dialect::Ca65).then(|| ca65::OR_USE_REAL.into());
+        Diagnostic { help, ..Diagnostic::error(message).at(place) }
     }
 }
 
@@ -174,12 +168,4 @@ fn link(
     let is_constant = |kind: &_| matches!(kind, asm198x::debug198x::SymbolKind::Const { .. });
     result.debug.symbols = debug.symbols.into_iter().filter(|s| is_constant(&s.kind)).collect();
     Ok(result)
-}
-
-fn needs_real_ca65(message: &str, line: &str) -> bool {
-    let line = line.to_ascii_lowercase();
-    let directives = [".charmap", ".macpack", ".set", ".feature", "6502x", ".import", "__"];
-    directives.iter().any(|directive| line.contains(directive))
-        || (message.contains("segment") && message.contains("\":"))
-        || ["not implement", "the gap is ours"].iter().any(|s| message.contains(s))
 }

@@ -1,7 +1,9 @@
 //! Names that are free in pasmo and reserved in the linked assembler, which follows PasmoNext.
 //! `message` and `stack` are everyday labels, so they go through it in disguise.
 
-use crate::build::tokens::{Token, number};
+use std::ops::Range;
+
+use crate::build::tokens::Token;
 
 const RESERVED: &[&str] = &[
     "align",
@@ -48,11 +50,9 @@ pub(super) fn disguise(name: &str) -> String {
     format!("{name}{}", if reserved { DISGUISE } else { "" })
 }
 
-/// The tokens of a line that need [`disguise`]. `align 256` can only mean the directive.
-pub(super) fn reserved<'a>(line: &[Token<'a>]) -> impl Iterator<Item = Token<'a>> {
-    let aligns =
-        matches!(line, [.., align, to] if align.is(&["align"]) && number(to.text).is_some());
-    line.iter().copied().filter(move |token| !aligns && token.is(RESERVED))
+/// The parts of a line that need a [`disguise`], each with its own.
+pub(super) fn disguises(line: &[Token]) -> impl Iterator<Item = (Range<usize>, String)> {
+    line.iter().filter(|word| word.is(RESERVED)).map(|word| (word.span(), disguise(word.text)))
 }
 
 /// A name or a message from the assembler, as the user would have it.

@@ -24,6 +24,14 @@ pub(super) fn read(result: AssemblyResult, files: Vec<SourceFile>) -> Assembled 
 
     let mut info = DebugInfo { instructions: Some(Vec::new()), files, ..DebugInfo::default() };
     add(&mut info, &result.debug, origin.wrapping_sub(result.reserved_prefix), None);
+    // A `defl` name is listed as a label, at its own line.
+    for (name, &value) in &result.symbols {
+        let name = names::reveal(name);
+        if info.symbols.get(&name).is_some_and(|known| known.value as u16 != value as u16) {
+            let kind = SymbolKind::Constant;
+            info.symbols.insert(name, Symbol { value, kind, file_offset: None });
+        }
+    }
     for usage in result.areas.iter().flat_map(|area| &area.segments) {
         let section = result.section_debug.iter().find(|each| each.section.name == usage.name);
         let file_offset = section.and_then(|section| section.file_offset).map(|at| at as u32);
