@@ -62,7 +62,9 @@ impl Session {
         let once = || {
             // If this run stops early, an old report must not pass for its result.
             reports.iter().try_for_each(|report| files::remove(&report.path))?;
-            let project = Project::discover(".")?;
+            let root = Project::find_root(".")?;
+            let project = Project::discover(&root)
+                .inspect_err(|mistakes| Project::discard_images(&root, mistakes))?;
             work(&if self.no_cache { project.without_cache() } else { project }, &selection)
         };
         if !self.watch {

@@ -126,7 +126,18 @@ fn z80_that_would_be_silently_wrong_is_refused() {
         (" DEFB 1, \"a\", #1FF", 2, "511 does not fit in a byte"),
         (" ld hl,70000", 2, "70000 does not fit in a word"),
         (" dw 65535+5", 2, "65540 does not fit in a word"),
-        ("put macro value\n ld a,value\n endm\n put 300", 5, "300 does not fit in a byte"),
+        (
+            "put macro value\n local x\nx: ld a,value\n endm\n put 300",
+            4,
+            "300 does not fit in a byte",
+        ),
+        (" ld a,1 shl 8", 2, "256 does not fit in a byte"),
+        (" ld a,$", 2, "32768 does not fit in a byte"),
+        (" out ('a'+200),a", 2, "297 does not fit in a byte"),
+        (" ds 2,&1FF", 2, "511 does not fit in a byte"),
+        (" rept 3,n,0,200\n db n\n endm", 3, "400 does not fit in a byte"),
+        (" ld hl,437500/440-30", 2, "437500 does not fit in a word"),
+        ("frame equ 3500000/50\n ret", 2, "3500000 does not fit in a word"),
         (" jp nowhere", 2, "nowhere"),
         (" include \"gone.inc\"", 2, "cannot find `gone.inc`"),
         (" incbin \"gone.bin\"", 2, "cannot find `gone.bin`"),
@@ -154,10 +165,31 @@ fn operands_that_fit_are_left_alone() {
 }
 
 #[test]
+fn an_operand_is_judged_by_what_its_names_mean_on_that_line() {
+    let cases: [(&str, &[u8]); 7] = [
+        ("n defl 0\n rept 2\n db n\nn defl n+1\n endm", &[0, 1]),
+        ("v equ 256\n proc\n local v\nv equ 0\n ld a,v\n endp", &[0x3E, 0]),
+        ("v equ 256\nput macro v\n ld a,v\n endm\n put 0", &[0x3E, 0]),
+        ("put macro to\n ld to,1000\n endm\n put hl", &[0x21, 0xE8, 3]),
+        ("put macro v\n ld a,v\n endm\n put 1\n put c\n put (256)", &[0x3E, 1, 0x79, 0x3A, 0, 1]),
+        ("say macro text\n db text,0\n endm\n say \"ab\"", b"ab\0"),
+        ("mask equ not 128\n and mask\n ld hl,65536-32", &[0xE6, 0x7F, 0x21, 0xE0, 0xFF]),
+    ];
+    for (body, expected) in cases {
+        assert_eq!(code(&z80(body)), expected, "{body}");
+    }
+    let project = z80("n defl 1\nn defl n+1\n ret");
+    project.retro("build").passes();
+    assert_eq!(project.read("build/t/p.sym"), "n\tEQU 00002H\n");
+}
+
+#[test]
 fn names_that_only_pasmonext_reserves_are_free() {
-    let project = z80(" ld hl,message\n align 4\nmessage db Stack\nStack equ 5\ntest: ret");
+    let project = z80(" ld hl,message\n nop\nmessage db Stack\nStack equ 5\ntest: ret");
     assert_eq!(code(&project), [0x21, 0x04, 0x80, 0, 5, 0xC9]);
     assert!(project.read("build/t/p.sym").contains("message\tEQU 08004H"));
+    assert_eq!(code(&z80(" db'a test'")), b"a test");
+    assert_eq!(code(&z80("align macro n\n db n\n endm\n align 4")), [4]);
     z80(" jp mul").retro("build").fails().says("'mul' is undefined");
 }
 
@@ -234,10 +266,39 @@ fn a_failed_build_leaves_no_output_and_hides_no_other() {
 }
 
 #[test]
+fn a_mistake_in_the_manifest_leaves_no_old_image() {
+    let project = z80(" ret");
+    project.retro("build").passes();
+    project.replace("targets/t.toml", "source", "sorce");
+    project.retro("build").is_refused();
+    assert!(!project.has("build/t/p.tap"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_among_the_outputs_is_replaced_and_not_followed() {
+    let project = z80("hold: jr hold");
+    project.replace("targets/t.toml", "source", "run = [{ until = { frame = 1 } }]\nsource");
+    project.write("mine/photo.png", "mine");
+    std::fs::create_dir_all(project.path("build/t")).unwrap();
+    for (link, to) in [("build/t/p.captures", "mine"), ("build/t/p.tap", "mine/photo.png")] {
+        std::os::unix::fs::symlink(project.path(to), project.path(link)).unwrap();
+    }
+    project.retro("verify").passes();
+    assert_eq!(project.read("mine/photo.png"), "mine");
+    assert_eq!(std::fs::read_dir(project.path("mine")).unwrap().count(), 1);
+}
+
+#[test]
 fn a_file_over_the_limit_is_not_read() {
     let project = z80("");
     std::fs::File::create(project.path("p.asm")).unwrap().set_len(17 << 20).unwrap();
     project.retro("build").fails().says("limit of 16 MiB");
+    project.write("targets/t.toml", "#".repeat(3 << 20));
+    project.retro("build").is_refused().says("targets/t.toml").says("limit of 2 MiB");
+    let padded = format!("#include \"empty\"{}", " ".repeat(3 << 20));
+    let files = [("p.bas", "#include \"a\"\n#include \"a\"\n"), ("a", &padded), ("empty", "")];
+    program(SPECTRUM, "", &files).retro("build").fails().says("limit of 4 MiB");
 }
 
 #[test]
@@ -255,6 +316,13 @@ fn nes_assembly_gets_a_header_pattern_tables_and_label_files() {
     project.write("a.chr", [7; 100]);
     project.retro("build").fails().says("targets/t.toml:5:").says("100 bytes");
     assert!(!project.has("build/t/p.nes") && !project.has("build/t/p.nes.0.nl"));
+}
+
+#[test]
+fn ca65_numbers_hold_no_names_and_an_idle_org_is_accepted() {
+    let body = ".org $8000\n.define C4 5\n.macro put b\n.byte $b, b, $C4, >$1C4, C4\n.endmacro\n\
+                .repeat 1\nput 1\n.endrep\n.reloc";
+    assert_eq!(rom(&ca65("", body))[16..21], [0xB, 1, 0xC4, 1, 5]);
 }
 
 #[test]
@@ -286,6 +354,9 @@ fn ca65_mistakes_name_their_cause() {
     let real = "toolchain = \"ca65\"";
     for (body, message) in [
         (".segment \"BSS\": zeropage\n.res 1", real),
+        (".global v: zeropage\nlda v\n.zeropage\nv: .res 1", real),
+        (".bss\n.org $400\nv: .res 1\n.code\nlda v", "remove `.org`"),
+        ("table: .byte .sizeof(table)", real),
         (".charmap 65, 1", real),
         (".macpack longbranch", real),
         (".feature c_comments", real),

@@ -200,6 +200,14 @@ fn a_command_is_cached_only_by_the_inputs_that_it_declares() {
     after(&project, "build", |it| it.remove("parts/b.bin")).passes();
     after(&project, "build", |it| it.remove("out.nes")).passes();
     after(&project, "build", |it| it.replace("make.sh", "cat", "\ncat")).passes();
+    // A tool too large to hash, replaced by one of the same size and modification time.
+    project.write("make.sh", project.read("make.sh") + &"#".repeat(2 << 20));
+    after(&project, "build", |it| {
+        let time = fs::metadata(it.path("make.sh")).unwrap().modified().unwrap();
+        it.replace("make.sh", "\n#", "\n ");
+        fs::File::open(it.path("make.sh")).unwrap().set_modified(time).unwrap();
+    })
+    .passes();
     project.replace("targets/t.toml", "[\"./make.sh\"]", "[\"sh\", \"make.sh\"]");
     after(&project, "build", |it| it.replace("make.sh", "cat", "exit 1;")).fails();
 }

@@ -1,6 +1,12 @@
 //! Results kept under `build/.cache`, each with the state of the disk that it came from.
 
-use std::{env, fs, path::Path, sync::LazyLock};
+use std::{
+    env,
+    fmt::Debug,
+    fs::{self, Metadata},
+    path::Path,
+    sync::LazyLock,
+};
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -39,7 +45,7 @@ impl<'a> Slot<'a> {
 
     pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
         let key = self.key.as_ref()?;
-        let entry = fs::read(&self.path).ok()?;
+        let entry = files::read(&self.path).ok()?;
         let (header, value) = postcard::take_from_bytes::<Header>(&entry).ok()?;
         let current = header.key == *key
             && header.checksum == crc32fast::hash(value)
@@ -64,15 +70,27 @@ impl<'a> Slot<'a> {
 
 /// The assembler, compiler, emulators, ROM and framework are all in the running executable.
 static RUNNING_TOOL: LazyLock<Option<String>> =
-    LazyLock::new(|| executable_stamp(&env::current_exe().ok()?));
+    LazyLock::new(|| stamp(&env::current_exe().ok()?, |metadata| metadata.modified().ok()));
 
 /// Changes whenever an executable is replaced. Hashing a large one would take longer than a cached
-/// run, so it goes by its time and size.
-pub(crate) fn executable_stamp(path: &Path) -> Option<String> {
+/// run, so it goes by its size and the time that `changed` gives.
+fn stamp<T: Debug>(path: &Path, changed: impl Fn(&Metadata) -> Option<T>) -> Option<String> {
     let metadata = fs::metadata(path).ok()?;
     let content = match metadata.len() {
         ..=HASHED_EXECUTABLE_BYTES => files::sha256(fs::read(path).ok()?),
-        length => format!("{length} {:?}", metadata.modified().ok()?),
+        length => format!("{length} {:?}", changed(&metadata)?),
     };
     Some(format!("{} {content}", path.canonicalize().ok()?.display()))
+}
+
+/// Archives and package managers set a tool's modification time, but nothing sets its change time.
+pub(crate) fn executable_stamp(path: &Path) -> Option<String> {
+    #[cfg(unix)]
+    let changed = |metadata: &Metadata| {
+        use std::os::unix::fs::MetadataExt;
+        Some((metadata.ctime(), metadata.ctime_nsec()))
+    };
+    #[cfg(not(unix))]
+    let changed = |metadata: &Metadata| metadata.modified().ok();
+    stamp(path, changed)
 }

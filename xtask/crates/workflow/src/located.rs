@@ -17,12 +17,19 @@ use toml_edit::Document;
 
 use crate::{Diagnostic, Place, nearest};
 
+/// A parsed document can take over 100 times the memory of its text.
+const MAX_TOML_BYTES: usize = 2 << 20;
+
 /// Reads a TOML file's text. A mistake is reported at its line, and an unknown key or choice
 /// comes with the nearest known one.
 pub fn parse_toml<T: DeserializeOwned>(file: &Utf8Path, text: &str) -> Result<T, Diagnostic> {
+    if text.len() > MAX_TOML_BYTES {
+        let message = format!("this file is over the limit of {} MiB", MAX_TOML_BYTES >> 20);
+        return Err(Diagnostic::error(message).at(Place::file(file)));
+    }
     let document = Document::parse(text)
         .map_err(|error| explain(error.message(), error.span(), file, text))?;
-    let outer = READING.replace(Some(Arc::new(File { path: file.into(), text: text.into() })));
+    let outer = READING.replace(Some(Arc::new(File::new(file, text))));
     let value = T::deserialize(toml_edit::de::Deserializer::from(document));
     READING.set(outer);
     value.map_err(|error| explain(error.message(), error.span(), file, text))
@@ -42,6 +49,23 @@ pub struct Located<T> {
 struct File {
     path: Utf8PathBuf,
     text: String,
+    /// Keeps a file with many places from being searched once for each.
+    line_starts: Vec<usize>,
+}
+
+impl File {
+    fn new(path: &Utf8Path, text: &str) -> Self {
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        Self { path: path.into(), text: text.into(), line_starts: line_starts.collect() }
+    }
+
+    fn place(&self, span: Range<usize>) -> Place {
+        let line = self.line_starts.partition_point(|start| *start <= span.start);
+        let start = self.line_starts[line - 1];
+        let place =
+            Place::span(&self.path, &self.text[start..], span.start - start..span.end - start);
+        Place { line: line as u32, ..place }
+    }
 }
 
 thread_local! {
@@ -52,8 +76,7 @@ thread_local! {
 impl<T> Located<T> {
     /// Where the value was written; for a table, its header.
     pub fn place(&self) -> Place {
-        let place = |file: &File| Place::span(&file.path, &file.text, self.span());
-        self.file.as_deref().map(place).unwrap_or_default()
+        self.file.as_ref().map(|file| file.place(self.span())).unwrap_or_default()
     }
 
     /// An error that points at the value.

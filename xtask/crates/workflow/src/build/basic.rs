@@ -59,6 +59,10 @@ impl Builder<'_> {
     ) -> Result<(), Diagnostic> {
         let index = spliced.files.len();
         spliced.files.push(file.clone());
+        if spliced.files.iter().map(|file| file.text.len()).sum::<usize>() > MAX_TEXT_BYTES {
+            let message = format!("the listing is over the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+            return Err(Diagnostic::error(message).at(Place::file(file.path)));
+        }
         open.push(index);
         for (line, number) in file.text.lines().zip(1..) {
             let place = || Place::line(&file.path, &file.text, number);
@@ -66,9 +70,8 @@ impl Builder<'_> {
             let Some(request) = basic::included_path(line) else {
                 spliced.text.extend([line, "\n"]);
                 spliced.origins.push((index, number));
-                if spliced.origins.len() > MAX_LINES || spliced.text.len() > MAX_TEXT_BYTES {
-                    let size = MAX_TEXT_BYTES >> 20;
-                    return refuse(format!("over the limit of {MAX_LINES} lines or {size} MiB"));
+                if spliced.origins.len() > MAX_LINES {
+                    return refuse(format!("the listing is over the limit of {MAX_LINES} lines"));
                 }
                 continue;
             };

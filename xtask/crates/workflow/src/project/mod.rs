@@ -5,7 +5,10 @@ mod names;
 mod recipe;
 mod selection;
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -16,6 +19,9 @@ pub(crate) use recipe::extension;
 pub use selection::{Selection, Shard};
 
 use crate::{Diagnostic, Diagnostics, Reader, files};
+
+const BUILD_DIR: &str = "build";
+const MAX_REPORTED_MISTAKES: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -37,9 +43,27 @@ impl Project {
             }
         }
         errors.extend(names::clashes(&targets));
+        errors.truncate(MAX_REPORTED_MISTAKES);
         Diagnostics::check(errors)?;
         label_programs(&mut targets);
-        Ok(Self { build_dir: root.join("build"), root, targets, caches: true })
+        Ok(Self { build_dir: root.join(BUILD_DIR), root, targets, caches: true })
+    }
+
+    /// Removes the images of the targets that [`Self::discover`] found `mistakes` in, since they
+    /// can no longer be brought up to date. An image of ours has a `.sym` beside it.
+    pub fn discard_images(root: &Utf8Path, mistakes: &Diagnostics) {
+        let manifests = mistakes.0.iter().filter_map(|mistake| mistake.place.as_ref());
+        let targets: HashSet<_> = manifests.filter_map(|place| place.file.file_stem()).collect();
+        for target in targets.into_iter().filter(|name| check_name(name).is_ok()) {
+            let outputs = root.join(BUILD_DIR).join(target).read_dir_utf8();
+            for path in outputs.into_iter().flatten().flatten().map(|entry| entry.into_path()) {
+                let is_image = matches!(path.extension(), Some("tap" | "nes"));
+                if is_image && path.with_extension("sym").exists() {
+                    // The manifest's mistake is the error to report.
+                    _ = files::remove(&path);
+                }
+            }
+        }
     }
 
     /// The nearest folder at or above `folder` that has `targets/`, as an absolute path.

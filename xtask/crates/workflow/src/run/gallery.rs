@@ -48,7 +48,12 @@ impl Gallery {
 
     /// Leaves just these pictures in the folder, so that none from an old failure looks current.
     pub fn write(&self, root: &Utf8Path) -> Result<(), Diagnostic> {
-        let entries = root.join(&self.folder).read_dir_utf8().into_iter().flatten().flatten();
+        let folder = root.join(&self.folder);
+        // The pictures behind a link are somebody else's.
+        if folder.is_symlink() {
+            files::remove(&folder)?;
+        }
+        let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
         for entry in entries.filter(|entry| entry.file_name().ends_with(".png")) {
             if !self.files.iter().any(|(path, _)| path.file_name() == Some(entry.file_name())) {
                 files::remove(entry.path())?;
