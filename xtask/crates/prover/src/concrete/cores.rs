@@ -26,6 +26,8 @@ pub(crate) trait Core {
     /// Overwrites those of `registers` that this CPU has.
     fn save(&self, registers: &mut Registers<u8>);
     fn is_return(opcode: u8) -> bool;
+    /// Sets state that no contract can name.
+    fn set_hidden(&mut self, _junk: u8) {}
 }
 
 pub(crate) struct Z80(Z80NMOS);
@@ -100,6 +102,11 @@ impl Core for Z80 {
 
     fn is_return(opcode: u8) -> bool {
         opcode == 0xC9 || opcode & 0xC7 == 0xC0
+    }
+
+    #[inline]
+    fn set_hidden(&mut self, junk: u8) {
+        self.0.set_r(junk);
     }
 }
 

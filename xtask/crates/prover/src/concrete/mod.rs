@@ -28,7 +28,7 @@ pub(crate) struct Call {
     /// The word on top of the stack.
     pub return_link: u16,
     pub memory: BTreeMap<u16, u8>,
-    /// Decides what devices answer.
+    /// Decides what devices answer, and the Z80's R register.
     pub device_seed: u64,
 }
 

@@ -139,6 +139,7 @@ impl<'a> Runner<'a> {
     ) -> Ending {
         let image = self.contract.image;
         let mut core = C::new(registers, call.stack_pointer, self.contract.entry);
+        core.set_hidden(call.device_seed as u8);
         let surplus =
             |core: &C| depth_of(image.cpu(), call.stack_pointer, core.stack_pointer()) + 2;
         // A return that went astray explains whatever goes wrong after it.

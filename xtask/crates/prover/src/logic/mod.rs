@@ -6,6 +6,7 @@ mod graph;
 mod sat;
 mod solver;
 mod sweep;
+mod twins;
 mod word;
 
 pub use graph::{Bit, Graph, Rank};

@@ -61,6 +61,17 @@ impl Sat {
         }
     }
 
+    /// Looks for an assignment in which two of the cone's bits differ, and remembers if there is none.
+    pub fn equate(&mut self, graph: &Graph, cone: &Cone, [a, b]: [Bit; 2], work: u64) -> Answer {
+        for differ in [[a, !b], [!a, b]] {
+            match self.satisfy(graph, cone, &differ, work) {
+                Answer::No => self.add(&[&differ.map(|bit| !self.literal(bit))]),
+                other => return other,
+            }
+        }
+        Answer::No
+    }
+
     fn encode(&mut self, graph: &Graph, cone: &Cone) {
         self.literals.resize(graph.size(), None);
         for &node in &cone.nodes {

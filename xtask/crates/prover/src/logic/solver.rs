@@ -10,6 +10,7 @@ use super::bdd::Diagrams;
 use super::cone::{self, Cone, Lanes, in_lane, lanes, lanes_where};
 use super::sat::Sat;
 use super::sweep::{self, Sweep};
+use super::twins::equate_twins;
 use super::{Bit, Graph, known};
 use crate::Limits;
 
@@ -46,6 +47,10 @@ pub enum Effort {
 pub struct Model(BTreeSet<usize>);
 
 impl Model {
+    pub(super) fn has(&self, variable: usize) -> bool {
+        self.0.contains(&variable)
+    }
+
     /// Makes true each of `wishes`, which are variables or their inverses.
     pub fn grant(&mut self, graph: &Graph, wishes: &[Bit]) {
         for wish in wishes {
@@ -137,6 +142,10 @@ impl<'g> Solver<'g> {
             answer = self.decide_by_diagram(conditions);
         }
         if matches!(answer, Answer::Unknown) && effort == Effort::Full {
+            if self.is_searchable(&cone) {
+                let end = self.sat.work().midpoint(propagations);
+                equate_twins(&mut self.sat, self.graph, &cone, end);
+            }
             answer = self.search(&cone, conditions, propagations);
         }
         answer
@@ -237,7 +246,7 @@ impl<'g> Solver<'g> {
     pub fn evaluate(&mut self, model: &Model, bits: &[Bit]) -> Vec<bool> {
         let cone = self.cone(bits);
         let assignment: Vec<_> =
-            cone.variables.iter().map(|variable| [model.0.contains(variable).into()]).collect();
+            cone.variables.iter().map(|variable| [model.has(*variable).into()]).collect();
         let mut values = Vec::new();
         cone.simulate(&assignment, &mut values);
         cone.roots.iter().map(|root| in_lane(&lanes(&values, *root), 0)).collect()
@@ -295,11 +304,15 @@ impl<'g> Solver<'g> {
     /// Runs the SAT engine until its total work reaches `end`.
     fn search(&mut self, cone: &Cone, conditions: &[Bit], end: u64) -> Answer {
         match end.saturating_sub(self.sat.work()) {
-            work if work > 0 && cone.gates.len() <= self.limits.gates / 4 => {
+            work if work > 0 && self.is_searchable(cone) => {
                 self.sat.satisfy(self.graph, cone, conditions, work)
             }
             _ => Answer::Unknown,
         }
+    }
+
+    fn is_searchable(&self, cone: &Cone) -> bool {
+        cone.gates.len() <= self.limits.gates / 4
     }
 
     fn decide_by_diagram(&mut self, conditions: &[Bit]) -> Answer {

@@ -96,7 +96,8 @@ impl Judge<'_> {
     fn failed(&self, failure: &Failure) -> Verdict {
         let message = format!("{} {}", self.words.name, self.words.breach(&failure.breach));
         let verdict = Verdict::failed(Check::Routine, message)
-            .with_details(self.words.circumstances(failure, self.outcome.inputs.as_ref()));
+            .with_details(self.words.circumstances(failure, self.outcome.inputs.as_ref()))
+            .with_details(self.words.label_as_number(self.routine, failure));
         let verdict = Verdict { next: self.words.remedy(failure), ..verdict };
         match &failure.breach {
             Breach::Output { actual, expected, .. }
@@ -136,12 +137,20 @@ impl Judge<'_> {
             format!("{} is not proved, so it has no exact cycles: it {reason}", self.words.name);
         let budget = &self.routine.budget;
         match self.cycles() {
-            Some(Cycles { best, worst, method }) => {
-                Verdict::note(Check::Routine, message).with_detail(format!("{}, {method}", self.words.cycles(best, worst)))
+            Some(Cycles { best, worst, method }) => Verdict::note(Check::Routine, message)
+                .with_detail(format!("{}, {method}", self.words.cycles(best, worst))),
+            None if budget.bytes.is_some() || self.routine.accept_sampling => {
+                Verdict::note(Check::Routine, message)
             }
-            None if budget.bytes.is_some() || self.routine.accept_sampling => Verdict::note(Check::Routine, message),
-            None => Verdict::failed(Check::Routine, message)
-                .with_next("give it `inputs` and `requires`, or add a run that calls it so that its cycles can be measured"),
+            None => {
+                let way_round = match self.outcome.verdict {
+                    Proving::NotProved(obstacle, _) => self.words.way_round(obstacle),
+                    _ => "give it `inputs` and `requires`".to_owned(),
+                };
+                let measure = "add a run that calls it so that its cycles can be measured";
+                Verdict::failed(Check::Routine, message)
+                    .with_next(format!("{way_round}, or {measure}"))
+            }
         }
     }
 

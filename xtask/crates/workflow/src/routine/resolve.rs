@@ -96,10 +96,15 @@ pub(super) fn blame(routine: &Located<Routine>, error: ContractError) -> Diagnos
                 None => diagnostic,
             }
         }
-        _ => routine
-            .requires
-            .iter()
-            .fold(diagnostic, |diagnostic, requires| requires.blame(diagnostic)),
+        _ => {
+            let diagnostic = diagnostic.with_help(
+                "in `requires` an input is its value at entry, and a label is its address",
+            );
+            routine
+                .requires
+                .iter()
+                .fold(diagnostic, |diagnostic, requires| requires.blame(diagnostic))
+        }
     };
     routine.blame(blamed)
 }

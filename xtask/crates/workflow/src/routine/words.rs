@@ -1,9 +1,11 @@
 //! Puts what the prover found into words, with the program's own names for its addresses.
 
+use retro_prover::expr::{Expr, Reference};
 use retro_prover::{
     BigUint, Breach, Cpu, Failure, Image, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot,
 };
 
+use super::{Oracle, Routine};
 use crate::Artifact;
 use crate::artifact::SymbolKind;
 use crate::wording::{at_most, count, joined};
@@ -115,7 +117,14 @@ impl Words<'_> {
             }
             (_, [(address, _), ..], _) => self.declare_constant(*address),
             (Breach::Wrote { address, .. }, _, []) if self.image.is_ram(*address) => {
-                format!("if it is meant to, list `{}` under `scratch`", self.byte(*address))
+                let advice =
+                    format!("if it is meant to, list `{}` under `scratch`", self.byte(*address));
+                match self.label_before(*address) {
+                    Some((label, offset @ 1..)) => {
+                        format!("{advice}; `{label}[{}]` is all the bytes up to it", offset + 1)
+                    }
+                    _ => advice,
+                }
             }
             (Breach::Wrote { .. }, _, []) => {
                 "if that is through a pointer, say in `requires` where it points".to_owned()
@@ -125,6 +134,22 @@ impl Words<'_> {
                     .to_owned()
             }
             _ => return None,
+        })
+    }
+
+    /// A variable's label in an oracle is easily meant for its value.
+    pub fn label_as_number(&self, routine: &Routine, failure: &Failure) -> Option<String> {
+        let Breach::Output { name, .. } = &failure.breach else { return None };
+        let Oracle::Expression(text) = &routine.outputs.get(name.as_str())?.value else {
+            return None;
+        };
+        Expr::parse(text).ok()?.references().iter().find_map(|Reference { name, steps, .. }| {
+            let symbol = self.artifact.symbols.get(name)?;
+            let address = u16::try_from(symbol.value).ok()?;
+            let is_variable = symbol.kind == SymbolKind::Label && self.image.is_ram(address);
+            (is_variable && steps.is_empty() && !routine.inputs.contains_key(name.as_str())).then(|| {
+                format!("in the oracle `{name}` is an address, {address}; for its value, make it an input")
+            })
         })
     }
 
