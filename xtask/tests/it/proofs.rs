@@ -93,10 +93,37 @@ fn a_proof_states_what_it_assumes_of_the_stack() {
 }
 
 #[test]
+fn a_routine_in_a_switchable_bank_is_proved_on_that_bank() {
+    let project = Project::copied(&["examples/nes/asm"]);
+    let contract = |entry: &str, oracle: &str| {
+        let manifest = format!(
+            r#"machine = "nes-ntsc"
+            [[program]]
+            name = "p"
+            source = "examples/nes/asm/banked_waves.s"
+            linker_config = "examples/nes/asm/mmc3.cfg"
+            [[program.routine]]
+            entry = "{entry}"
+            inputs = {{ n = "a", t = "frames" }}
+            outputs.a = "{oracle}""#
+        );
+        project.write("targets/t.toml", manifest);
+        project.retro("verify")
+    };
+    let ripple = "min((n + t) % 16, 15 - (n + t) % 16)";
+    contract("ripple", ripple).passes();
+    contract("slant", "n * 4 % 256").passes();
+    contract("slant", ripple).fails().says("slant gave a");
+    // An address alone does not say which bank is there.
+    contract("band_shift", ripple).fails().says("switchable bank");
+}
+
+#[test]
 fn each_verdict_says_what_to_do_next() {
     let jump = " ld hl,(vector) / jp (hl)\nvector: dw done\ndone: ret";
     for (source, contract, advice) in [
         (" inc a / ret", "inputs.n = \"a\"\noutputs.a = \"n + 1\"", "write `(...) & 0xFF`"),
+        (" ld a,(n) / ret\nn: db 0", "outputs.a = \"n % 256\"", "`n` is an address"),
         (" scf / ret", "outputs.carry = 4", "write `(...) != 0`"),
         (jump, "preserves = [\"a\"]", "constants = [\"vector\"]"),
         (" db $3E / nop / ret", "preserves = [\"b\"]", "constants = [\"routine\"]"),

@@ -41,6 +41,11 @@ impl Sat {
     /// Looks for an assignment that makes all of `conditions` true, for about `work` more work.
     pub fn satisfy(&mut self, graph: &Graph, cone: &Cone, conditions: &[Bit], work: u64) -> Answer {
         self.encode(graph, cone);
+        self.solve(graph, cone, conditions, work)
+    }
+
+    /// As `satisfy`, for a cone that is already encoded.
+    fn solve(&mut self, graph: &Graph, cone: &Cone, conditions: &[Bit], work: u64) -> Answer {
         let assumptions: Vec<Lit> = conditions.iter().map(|bit| self.literal(*bit)).collect();
         let end = self.work() + work;
         // The library can only be stopped by conflicts, so each slice is sized from the last.
@@ -61,10 +66,10 @@ impl Sat {
         }
     }
 
-    /// Looks for an assignment in which two of the cone's bits differ, and remembers if there is none.
+    /// Looks for an assignment in which two bits of an encoded cone differ, and remembers if there is none.
     pub fn equate(&mut self, graph: &Graph, cone: &Cone, [a, b]: [Bit; 2], work: u64) -> Answer {
         for differ in [[a, !b], [!a, b]] {
-            match self.satisfy(graph, cone, &differ, work) {
+            match self.solve(graph, cone, &differ, work) {
                 Answer::No => self.add(&[&differ.map(|bit| !self.literal(bit))]),
                 other => return other,
             }
@@ -72,7 +77,7 @@ impl Sat {
         Answer::No
     }
 
-    fn encode(&mut self, graph: &Graph, cone: &Cone) {
+    pub fn encode(&mut self, graph: &Graph, cone: &Cone) {
         self.literals.resize(graph.size(), None);
         for &node in &cone.nodes {
             if self.literals[node].is_some() {

@@ -3,8 +3,9 @@
 //! A routine and its oracle often pass through the same values, as two long divisions do after each
 //! digit. Proved in order, each such pair is an easy step from the last, where the whole is too hard.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cone::{self, Cone, Lanes, every_lane};
 use super::sat::Sat;
@@ -17,6 +18,7 @@ const RANDOM_ROUNDS: usize = 64;
 
 /// Carries on until the SAT engine's total work reaches `end`.
 pub(super) fn equate_twins(sat: &mut Sat, graph: &Graph, cone: &Cone, end: u64) {
+    sat.encode(graph, cone);
     let (mut rng, mut classes) = (fastrand::Rng::with_seed(0), Classes::new(cone));
     for _ in 0..RANDOM_ROUNDS {
         classes.split(|_| cone::random(&mut rng));

@@ -196,7 +196,7 @@ impl Bus for Step<'_, '_, '_> {
         let address = contract.image.canonical(self.next);
         self.next = self.next.wrapping_add(1);
         match contract.image.kind(address) {
-            Kind::Io => self.stop(Obstacle::UnknownOpcode { at: self.state.pc, data: None }),
+            Kind::Io => self.stop(Obstacle::Io { at: self.state.pc, address: Some(address) }),
             Kind::Unsorted if !contract.varying.contains(&address) => {
                 self.explorer.entry.fetched.insert(address);
             }

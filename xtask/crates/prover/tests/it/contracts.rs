@@ -114,7 +114,12 @@ fn undeclared_state_is_unknown() {
         &[
             ("exx / ld a,b / exx / ret", "out a = 0", "failed .. b' = 1"),
             ("exx / inc b / exx / ret", "keep bc; keep bc'", "NotPreserved { name: \"bc'\""),
-            ("ld a,r / ret", "out a = 2", "not proved: NotConfirmed"),
+            ("ld a,r / ret", "out a = 2", "failed"),
+            (
+                "ld a,r / ld b,a / ld a,r / sub b / and 127 / ret",
+                "out a = 3",
+                "not proved: NotConfirmed",
+            ),
             ("ld a,(ix+0) / ret", "out a = 0", "failed"),
         ],
     );
@@ -371,6 +376,23 @@ fn a_contract_without_meaning_is_an_error() {
             ("ret / zero: db 0", "out zero = 1", "both a symbol and a register or flag"),
         ],
     );
+}
+
+#[test]
+fn a_wide_division_is_proved_digit_by_digit() {
+    let divide = "xor a / ld b,32 / again: add hl,hl / rl e / rl d / rla / jr c,fits / cp c
+        jr c,skip / fits: sub c / inc l / skip: djnz again / ret";
+    let program = Program::new(Z80, divide);
+    let image = program.image();
+    let limits = Limits { propagations: 30_000_000, ..LIMITS };
+    let verdict = |remainder: &str| {
+        let clauses = format!(
+            "in n = de:hl; in m = c; requires m > 0; out de:hl = n / m; out a = {remainder}"
+        );
+        prove(&program.contract(&image, "start", &clauses).unwrap(), limits).unwrap().verdict
+    };
+    assert!(matches!(verdict("n % m"), Verdict::Proved(_)));
+    assert!(matches!(verdict("n % m + (n / m == 9_876_543 && m == 201)"), Verdict::Failed(_)));
 }
 
 #[test]

@@ -229,6 +229,26 @@ impl Extent {
 }
 
 impl Segment {
+    /// A number that the segments of one bank share: how far the file is from the addresses.
+    pub(crate) fn bank(&self) -> Option<u32> {
+        Some(self.file_offset?.wrapping_sub(self.address.into()))
+    }
+
+    /// Whether both have bytes in one of the 8 KiB windows by which mappers switch PRG.
+    pub(crate) fn shares_window(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(Self::range);
+        let window = |address: u32| address / 0x2000;
+        !ours.is_empty()
+            && !theirs.is_empty()
+            && window(ours.start.max(theirs.start)) <= window(ours.end.min(theirs.end) - 1)
+    }
+
+    /// Its bytes in a cartridge's `image`, at its address.
+    pub(crate) fn rom_block(&self, image: &[u8]) -> Option<Block> {
+        let bytes = image.get(self.file_offset? as usize..)?.get(..self.length as usize)?;
+        Some(Block { address: self.address, bytes: bytes.into(), rom: true })
+    }
+
     pub fn range(&self) -> Range<u32> {
         range(self.address, self.length)
     }

@@ -33,21 +33,26 @@ impl<'a> Cartridge<'a> {
         file_offset.is_none_or(|offset| self.prg.contains(&(offset as usize)))
     }
 
-    /// The PRG whose address is known: all of it, or else each segment that shares with no other.
+    /// The PRG whose address is known: all of it, or else each segment that takes turns with no other.
     pub fn memory(&self, segments: &[Segment]) -> Vec<Block> {
-        let block = |address, bytes: &[u8]| Block { address, bytes: bytes.into(), rom: true };
         let prg = &self.image[self.prg.clone()];
-        if prg.len() <= 2 * PRG_BANK_BYTES {
-            return vec![block(0x8000, &prg.repeat(2 * PRG_BANK_BYTES / prg.len()))];
+        let in_prg: Vec<_> =
+            self.segments_in_prg(segments).filter(|segment| segment.address >= 0x8000).collect();
+        let is_fixed = |one: &Segment| {
+            in_prg.iter().all(|other| other.bank() == one.bank() || !one.shares_window(other))
+        };
+        let is_flat = match self.image[6] >> 4 | self.image[7] & 0xF0 {
+            // NROM and CNROM cannot switch PRG. MMC1, UxROM and AxROM need not, with so little of it.
+            0 | 3 => true,
+            1 | 2 | 7 => in_prg.iter().all(|segment| is_fixed(segment)),
+            _ => false,
+        };
+        if is_flat && prg.len() <= 2 * PRG_BANK_BYTES {
+            let bytes = prg.repeat(2 * PRG_BANK_BYTES / prg.len());
+            return vec![Block { address: 0x8000, bytes, rom: true }];
         }
-        let in_prg: Vec<_> = self.segments_in_prg(segments).collect();
-        let meet = |a: Range<u32>, b: Range<u32>| a.start < b.end && b.start < a.end;
-        let alone =
-            |one: &Segment| in_prg.iter().filter(|s| meet(s.range(), one.range())).count() == 1;
-        let known = in_prg.iter().filter(|segment| segment.address >= 0x8000 && alone(segment));
-        let bytes =
-            |s: &Segment| self.image.get(s.file_offset? as usize..)?.get(..s.length as usize);
-        known.filter_map(|segment| Some(block(segment.address, bytes(segment)?))).collect()
+        let fixed = in_prg.iter().filter(|segment| is_fixed(segment));
+        fixed.filter_map(|segment| segment.rom_block(self.image)).collect()
     }
 
     pub fn sizes(&self, segments: &[Segment]) -> Sizes {

@@ -42,7 +42,7 @@ pub fn check(
     routine: &Located<Routine>,
     subject: Subject<'_>,
 ) -> Result<RoutineReport, Diagnostic> {
-    let image = resolve::image(subject.artifact, subject.system_rom);
+    let image = resolve::image(subject.artifact, &routine.entry, subject.system_rom);
     let contract = resolve::contract(routine, subject.artifact, &image)?;
     let outcome =
         prove(&contract, Limits::default()).map_err(|error| resolve::blame(routine, error))?;

@@ -6,13 +6,13 @@ use retro_prover::{
 };
 
 use super::{Oracle, Routine};
-use crate::artifact::{Location, Signature, SymbolKind, Type};
+use crate::artifact::{self, Block, Location, Signature, SymbolKind, Type};
 use crate::{Artifact, Diagnostic, Located, Machine};
 
 /// Where a cartridge may have RAM of its own.
 const CARTRIDGE_RAM: std::ops::RangeInclusive<u16> = 0x6000..=0x7FFF;
 
-pub(super) fn image(artifact: &Artifact, system_rom: &[u8]) -> Image {
+pub(super) fn image(artifact: &Artifact, entry: &str, system_rom: &[u8]) -> Image {
     let mut image = match artifact.machine {
         Machine::Spectrum48k => Image::spectrum(system_rom),
         Machine::NesNtsc => Image::nes(),
@@ -20,7 +20,8 @@ pub(super) fn image(artifact: &Artifact, system_rom: &[u8]) -> Image {
     if artifact.segments.iter().any(|segment| CARTRIDGE_RAM.contains(&segment.address)) {
         image.add_ram(CARTRIDGE_RAM);
     }
-    for block in &artifact.memory {
+    let own_bank: Vec<_> = own_bank(artifact, entry).collect();
+    for block in artifact.memory.iter().chain(&own_bank) {
         let load = if block.rom { Image::load_rom } else { Image::load_ram };
         load(&mut image, block.address, &block.bytes);
     }
@@ -30,9 +31,32 @@ pub(super) fn image(artifact: &Artifact, system_rom: &[u8]) -> Image {
         image.set_instructions(bytes);
     }
     let labels = artifact.symbols.iter().filter(|(_, symbol)| symbol.kind == SymbolKind::Label);
+    // Another bank's labels say nothing of where this one's tables end.
+    let bank = |symbol: artifact::Symbol| Some(i64::from(symbol.file_offset?) - symbol.value);
+    let entry_bank = artifact.symbols.get(entry).and_then(bank);
+    let is_fixed = |address| artifact.memory.iter().any(|block| block.range().contains(&address));
+    let labels = labels.filter(|(_, symbol)| {
+        [None, entry_bank].contains(&bank(*symbol)) || is_fixed(symbol.value as u32)
+    });
     let labels = labels.filter_map(|(_, symbol)| symbol.value.try_into().ok());
-    image.set_labels(labels.chain(artifact.routines.iter().map(|routine| routine.address)));
+    let routines = artifact.routines.iter().map(|routine| routine.address);
+    image.set_labels(labels.chain(routines.filter(|address| is_fixed((*address).into()))));
     image
+}
+
+/// The bank that a routine is in must be switched in while it runs.
+fn own_bank(artifact: &Artifact, entry: &str) -> impl Iterator<Item = Block> {
+    let offset = artifact.symbols.get(entry).and_then(|symbol| symbol.file_offset);
+    let in_rom = artifact.segments.iter().filter(|segment| segment.address >= 0x8000);
+    let home = in_rom.clone().find(|segment| {
+        let start = segment.file_offset;
+        offset.zip(start).is_some_and(|(at, start)| (start..start + segment.length).contains(&at))
+    });
+    in_rom
+        .filter(move |each| {
+            home.is_some_and(|home| home.bank() == each.bank() && home.shares_window(each))
+        })
+        .filter_map(|segment| segment.rom_block(&artifact.image))
 }
 
 pub(super) fn contract<'a>(
