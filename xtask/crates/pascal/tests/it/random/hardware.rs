@@ -13,7 +13,8 @@ pub struct Screen {
     /// An entry that the program has not set is unspecified.
     pub palette: [Option<u8>; 32],
     pub nametable: Vec<u8>,
-    pub scroll: [u8; 2],
+    /// Not known after a callback that may have outlasted VBlank.
+    pub scroll: Option<[u8; 2]>,
 }
 
 #[derive(Default)]
@@ -47,7 +48,7 @@ impl<'a> Hardware<'a> {
         let poses = program.instances.iter().map(|&(pose, _)| pose);
         Hardware {
             program,
-            screen: Screen { sprites, palette, nametable: vec![0; 1024], scroll },
+            screen: Screen { sprites, palette, nametable: vec![0; 1024], scroll: Some(scroll) },
             sprites,
             kept_y: [0; 64],
             sprite_zero: None,
@@ -86,8 +87,8 @@ impl<'a> Hardware<'a> {
     }
 
     /// The step after it, and the poll.
-    pub fn finish_service(&mut self, pads: [u8; 2]) {
-        self.screen.scroll = self.scroll;
+    pub fn finish_service(&mut self, pads: [u8; 2], is_in_time: bool) {
+        self.screen.scroll = is_in_time.then_some(self.scroll);
         self.previous_pads = std::mem::replace(&mut self.pads, pads);
     }
 

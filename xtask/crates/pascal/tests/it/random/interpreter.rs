@@ -8,6 +8,8 @@ const NODE_CYCLES: usize = 9;
 const ARITHMETIC_CYCLES: usize = 180;
 const BUILTIN_CYCLES: usize = 120;
 const SLOT_CYCLES: usize = 120;
+/// What the rest of the service leaves of VBlank.
+const CALLBACK_CYCLES: usize = 900;
 const FRAME_CYCLES: usize = 24_000;
 /// For start-up, and for the work of an interrupted program.
 pub const LONG_WORK_FRAMES: usize = 16;
@@ -71,10 +73,11 @@ impl Interpreter<'_> {
         let &pads = self.program.pads.get(self.samples.len() - 1).ok_or(Leave::Halt)?;
         self.start_frame();
         self.hardware.serve();
+        let before = self.cycles_left;
         if let Some(callback) = self.program.on_vblank {
             self.call(callback, &[])?;
         }
-        self.hardware.finish_service(pads);
+        self.hardware.finish_service(pads, before - self.cycles_left <= CALLBACK_CYCLES);
         Ok(())
     }
 

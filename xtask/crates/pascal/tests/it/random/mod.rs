@@ -128,10 +128,11 @@ fn compare(
 
 /// A pixel of line 1 shows the scroll, unless a sprite may cover it or the nametable ends above it.
 fn background_pixel(x: usize, program: &Program, screen: &Screen) -> Option<u8> {
-    if screen.sprites.iter().any(|sprite| sprite[0] == 0) || matches!(screen.scroll[1], 239 | 255) {
+    let [left, top] = screen.scroll?.map(usize::from);
+    if screen.sprites.iter().any(|sprite| sprite[0] == 0) || matches!(top, 239 | 255) {
         return None;
     }
-    let (x, y) = (x + usize::from(screen.scroll[0]), 1 + usize::from(screen.scroll[1]));
+    let (x, y) = (left + x, top + 1);
     let is_blank = x > 255 && program.vertical_mirroring;
     let byte = |offset: usize| if is_blank { 0 } else { usize::from(screen.nametable[offset]) };
     let (column, row) = (x / 8 % 32, y / 8);

@@ -94,7 +94,8 @@ pub fn mix(random: &mut Rng, is_interrupted: bool) -> Vec<Builtin> {
         let percent = random.choice([0, 0, 0, 0, 40, 70, 100]).unwrap_or(0);
         builtins.extend(family.iter().filter(|_| random.u8(..100) < percent));
     }
-    builtins.retain(|it: &Builtin| !is_interrupted || it.0 != "set_sprite_zero");
+    let is_timed = |name| matches!(name, "set_sprite_zero" | "metasprite_set_animation");
+    builtins.retain(|it: &Builtin| !(is_interrupted && is_timed(it.0)));
     builtins
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::Generator;
+use super::{Generator, LAST_CURSOR};
 use crate::random::print::literal;
 use crate::random::tree::*;
 
@@ -165,7 +165,11 @@ impl Generator {
             false => Vec::from_iter(choices.iter().copied().filter(|&id| is_array(id))),
         };
         let favourite = self.random.choice(favoured).filter(|_| self.chance(45));
-        let variable = favourite.or_else(|| self.random.choice(choices))?;
+        let recent = self.recent.iter().rev().take(3).copied().filter(|id| choices.contains(id));
+        let recent =
+            self.random.choice(Vec::from_iter(recent)).filter(|_| self.chance(self.recent_percent));
+        let variable = recent.or(favourite).or_else(|| self.random.choice(choices))?;
+        self.recent.push(variable);
         let Variable { element, length, .. } = self.program.variables[variable];
         let field = match element {
             Element::Scalar(_) => None,
@@ -179,13 +183,15 @@ impl Generator {
     }
 
     fn index(&mut self, last: u8, depth: usize) -> Expr {
-        let fitting = self.scope.frozen.iter().filter(|(_, low, high)| high - low <= last);
-        let fitting = Vec::from_iter(fitting.copied());
-        if let Some((counter, low, high)) = self.random.choice(fitting).filter(|_| self.chance(85))
+        let cursor = self.random.choice(&self.cursors).map(|&cursor| (cursor, 0, LAST_CURSOR));
+        let fitting = self.scope.frozen.iter().copied().chain(cursor);
+        let fitting = Vec::from_iter(fitting.filter(|(_, low, high)| high - low <= last));
+        if let Some((counter, low, high)) = self.random.choice(fitting).filter(|_| self.chance(75))
         {
             let (counter, start) =
                 (Expr::variable(counter), self.random.u8(..=last - (high - low)));
             return match self.random.u8(..6) {
+                _ if self.scope.is_vblank_safe => counter,
                 1.. if high <= last && self.chance(75) => counter,
                 0 => Expr::number(high.wrapping_add(start)).with("-", counter),
                 1 | 2 => counter.with("+", Expr::number(start.wrapping_sub(low))),

@@ -13,8 +13,11 @@ use super::print::frame_name;
 use super::tree::*;
 
 const FRAMES: usize = 12;
+const LAST_CURSOR: u8 = 3;
+/// Several frames of work.
+const INTERRUPTED_NODES: usize = 24_000;
 /// Leaves room for the runtime, the tile shadow aside.
-const GLOBAL_BYTES: usize = 1000;
+const GLOBAL_BYTES: usize = 900;
 
 pub fn program(seed: u64) -> Program {
     let mut random = Rng::with_seed(seed);
@@ -25,6 +28,7 @@ pub fn program(seed: u64) -> Program {
         operators: expressions::mix(&mut random),
         depth: random.usize(1..=3),
         call_percent: random.u8(..30),
+        recent_percent: random.u8(..80),
         program: Program { is_interrupted, ..Program::default() },
         random,
         ..Generator::default()
@@ -48,6 +52,11 @@ struct Generator {
     call_percent: u8,
     /// The globals and tables that routines may use.
     globals: Vec<usize>,
+    /// Globals that stay within `LAST_CURSOR`, so that they can be indexes as they are.
+    cursors: Vec<usize>,
+    /// The variables used last. Faults of aliasing show only if these come up again.
+    recent: Vec<usize>,
+    recent_percent: u8,
     /// The variables that hold the handles, and the calls that create them, in text order.
     creations: Vec<(usize, Expr)>,
     /// For each finished routine, the nodes that a call may evaluate, and whether it is VBlank-safe.
@@ -144,6 +153,16 @@ impl Generator {
             let id = self.declare(Kind::Table(values), Element::Scalar(ty), Some(length));
             self.globals.push(id);
         }
+        if self.chance(50) {
+            self.cursors = (0..2)
+                .map(|_| self.declare(Kind::Global, Element::Scalar(Type::Byte), None))
+                .collect();
+        }
+        if self.chance(60) && !self.uses("get_tile") {
+            let length = self.random.usize(4..=8);
+            self.global(Element::Scalar(Type::Byte), Some(length));
+            self.global(Element::Record(1), Some(length));
+        }
         self.add_handles();
     }
 
@@ -189,9 +208,10 @@ impl Generator {
             racing.extend(scalars.map(|element| self.declare(Kind::Racing, element, None)));
             let globals = std::mem::replace(&mut self.globals, racing);
             let builtins = std::mem::take(&mut self.builtins);
+            let cursors = std::mem::take(&mut self.cursors);
             self.routine(true, true);
             self.program.on_vblank = Some(self.routine(true, true));
-            (self.globals, self.builtins) = (globals, builtins);
+            (self.globals, self.builtins, self.cursors) = (globals, builtins, cursors);
             self.callable.fill((usize::MAX, false));
         } else if self.chance(30) {
             for _ in 0..self.random.usize(1..4) {
@@ -248,12 +268,18 @@ impl Generator {
     fn add_main(&mut self) {
         self.scope = Scope { is_start_up: true, ..Scope::default() };
         let mut main = Vec::new();
+        let cursors = std::mem::take(&mut self.cursors);
         for id in 0..self.program.variables.len() {
             if self.program.variables[id].kind == Kind::Racing {
                 main.extend(self.first_assignment(id));
             }
         }
         self.scope.assigned.clear();
+        for &cursor in &cursors {
+            let value = Expr::number(self.random.u8(..=LAST_CURSOR));
+            main.push(Statement::Assign(Place::whole(cursor), value));
+        }
+        self.cursors = cursors;
         for (variable, call) in self.creations.clone() {
             main.push(Statement::Assign(Place::whole(variable), call));
             self.scope.assigned.push(variable);
@@ -275,15 +301,28 @@ impl Generator {
         main.push(Statement::Run);
         self.scope.is_start_up = false;
         if self.program.is_interrupted {
-            let counter = self.declare(Kind::Global, Element::Scalar(Type::Byte), None);
-            let (first, last, body) = (Expr::number(0), Expr::number(60), self.block(3..=6, 2));
-            main.push(Statement::For { counter, first, last, is_up: true, body });
+            self.scope.nodes = 0;
+            let body = self.block(3..=6, 2);
+            let passes = (INTERRUPTED_NODES / self.scope.nodes).isqrt().min(255) as u8;
+            let body = vec![self.repeated(passes, body)];
+            main.push(self.repeated(passes, body));
         } else if self.program.on_update.is_none() || self.chance(25) {
             main.extend(self.waiting_code());
         } else if self.chance(30) {
             main.extend(self.block(1..=3, 2));
         }
         self.program.main = main;
+    }
+
+    fn repeated(&mut self, passes: u8, body: Vec<Statement>) -> Statement {
+        let counter = self.declare(Kind::Global, Element::Scalar(Type::Byte), None);
+        Statement::For {
+            counter,
+            first: Expr::number(1),
+            last: Expr::number(passes),
+            is_up: true,
+            body,
+        }
     }
 
     fn waiting_code(&mut self) -> Vec<Statement> {
@@ -294,9 +333,8 @@ impl Generator {
         if self.program.on_update.is_none() && self.chance(70) {
             code.push(Statement::While(Expr::Constant("true".into(), 1), body));
         } else {
-            let counter = self.declare(Kind::Global, Element::Scalar(Type::Byte), None);
-            let (first, last) = (Expr::number(1), Expr::number(self.random.u8(1..8)));
-            code.push(Statement::For { counter, first, last, is_up: true, body });
+            let passes = self.random.u8(1..8);
+            code.push(self.repeated(passes, body));
             code.extend(self.block(0..=2, 2));
         }
         code

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use fastrand::Rng;
 
-use super::Generator;
+use super::{Generator, LAST_CURSOR};
 use crate::random::print::literal;
 use crate::random::tree::*;
 
@@ -15,9 +15,12 @@ const MOST_PASSES: usize = 24;
 pub type Form = fn(&mut Generator, usize) -> Option<Vec<Statement>>;
 
 pub fn mix(random: &mut Rng) -> Vec<Form> {
-    let most_weights: [(Form, usize); 11] = [
+    let most_weights: [(Form, usize); 14] = [
         (Generator::assignment, 6),
         (Generator::step, 4),
+        (Generator::shuffle, 2),
+        (Generator::cursor_move, 3),
+        (Generator::sweep, 2),
         (|it, _| Some(vec![Statement::Do(it.call(None, it.depth - 1)?)]), 6),
         (Generator::builtin_statement, 12),
         (Generator::conditional, 5),
@@ -62,8 +65,8 @@ impl Generator {
     fn assignment(&mut self, _: usize) -> Option<Vec<Statement>> {
         let handle = self.random.choice(self.handle_types());
         let ty = match self.random.u8(..30) {
-            0 => handle?,
-            1 => Type::Color,
+            0..3 => handle?,
+            3 => Type::Color,
             _ => self.plain_type(),
         };
         let place = self.place(ty, self.depth, true)?;
@@ -79,6 +82,47 @@ impl Generator {
         let has_amount = !self.scope.is_vblank_safe && self.chance(50);
         let amount = has_amount.then(|| self.expression(Type::Byte, self.depth - 1));
         Some(vec![Statement::Step(self.one_of(&["inc", "dec"]), place, amount)])
+    }
+
+    fn cursor_move(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let cursor = *self.random.choice(&self.cursors)?;
+        let value = match self.random.u8(..3) {
+            0 => Expr::number(self.random.u8(..=LAST_CURSOR)),
+            1 => Expr::variable(*self.random.choice(&self.cursors)?),
+            _ => self.varying(self.depth - 1).with("and", Expr::number(LAST_CURSOR)),
+        };
+        Some(vec![Statement::Assign(Place::whole(cursor), value)])
+    }
+
+    /// Bare copies within one array, between moves of its indexes, so that places overlap.
+    fn shuffle(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let is_row = |it: &Variable| {
+            it.element == Element::Scalar(Type::Byte)
+                && it.kind == Kind::Global
+                && it.length > Some(LAST_CURSOR.into())
+        };
+        let variable =
+            self.random.choice(self.visible(is_row)).filter(|_| !self.cursors.is_empty())?;
+        let scalar = self.free_byte()?;
+        let place = |it: &mut Self| {
+            let index = match it.random.u8(..5) {
+                0 => return Place::whole(scalar),
+                1 => Expr::number(it.random.u8(..=LAST_CURSOR)),
+                _ => Expr::variable(it.cursors[it.random.usize(..it.cursors.len())]),
+            };
+            Place { variable, index: Some(index.into()), field: None }
+        };
+        let mut statements = Vec::new();
+        for _ in 0..self.random.usize(3..8) {
+            self.count(4);
+            match self.random.u8(..8) {
+                0..2 => statements.extend(self.cursor_move(0)?),
+                2 => statements.push(Statement::Step("inc", place(self), None)),
+                3 => statements.push(Statement::Assign(place(self), self.literal(Type::Byte))),
+                _ => statements.push(Statement::Assign(place(self), Expr::Read(place(self)))),
+            }
+        }
+        Some(statements)
     }
 
     fn builtin_statement(&mut self, _: usize) -> Option<Vec<Statement>> {
@@ -216,6 +260,30 @@ impl Generator {
             ends.reverse();
         }
         let ([first, last], body) = (ends, self.loop_body((counter, low, low + span), nesting));
+        Some(vec![Statement::For { counter, first, last, is_up, body }])
+    }
+
+    /// A loop over an array of records that calls no routine, and only indexes with its counter.
+    fn sweep(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        let (nesting, counter, most) =
+            (nesting.checked_sub(1)?, self.free_byte()?, self.most_passes()?);
+        let array = self.random.choice(
+            self.visible(|it| matches!(it.element, Element::Record(_)) && it.length.is_some()),
+        )?;
+        let high = (self.program.variables[array].length? - 1) as u8;
+        let low = high.saturating_sub(self.random.u8(1..most));
+        let outer = self.scope.assigned.clone();
+        self.scope.assigned.retain(|&id| {
+            id != counter && (id == array || self.program.variables[id].length.is_none())
+        });
+        let callable = std::mem::replace(
+            &mut self.callable,
+            vec![(usize::MAX, false); self.program.routines.len()],
+        );
+        let body = self.loop_body((counter, low, high), nesting / 2);
+        (self.scope.assigned, self.callable) = (outer, callable);
+        let (is_up, first, last) = self.one_of(&[(true, low, high), (false, high, low)]);
+        let [first, last] = [first, last].map(Expr::number);
         Some(vec![Statement::For { counter, first, last, is_up, body }])
     }
 
