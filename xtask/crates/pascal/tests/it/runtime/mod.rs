@@ -3,6 +3,7 @@
 mod arithmetic;
 mod collision;
 pub mod console;
+mod deadline;
 mod metasprites;
 mod service;
 mod shared;
