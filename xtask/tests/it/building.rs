@@ -138,6 +138,9 @@ fn z80_that_would_be_silently_wrong_is_refused() {
         (" rept 3,n,0,200\n db n\n endm", 3, "400 does not fit in a byte"),
         (" ld hl,437500/440-30", 2, "437500 does not fit in a word"),
         ("frame equ 3500000/50\n ret", 2, "3500000 does not fit in a word"),
+        (" ld\u{A0}a,1", 2, "a non-breaking space can only be in a string"),
+        (" ld h,high ($+1) or 64", 2, "whether `high` or `or` comes first"),
+        (" ld a,768/width\nwidth equ 32", 2, "defined above its use"),
         (" jp nowhere", 2, "nowhere"),
         (" include \"gone.inc\"", 2, "cannot find `gone.inc`"),
         (" incbin \"gone.bin\"", 2, "cannot find `gone.bin`"),
@@ -166,7 +169,8 @@ fn operands_that_fit_are_left_alone() {
 
 #[test]
 fn an_operand_is_judged_by_what_its_names_mean_on_that_line() {
-    let cases: [(&str, &[u8]); 7] = [
+    let cases: [(&str, &[u8]); 8] = [
+        (" db high ($ or 256), 1 or (high $), high &4000, 2 | 1", &[0x81, 0x81, 0x40, 3]),
         ("n defl 0\n rept 2\n db n\nn defl n+1\n endm", &[0, 1]),
         ("v equ 256\n proc\n local v\nv equ 0\n ld a,v\n endp", &[0x3E, 0]),
         ("v equ 256\nput macro v\n ld a,v\n endm\n put 0", &[0x3E, 0]),

@@ -29,6 +29,10 @@ impl Token<'_> {
         self.start..self.start + self.text.len()
     }
 
+    pub fn is_quoted(&self) -> bool {
+        self.text.starts_with(['"', '\''])
+    }
+
     pub fn is_word(&self) -> bool {
         self.text.bytes().next().is_some_and(is_word_byte)
     }

@@ -91,17 +91,13 @@ impl Project {
         Self { caches: false, ..self }
     }
 
-    /// Absolute, like the next two.
+    /// Absolute, like the next.
     pub fn root(&self) -> &Utf8Path {
         &self.root
     }
 
     pub fn build_dir(&self) -> &Utf8Path {
         &self.build_dir
-    }
-
-    pub fn verification_dir(&self) -> Utf8PathBuf {
-        self.root.join("verification")
     }
 
     /// A path as messages show it: relative to the project if it is inside.

@@ -89,7 +89,9 @@ impl Builder<'_> {
         // What these files include is no input of the program's: they only describe it.
         let mut reader = self.project.reader();
         let mut aside = Builder { reader: &mut reader, includes: job.includes.clone(), ..*self };
-        let twin = linked::assemble(&job, aside.reader).ok().filter(|twin| twin.bytes == image);
+        let twin = linked::assemble(&job, aside.reader)
+            .ok()
+            .filter(|twin| twin.bytes == image && twin.hazards.is_empty());
         let twin = twin.map_or_else(|| aside.run_toolchain(&job).map(|(real, _)| real), Ok);
         self.reader.depend_on(reader.dependencies());
         match twin? {

@@ -38,6 +38,9 @@ impl Limits {
             return Err(Diagnostic::error("this line has a byte that is not UTF-8 text")
                 .with_help("save the file as UTF-8, or write the byte as a number"));
         }
+        if dialect == Dialect::Pasmo {
+            stray_character(line).or_else(|| ambiguous_high(line)).map_or(Ok(()), Err)?;
+        }
         let operators = |operand: &[Token]| {
             let is_named =
                 |token: &Token| token.is(&["and", "or", "xor", "not", "mod", "shl", "shr"]);
@@ -96,4 +99,38 @@ impl Limits {
         };
         Err(Diagnostic::error(message))
     }
+}
+
+fn stray_character(line: &[Token]) -> Option<Diagnostic> {
+    let code = line.iter().filter(|token| !token.is_quoted());
+    let name = match code.flat_map(|token| token.text.chars()).find(|c| !c.is_ascii())? {
+        '\u{A0}' => "a non-breaking space".into(),
+        stray => format!("`{stray}`"),
+    };
+    Some(Diagnostic::error(format!("{name} can only be in a string or a comment")))
+}
+
+/// In `high x or 64`, pasmo takes the high byte of it all, and the linked assembler that of `x`.
+fn ambiguous_high(line: &[Token]) -> Option<Diagnostic> {
+    // For each open bracket, whether it has had a `high`.
+    let mut levels = vec![false];
+    for [before, token] in line.array_windows() {
+        let is_logical = token.is(&["and", "or", "xor", "|"])
+            || (token.text == "&" && !before.is(&["high", "+", "-", "*", "/"]));
+        match token.text {
+            "(" => levels.push(false),
+            ")" => _ = levels.pop(),
+            "," => levels = vec![false],
+            _ if token.is(&["high"]) => *levels.last_mut()? = true,
+            operator if is_logical && *levels.last()? => {
+                let message = format!(
+                    "versions of pasmo differ on whether `high` or `{operator}` comes first"
+                );
+                let help = format!("write `x/256 {operator} y`, or `high (x {operator} y)`");
+                return Some(Diagnostic::error(message).with_help(help));
+            }
+            _ => {}
+        }
+    }
+    None
 }

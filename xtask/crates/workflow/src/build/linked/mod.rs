@@ -50,17 +50,29 @@ pub(super) struct Assembled {
     pub hazards: Vec<Diagnostic>,
 }
 
-type Outcome = (Result<Assembled, Diagnostics>, Reader);
+type Outcome = (Result<Assembled, Diagnostic>, Reader);
 
 pub(super) fn tool() -> Tool {
     Tool { name: "asm198x".into(), version: VERSION.into() }
 }
 
-/// Assembles a user's text, behind the isolation hook if there is one.
+/// Assembles a user's text, and looks for hazards in it.
 pub(super) fn assemble(job: &Job, reader: &mut Reader) -> Result<Assembled, Diagnostics> {
+    let mut assembled = isolate(job, Rewrites::new(), reader)?;
+    let again = |rewrites| Some(isolate(job, rewrites, reader).ok()?.bytes);
+    assembled.hazards = match job.dialect {
+        Dialect::Pasmo => hazards::find(&assembled, again),
+        Dialect::Ca65 => Vec::from_iter(ca65::moved_labels(&assembled, again)),
+        Dialect::Sjasmplus => Vec::new(),
+    };
+    Ok(assembled)
+}
+
+/// One run of the assembler, behind the isolation hook if there is one.
+fn isolate(job: &Job, rewrites: Rewrites, reader: &mut Reader) -> Result<Assembled, Diagnostic> {
     let (result, read) = match isolation::hook() {
-        None => job.run(),
-        Some(hook) => postcard::to_stdvec(job)
+        None => job.run(rewrites),
+        Some(hook) => postcard::to_stdvec(&(job, rewrites))
             .map_err(|error| error.to_string())
             .and_then(|request| hook(&request))
             .and_then(|reply| postcard::from_bytes(&reply).map_err(|error| error.to_string()))
@@ -72,8 +84,8 @@ pub(super) fn assemble(job: &Job, reader: &mut Reader) -> Result<Assembled, Diag
 
 /// The far side of the isolation hook. A request that cannot be read gets an empty reply.
 pub(crate) fn serve(request: &[u8]) -> Vec<u8> {
-    let reply = postcard::from_bytes(request).and_then(|job: Job| postcard::to_stdvec(&job.run()));
-    reply.unwrap_or_default()
+    let reply = |(job, rewrites): (Job, _)| postcard::to_stdvec(&job.run(rewrites));
+    postcard::from_bytes(request).and_then(reply).unwrap_or_default()
 }
 
 /// Assembles the Pascal compiler's output, which needs none of the guards.
@@ -93,25 +105,12 @@ pub(super) fn assemble_generated(
 }
 
 impl Job {
-    fn run(&self) -> Outcome {
-        let loader = Loader::new(self, Rewrites::new());
-        (self.assemble(&loader).map_err(Diagnostics::from), loader.into_reader())
+    fn run(&self, rewrites: Rewrites) -> Outcome {
+        let loader = Loader::new(self, rewrites);
+        (self.assemble(&loader), loader.into_reader())
     }
 
     fn assemble(&self, loader: &Loader) -> Result<Assembled, Diagnostic> {
-        let result = self.call_assembler(loader)?;
-        let files = loader.files(&result.files);
-        let mut assembled = records::read(result, files);
-        let again = |rewrites| Some(self.call_assembler(&Loader::new(self, rewrites)).ok()?.bytes);
-        assembled.hazards = match self.dialect {
-            Dialect::Pasmo => hazards::find(&assembled, again),
-            Dialect::Ca65 => Vec::from_iter(ca65::moved_labels(&assembled, again)),
-            Dialect::Sjasmplus => Vec::new(),
-        };
-        Ok(assembled)
-    }
-
-    fn call_assembler(&self, loader: &Loader) -> Result<AssemblyResult, Diagnostic> {
         let (name, text) = loader.root()?;
         let result = match (&self.linker_config, self.dialect) {
             (Some(config), _) => link(&text, &name, loader, &config::simplify(config)?),
@@ -125,9 +124,11 @@ impl Job {
                 asm198x::assemble_pasmo_files_with(&text, &name, loader, false, &options)
             }
         };
-        result.map_err(|failure| {
+        let result = result.map_err(|failure| {
             self.explain(&failure.error, &loader.files(&failure.source_map.file_table()), loader)
-        })
+        })?;
+        let files = loader.files(&result.files);
+        Ok(records::read(result, files))
     }
 
     fn explain(&self, error: &AsmError, files: &[SourceFile], loader: &Loader) -> Diagnostic {
@@ -151,8 +152,11 @@ impl Job {
                 message += &format!("\nin the macro `{name}`, used at {}:{line}", file.path);
             }
         }
-        let help = (self.dialect == Dialect::Ca65).then(|| ca65::OR_USE_REAL.into());
-        Diagnostic { help, ..Diagnostic::error(message).at(place) }
+        let help = match self.dialect {
+            Dialect::Ca65 => Some(ca65::OR_USE_REAL),
+            _ => message.contains("by zero").then_some("a divisor has to be defined above its use"),
+        };
+        Diagnostic { help: help.map(Into::into), ..Diagnostic::error(message).at(place) }
     }
 }
 

@@ -79,7 +79,7 @@ fn judge(text: &str, uses: &[&[u8]], symbols: &Symbols) -> Result<Option<String>
     let operation = tokens[at];
     let operands: Vec<_> = tokens[at + 1..].split(|token| token.text == ",").collect();
     let made = |value: &[u8]| {
-        uses.iter().any(|bytes| bytes.windows(value.len()).any(|part| part == value))
+        uses.iter().all(|bytes| bytes.windows(value.len()).any(|part| part == value))
     };
 
     let bytes = byte_operands(operation, &operands, uses);
@@ -97,11 +97,11 @@ fn judge(text: &str, uses: &[&[u8]], symbols: &Symbols) -> Result<Option<String>
         let ([first, ..], [.., last]) = (operand, operand) else { continue };
         // pasmo's rules are not quite ours, so a value counts only if it is what was assembled.
         match evaluate(operand, symbols).filter(|value| made(&[value.unsigned as u8])) {
-            Some(value) if value.fits(BYTES) && (uses.len() == 1 || is_literal(operand)) => {}
+            Some(value) if value.fits(BYTES) => {}
             Some(value) if value.unsigned < *BYTES.start() => {
                 return Err(not_a_byte(value.unsigned));
             }
-            _ if first.is(&["low", "high"]) => {}
+            _ if first.is(&["low", "high"]) || (operand.len() == 1 && first.is_quoted()) => {}
             _ => {
                 // A high byte of $FF is let be: `and not 128` has one.
                 let span = first.start..last.span().end;
@@ -141,10 +141,6 @@ fn byte_operands<'a>(
 fn has_immediate(instruction: &[u8]) -> bool {
     let ([0xDD | 0xFD, opcode, ..] | [opcode, ..]) = instruction else { return false };
     matches!(opcode & 0b1100_0111, 0b0000_0110 | 0b1100_0110) || matches!(opcode, 0xD3 | 0xDB)
-}
-
-fn is_literal(operand: &[Token]) -> bool {
-    operand.iter().all(|token| !token.is_word() || number(token.text).is_some())
 }
 
 /// pasmo cuts each number to 16 bits before it does any arithmetic. `65536-32` is right even so.
@@ -187,7 +183,11 @@ fn evaluate(operand: &[Token], symbols: &Symbols) -> Option<Readings> {
         while let Some(token) = tokens.next() {
             let expects_value = !text.ends_with(|c: char| c == ')' || c.is_ascii_digit());
             text += &match token.text {
-                "+" | "-" | "*" | "/" | "(" | ")" => token.text.to_owned(),
+                "+" | "-" | "*" | "/" | "(" | ")" | "|" | "<" | ">" => token.text.to_owned(),
+                "&" if !expects_value => token.text.to_owned(),
+                quoted if expects_value && token.is_quoted() && quoted.len() == 3 => {
+                    quoted.as_bytes()[1].to_string()
+                }
                 "#" | "%" if expects_value => {
                     number(&format!("{}{}", token.text, tokens.next()?.text))?.to_string()
                 }
