@@ -359,7 +359,7 @@ fn ca65_mistakes_name_their_cause() {
     for (body, message) in [
         (".segment \"BSS\": zeropage\n.res 1", real),
         (".global v: zeropage\nlda v\n.zeropage\nv: .res 1", real),
-        (".bss\n.org $400\nv: .res 1\n.code\nlda v", "remove `.org`"),
+        (".bss\n.Org $400\nv: .res 1\n.code\nlda v", "remove `.org`"),
         ("table: .byte .sizeof(table)", real),
         (".charmap 65, 1", real),
         (".macpack longbranch", real),

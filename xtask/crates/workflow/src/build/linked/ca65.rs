@@ -29,7 +29,8 @@ pub(super) fn respell(line: &[Token]) -> Result<Vec<(Range<usize>, String)>, Dia
         }
     }
     let respelt = line.iter().filter_map(|token| {
-        let is_hex = token.text.starts_with('$') && token.text.contains(char::is_alphabetic);
+        let is_hex = token.text.starts_with('$') && token.text.contains(char::is_alphabetic)
+            || token.text.ends_with(['h', 'H']);
         let text = match number(token.text).filter(|_| is_hex) {
             // The `C4` of `$C4` would be taken for a macro's parameter or a define of that name.
             Some(value) => format!("{value:0width$}", width = token.text.len()),
@@ -48,7 +49,7 @@ pub(super) fn moved_labels(
     again: impl FnOnce(Rewrites) -> Option<Vec<u8>>,
 ) -> Option<Diagnostic> {
     let (mut first, mut rewrites) = (None, Rewrites::new());
-    let has_org = |text: &str| text.contains(".org") || text.contains(".ORG");
+    let has_org = |text: &str| text.to_ascii_lowercase().contains(".org");
     for file in assembled.info.files.iter().filter(|file| has_org(&file.text)) {
         for (line, number) in file.text.lines().zip(1..).filter(|(line, _)| has_org(line)) {
             if let Some(org) = tokens(line, Dialect::Ca65).iter().find(|it| it.is(&[".org"])) {
