@@ -57,6 +57,8 @@ pub struct Boot<'a> {
     pub rom: Option<&'a [u8]>,
     /// NES only: what RAM holds at power-on. The Spectrum's ROM clears it.
     pub ram: PowerOnRam,
+    /// NES only: whether the PPU takes writes from power-on, as a Famicom's does.
+    pub warm_ppu: bool,
     pub emulation: Emulation,
     pub probes: Probes,
 }

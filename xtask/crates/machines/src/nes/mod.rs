@@ -34,7 +34,7 @@ pub(crate) fn boot(boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {
     if boot.rom.is_some() {
         return Err(BootError::Rom("the NES has no system ROM to replace".to_owned()));
     }
-    let console = Console::new(cartridge::power_on(boot.image, &boot.ram)?, boot.emulation);
+    let console = Console::new(cartridge::power_on(boot)?, boot.emulation);
     Ok(Box::new(Nes {
         pictures: Pictures::new(&console),
         console,

@@ -114,6 +114,7 @@ impl<'a> Stage<'a> {
         let boot = Boot {
             rom: self.rom.as_ref().filter(|rom| !rom.is_stock()).map(Rom::bytes),
             ram: setting.ram.clone(),
+            warm_ppu: self.program.allows(retro_machines::FaultKind::PpuWarmUp),
             probes: setting.probes.clone(),
             ..Boot::new(&self.artifact.image)
         };
