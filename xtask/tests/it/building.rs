@@ -403,6 +403,11 @@ fn the_pascal_command_and_a_manifest_make_the_same_rom() {
     project.retro("pascal src/p.nsp -o out/new/p.nes --chr a.chr").passes();
     assert_eq!(project.bytes("out/new/p.nes"), rom(&project));
     assert!(project.read("out/new/p.map").contains("variable_Count"));
+    let alone = project.retro("pascal src/p.nsp -o out/new/p.nes --format json").passes().json();
+    let costs = project.retro("bench --static --format json").passes().json();
+    for (metric, size) in alone["sizes"].as_object().unwrap() {
+        assert_eq!(size, &costs["programs"][0]["costs"]["metrics"][metric], "{metric}");
+    }
 
     project.write("src/a.chr", [5; 10]);
     project.retro("build").fails().says("E6004").says("targets/t.toml:5:");
@@ -423,19 +428,32 @@ fn the_pascal_command_never_writes_over_its_input() {
     assert_eq!(project.read("p.nsp"), PASCAL);
 }
 
+/// The example is linked with the library that these tests were built with, since a build of its
+/// own would compile every dependency again.
 #[test]
-#[ignore = "builds a crate with cargo"]
 fn the_build_script_example_follows_its_includes() {
-    let repository = crate::harness::repository();
+    let example = crate::harness::repository().join("examples/build-script");
     let project = Project::empty();
     for path in ["Cargo.toml", "build.rs", "src", "targets", "guest"] {
-        project.copy_in(&repository.join("examples/build-script").join(path), path);
+        project.copy_in(&example.join(path), path);
     }
-    project.copy_in(&repository.join("Cargo.lock"), "Cargo.lock");
-    project.replace("Cargo.toml", "../..", &repository.display().to_string().replace('\\', "/"));
+    project.replace("Cargo.toml", "retro-workflow = ", "# ");
+    let libraries = std::env::current_exe().unwrap().with_file_name("");
+    let builds = libraries.read_dir().unwrap().map(Result::unwrap).filter(|file| {
+        let name = file.file_name().display().to_string();
+        name.starts_with("libretro_workflow-") && name.ends_with(".rlib")
+    });
+    let newest = builds.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap();
+    let flags = format!(
+        "--extern=retro_workflow={}\x1F-Ldependency={}",
+        newest.path().display(),
+        libraries.display()
+    );
     let cargo = |arguments: &[&str]| {
         let mut cargo = std::process::Command::new(env!("CARGO"));
-        cargo.env("CARGO_TARGET_DIR", repository.join("target/build-script"));
+        cargo
+            .env("CARGO_TARGET_DIR", project.path("target"))
+            .env("CARGO_ENCODED_RUSTFLAGS", &flags);
         let output = cargo.current_dir(project.root()).args(arguments).output().unwrap();
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         assert!(output.status.success(), "{log}");

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use retro_pascal::Options;
 
-use super::{PascalAssets, companions, convert, link};
+use super::{PascalAssets, companions, convert, link, meaning};
 use crate::artifact::Sizes;
 use crate::build::{
     cartridge::Cartridge,
@@ -44,7 +44,8 @@ pub fn compile_pascal(job: &PascalJob) -> Result<Sizes, PascalFailure> {
         PascalFailure { diagnostics: Diagnostics(convert(&errors, &input.source)), rendered }
     })?;
     let assembled = link(&compiled, job.output.with_extension("asm"))?;
-    let sizes = Cartridge::parse(&assembled.bytes)?.sizes(&assembled.info.segments);
+    let mut sizes = Cartridge::parse(&assembled.bytes)?.sizes(&assembled.info.segments);
+    meaning::add_sizes(&mut sizes, &compiled);
     for (extension, text) in companions(compiled) {
         files::write_atomic(&job.output.with_extension(extension), text)?;
     }

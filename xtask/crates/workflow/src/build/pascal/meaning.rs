@@ -4,14 +4,12 @@ use camino::Utf8PathBuf;
 use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, hir};
 
 use crate::Artifact;
-use crate::artifact::{Extent, Field, Line, Location, Parameter, Signature, Type, Variable};
+use crate::artifact::{Extent, Field, Line, Location, Parameter, Signature, Sizes, Type, Variable};
 use crate::build::cartridge::HEADER_BYTES;
 
 pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8PathBuf) {
     add_globals(artifact, Some(&compiled.program));
-    artifact.sizes.collision_map = Some(compiled.collision_map_bytes as u32);
-    artifact.sizes.tree_depth = Some(compiled.program.tree_depth);
-    artifact.sizes.max_live_temporaries = Some(compiled.max_live_temporaries as u32);
+    add_sizes(&mut artifact.sizes, compiled);
 
     let file_offset =
         |span: &CodeSpan| Some(u32::from(span.address) - 0x8000 + HEADER_BYTES as u32);
@@ -34,6 +32,13 @@ pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8Path
         signature: entry(&spans[0]).map(|entry| signature(entry, &compiled.program)),
     };
     artifact.routines = stretches.map(extent).collect();
+}
+
+/// Those that only the compiler knows.
+pub(super) fn add_sizes(sizes: &mut Sizes, compiled: &Compiled) {
+    sizes.collision_map = Some(compiled.collision_map_bytes as u32);
+    sizes.tree_depth = Some(compiled.program.tree_depth);
+    sizes.max_live_temporaries = Some(compiled.max_live_temporaries as u32);
 }
 
 /// Any NES Pascal compiler labels a global `variable_Name`. Its type takes the checked program.
