@@ -261,6 +261,81 @@ fn make_gives_the_costs_that_its_symbol_files_hold() {
     }
 }
 
+/// Two switched banks at one address, code that runs from RAM, and RAM with a battery.
+fn banked() -> Project {
+    let config = "MEMORY { H: start=0, size=16, fill=yes; RAM: start=$300, size=$500, file=\"\";\n\
+        SAVE: start=$6000, size=$2000, file=\"\"; A: start=$8000, size=$4000, fill=yes;\n\
+        B: start=$8000, size=$8000, fill=yes; FIXED: start=$C000, size=$4000, fill=yes; }\n\
+        SEGMENTS { HEADER: load=H; SAVE: load=SAVE, type=bss; ONE: load=A; TWO: load=B;\n\
+        CODE: load=FIXED; QUICK: load=FIXED, run=RAM; VECTORS: load=FIXED, start=$FFFA; }\n";
+    let body = "jmp reset\n.segment \"HEADER\"\n.byte \"NES\", $1A, 4, 0, $12\n\
+        .segment \"SAVE\"\nbest: .res 1\n.segment \"QUICK\"\nquick: rts\n\
+        .segment \"ONE\"\n.proc halve\nlsr\ndone: rts\n.endproc\n\
+        .segment \"TWO\"\n.scope maths\n.proc double\nasl\nrts\n.endproc\n.endscope";
+    let project = ca65("toolchain = \"ca65\"\nlinker_config = \"a.cfg\"", body);
+    project.write("a.cfg", config);
+    project
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn a_banked_game_has_its_routines_and_label_files() {
+    let project = banked();
+    let report = project.retro("bench --static --format json").passes().json();
+    assert_eq!(
+        report["programs"][0]["costs"]["routine_bytes"],
+        serde_json::json!({ "reset": 3, "quick": 1, "halve": 2, "maths::double": 2 })
+    );
+    assert_eq!(project.read("build/t/p.nes.ram.nl"), "$0300#quick#\n$6000#best#\n");
+    assert_eq!(project.read("build/t/p.nes.1.nl"), "$8000#maths__double#\n");
+    assert!(project.read("build/t/p.mlb").starts_with("R:0300:quick\nS:0000:best\nP:0000:halve\n"));
+
+    // Read back beside the ready ROM, either kind of file tells the banks apart.
+    for symbols in ["'b/p.mlb'", "['b/p.nes.0.nl', 'b/p.nes.1.nl']"] {
+        let ready = program(NES, &format!("symbols = {symbols}"), &[("b/p.nes", "")]);
+        ready.copy_in(&project.path("build/t"), "b");
+        let report = ready.retro("bench --static --format json").passes().json();
+        let bytes = &report["programs"][0]["costs"]["routine_bytes"];
+        assert!(bytes["halve"] == 1 && bytes["maths__double"] == 0x4000, "{symbols}: {bytes}");
+    }
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn a_routine_in_a_switched_bank_is_proved_with_that_banks_code() {
+    let project = banked();
+    let contract = |entry, oracle| {
+        format!("[[program.routine]]\nentry = '{entry}'\ninputs.v = 'a'\noutputs.a = '{oracle}'\n")
+    };
+    let contracts = contract("halve", "v / 2") + &contract("maths::double", "v * 2 % 256");
+    project.write("targets/t.toml", project.read("targets/t.toml") + &contracts);
+    project.retro("verify").passes().says("maths::double is proved for all 256 inputs");
+    project.replace("p.s", "asl", "lsr");
+    project.retro("verify").fails().says("maths::double gave");
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn a_c_program_runs_and_is_profiled_by_its_own_lines() {
+    let source = "#include <conio.h>\n#include <nes.h>\nunsigned char frames;\nvoid main(void) {\n  for (cputc('x');;) {\n    \
+                  waitvsync();\n    ++frames;\n  }\n}\n";
+    let keys = r#"command = ["cl65", "-t", "nes", "-g", "-Wl", "--dbgfile,a.dbg", "-o", "a.nes", "a.c"]
+        output = "a.nes"
+        symbols = "a.dbg"
+        allow = ["ppu-warm-up"]
+        [[program.run]]
+        until = "_frames == 5""#;
+    let project = Project::with(&[("targets/t.toml", &format!("{NES}{keys}")), ("a.c", source)]);
+    project.retro("profile").passes().says("a.c:7").says("++frames;");
+    project.retro("bench --record v1").passes();
+    project.retro("bench-diff --against v1").passes();
+    project.replace("a.c", "++frames;", "++frames; waitvsync();");
+    project.retro("bench-diff --against v1").fails().says("_main grew from");
+    // The library's code, which follows it, is no part of it.
+    let costs = project.retro("bench --static --format json").json();
+    assert!(costs["programs"][0]["costs"]["routine_bytes"]["_main"].as_u64().unwrap() < 40);
+}
+
 #[test]
 #[ignore = "needs pasmo and cc65"]
 fn the_real_assemblers_agree_on_every_example() {

@@ -28,6 +28,10 @@ impl<'a> Cartridge<'a> {
         Payload::Cartridge { bytes: self.image[self.prg.start..self.chr.end].into() }
     }
 
+    pub fn has_battery(&self) -> bool {
+        self.image[6] & 2 != 0
+    }
+
     /// Whether bytes at this offset, or nowhere in the file, are ones that the CPU sees.
     pub fn is_program(&self, file_offset: Option<u32>) -> bool {
         file_offset.is_none_or(|offset| self.prg.contains(&(offset as usize)))

@@ -1,13 +1,13 @@
 //! Working out an artifact from an image and whatever is known about it.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 use retro_machines::spectrum::{LoadKind, Tape};
 use serde::{Deserialize, Serialize};
 
-use super::{cartridge::Cartridge, includes::SourceFile, outputs};
-use crate::artifact::{
-    Block, Extent, Instruction, Line, Payload, Segment, Sizes, SymbolKind, Symbols,
-};
+use super::{cartridge::Cartridge, extents::extents, includes::SourceFile, outputs};
+use crate::artifact::{Block, Instruction, Line, Payload, Segment, Sizes, Symbols};
 use crate::{Artifact, Dependencies, Diagnostic, Language, Machine};
 
 /// What an assembler or its symbol files tell.
@@ -18,6 +18,8 @@ pub(super) struct DebugInfo {
     pub lines: Vec<Line>,
     pub files: Vec<SourceFile>,
     pub segments: Vec<Segment>,
+    /// Offsets in the image at which the lines break off, as they do before a library's code.
+    pub breaks: BTreeSet<u32>,
 }
 
 /// An artifact that is not yet written, and the text files to go beside it, by extension.
@@ -35,10 +37,10 @@ pub(super) fn describe(
     info.lines.sort_by_key(|line| line.address);
     info.segments.sort_by_key(|segment| segment.address);
     info.instructions.iter_mut().for_each(|all| all.sort_by_key(|each| each.address));
-    let (payload, memory, sizes) = match machine {
-        Machine::Spectrum48k => describe_tape(&image, language)?,
-        Machine::NesNtsc => {
-            let cartridge = Cartridge::parse(&image)?;
+    let cartridge = (machine == Machine::NesNtsc).then(|| Cartridge::parse(&image)).transpose()?;
+    let (payload, memory, sizes) = match &cartridge {
+        None => describe_tape(&image, language)?,
+        Some(cartridge) => {
             // The header and the pattern tables have addresses, but not the CPU's.
             info.lines.retain(|line| cartridge.is_program(line.file_offset));
             (cartridge.payload(), cartridge.memory(&info.segments), cartridge.sizes(&info.segments))
@@ -48,7 +50,7 @@ pub(super) fn describe(
         machine,
         language,
         path: Utf8PathBuf::new(),
-        routines: extents(&info, &memory),
+        routines: extents(&info, &memory, cartridge.as_ref()),
         image,
         payload,
         memory,
@@ -88,44 +90,4 @@ fn describe_tape(
         None => Payload::Basic { bytes: loads.last().map_or(vec![], |load| load.bytes.into()) },
     };
     Ok((payload, memory, Sizes::default()))
-}
-
-/// From each non-local label to the next, or to the end of the bytes that it is in.
-fn extents(info: &DebugInfo, memory: &[Block]) -> Vec<Extent> {
-    let mut labels: Vec<_> = (info.symbols.iter())
-        .filter(|(name, symbol)| symbol.kind == SymbolKind::Label && !is_local(name))
-        .filter_map(|(name, symbol)| {
-            Some((symbol.file_offset, u16::try_from(symbol.value).ok()?, name))
-        })
-        .collect();
-    labels.sort();
-    let mut extents = Vec::new();
-    for (index, &(file_offset, address, name)) in labels.iter().enumerate() {
-        let start = u32::from(address);
-        let in_file = |segment: &&Segment| {
-            let (offset, first) = (file_offset.unwrap_or(0), segment.file_offset);
-            address >= 0x6000 && first.is_some_and(|at| (at..at + segment.length).contains(&offset))
-        };
-        let segment = info.segments.iter().filter(in_file).map(Segment::range);
-        let home =
-            segment.chain(memory.iter().map(Block::range)).find(|home| home.contains(&start));
-        let Some(home) = home else { continue };
-        // The next label may be in another bank, even at this address.
-        let bank = |offset: Option<u32>, address: u16| Some(offset?.wrapping_sub(address.into()));
-        let next =
-            labels.get(index + 1).filter(|next| bank(next.0, next.1) == bank(file_offset, address));
-        let next = next.map(|label| u32::from(label.1));
-        let end = next.filter(|next| *next >= start).map_or(home.end, |next| next.min(home.end));
-        let name = name.to_owned();
-        extents.push(Extent { name, address, length: end - start, file_offset, signature: None });
-    }
-    // Of several labels at one address, only the last in the list has any bytes.
-    extents.retain(|extent| extent.length > 0);
-    extents.sort_by_key(|extent| extent.address);
-    extents
-}
-
-/// pasmo numbers its `local` labels; the others mark theirs or qualify them with a scope.
-fn is_local(name: &str) -> bool {
-    name.contains(['@', '.', ':']) || name.starts_with(|c: char| c.is_ascii_digit())
 }

@@ -4,6 +4,7 @@ mod assembly;
 mod basic;
 mod cartridge;
 mod describe;
+mod extents;
 mod external;
 mod generated;
 mod includes;

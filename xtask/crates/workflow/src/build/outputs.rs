@@ -91,16 +91,19 @@ fn symbol_file(artifact: &Artifact) -> String {
 
 /// Mesen's `.mlb`, and FCEUX's `.nl` for RAM and for each 16 KiB of PRG.
 pub(super) fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String)>, Diagnostic> {
-    let prg = Cartridge::parse(&artifact.image)?.prg;
+    let cartridge = Cartridge::parse(&artifact.image)?;
+    let prg = &cartridge.prg;
     // Both emulators take one name for a place, so the shortest stands for the others.
     let mut places = BTreeMap::new();
     for (name, symbol) in artifact.symbols.iter().filter(|(_, s)| s.kind == SymbolKind::Label) {
         let Ok(address) = u16::try_from(symbol.value) else { continue };
         let offset = match symbol.file_offset.map(|offset| offset as usize) {
-            None if address < 0x8000 => None,
+            _ if !cartridge.is_program(symbol.file_offset) => continue,
+            // Code and data that are copied out of the ROM are known where they are used.
+            _ if address < 0x8000 => None,
             None if prg.len() <= 2 * PRG_BANK_BYTES => Some(usize::from(address) % prg.len()),
-            Some(offset) if prg.contains(&offset) => Some(offset - HEADER_BYTES),
-            _ => continue,
+            Some(offset) => Some(offset - HEADER_BYTES),
+            None => continue,
         };
         let kept = places.entry((offset, address)).or_insert(name);
         *kept = if name.len() < kept.len() { name } else { *kept };
@@ -113,7 +116,7 @@ pub(super) fn emulator_labels(artifact: &Artifact) -> Result<Vec<(String, String
         let (memory, at) = match (offset, usize::from(address)) {
             (Some(offset), _) => ('P', offset),
             (None, at @ ..0x2000) => ('R', at % 0x800),
-            (None, at @ 0x6000..) => ('W', at - 0x6000),
+            (None, at @ 0x6000..) => (if cartridge.has_battery() { 'S' } else { 'W' }, at - 0x6000),
             (None, at) => ('G', at),
         };
         _ = writeln!(mesen, "{memory}:{at:04X}:{name}");

@@ -62,14 +62,18 @@ impl Builder<'_> {
         let info = match extension(path).as_str() {
             "asm" | "s" if prg_bytes.is_some() => self.reassemble(&file.path, image)?,
             "dbg" => ld65::read_debug(&file, image, |name| self.listed_source(name, &folder))?,
+            "nl" => {
+                let symbols = labels::read_fceux(&file, prg_bytes);
+                // FCEUX has a file for each bank, whether or not the bank has labels.
+                return Ok(DebugInfo { symbols, ..DebugInfo::default() });
+            }
             _ => DebugInfo {
                 symbols: labels::read(&file.text, prg_bytes),
                 segments: prg_bytes.map_or(vec![], |size| ld65::read_map(&file.text, size)),
                 ..DebugInfo::default()
             },
         };
-        // FCEUX has a file for each bank, whether or not the bank has labels.
-        if info.symbols.is_empty() && info.segments.is_empty() && extension(path) != "nl" {
+        if info.symbols.is_empty() && info.segments.is_empty() {
             let help = "expected a .sym, .lbl, .dbg, .map, .mlb or .nl file; for ca65, pass -g";
             return Err(Diagnostic::error(format!("`{path}` holds no symbols")).with_help(help));
         }
@@ -132,9 +136,9 @@ impl DebugInfo {
         if self.segments.is_empty() {
             self.segments = other.segments;
         }
-        if self.instructions.is_none() {
-            (self.instructions, self.lines, self.files) =
-                (other.instructions, other.lines, other.files);
+        if self.lines.is_empty() || self.instructions.is_none() && other.instructions.is_some() {
+            (self.instructions, self.lines, self.files, self.breaks) =
+                (other.instructions, other.lines, other.files, other.breaks);
         }
     }
 }

@@ -2,7 +2,11 @@
 
 use super::hex;
 use crate::artifact::{Symbol, SymbolKind, Symbols};
-use crate::build::{cartridge::HEADER_BYTES, tokens::number};
+use crate::build::{
+    cartridge::{HEADER_BYTES, PRG_BANK_BYTES},
+    includes::SourceFile,
+    tokens::number,
+};
 
 /// Every label in any known form. `prg_bytes` is the size of a cartridge's PRG.
 pub(in crate::build) fn read(text: &str, prg_bytes: Option<usize>) -> Symbols {
@@ -39,6 +43,22 @@ pub(in crate::build) fn read(text: &str, prg_bytes: Option<usize>) -> Symbols {
                 add(name, address(at).filter(|_| is_export), None);
             }
         }
+    }
+    symbols
+}
+
+/// An FCEUX file's name, such as `game.nes.2.nl`, tells which bank its labels are in.
+pub(in crate::build) fn read_fceux(file: &SourceFile, prg_bytes: Option<usize>) -> Symbols {
+    let bank = file.path.with_extension("").extension().and_then(hex);
+    let banks = prg_bytes.map_or(0, |bytes| bytes / PRG_BANK_BYTES);
+    // Without switching, an address says it all.
+    let bank = bank.map(|bank| bank as usize).filter(|bank| banks > 2 && *bank < banks);
+    let mut symbols = Symbols::default();
+    for (name, symbol) in read(&file.text, prg_bytes).iter() {
+        let file_offset = bank.filter(|_| symbol.value >= 0x8000).map(|bank| {
+            (HEADER_BYTES + bank * PRG_BANK_BYTES + symbol.value as usize % PRG_BANK_BYTES) as u32
+        });
+        symbols.insert(name, Symbol { file_offset, ..symbol });
     }
     symbols
 }

@@ -1,6 +1,9 @@
 //! ld65's debug and map files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use super::hex;
 use crate::artifact::{Instruction, Line, Segment, Symbol, SymbolKind};
@@ -11,6 +14,9 @@ use crate::build::{
     tokens::{Dialect, number, tokens},
 };
 use crate::{Diagnostic, Place};
+
+/// The type of a line that a compiler made the assembly from.
+const EXTERNAL_LINE: u32 = 1;
 
 /// One line of a debug file: `seg<TAB>id=0,name="CODE",start=0x8000`.
 struct Record<'a>(&'a str);
@@ -60,7 +66,10 @@ pub(in crate::build) fn read_debug(
     }
     let indices: HashMap<_, _> = files.keys().copied().zip(0..).collect();
     info.files = files.values().map(|record| source(record.text("name").unwrap_or(""))).collect();
-    let pieces = pieces(&lines, &spans, &segments, &indices);
+    let is_from_c = |(_, line): &(u32, Record)| line.number("type") == Some(EXTERNAL_LINE);
+    let (c_lines, lines): (Table, Table) = lines.into_iter().partition(is_from_c);
+    let [statements, pieces] =
+        [c_lines, lines].map(|lines| pieces(&lines, &spans, &segments, &indices));
     // An object that was assembled without -g has no lines, and would count as no instructions.
     let in_rom = |segment: &&Segment| segment.address >= 0x8000 && segment.file_offset.is_some();
     let listed = pieces.iter().filter(|piece| piece.line.address >= 0x8000);
@@ -70,7 +79,11 @@ pub(in crate::build) fn read_debug(
     if listed > 0 && segments.values().any(|s| in_rom(&s)) && modules.keys().all(described) {
         info.instructions = Some(instructions(&pieces, image, &info.files));
     }
-    info.lines = pieces.iter().map(|piece| piece.line).collect();
+    info.lines = source_lines(&statements, &pieces);
+    info.breaks = pieces.iter().filter_map(|piece| Some(piece.in_file()?.end)).collect();
+    for start in pieces.iter().filter_map(|piece| piece.line.file_offset) {
+        info.breaks.remove(&start);
+    }
     info.segments = segments.into_values().filter(|segment| segment.length > 0).collect();
     Ok(info)
 }
@@ -116,6 +129,23 @@ struct Piece {
     line: Line,
     /// The assembler gave it the type of a `.byte`, `.word` or the like.
     typed: bool,
+}
+
+impl Piece {
+    fn in_file(&self) -> Option<Range<u32>> {
+        self.line.file_offset.map(|start| start..start + self.line.length)
+    }
+}
+
+/// C's statements stand for the assembly that cc65 made of them. Both lists are in the file's order.
+fn source_lines(statements: &[Piece], assembly: &[Piece]) -> Vec<Line> {
+    let is_compiled = |piece: &&Piece| {
+        let start = piece.line.file_offset;
+        let before = &statements[..statements.partition_point(|it| it.line.file_offset <= start)];
+        before.last().and_then(Piece::in_file).zip(start).is_some_and(|(it, at)| it.contains(&at))
+    };
+    let written = assembly.iter().filter(|piece| !is_compiled(piece));
+    statements.iter().chain(written).map(|piece| piece.line).collect()
 }
 
 /// A macro's call spans the statements inside it, so only the innermost spans are kept.
