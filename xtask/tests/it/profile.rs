@@ -82,6 +82,8 @@ fn pascal_is_charged_to_its_own_lines() {
                   nes.wait_frame;\n    for I := 0 to 9 do A[I] := I;\n  end;\nend.\n";
     let profile = profile(&one_program("nes-ntsc", "p.nsp", source, "{ frame = 9 }"), "");
     assert_eq!(profile["lines"][0]["name"], "p.nsp:11");
+    let routines = profile["routines"].as_array().unwrap();
+    assert_eq!(routines.iter().filter(|entry| entry["name"] == "reset").count(), 1);
 }
 
 #[test]
@@ -94,6 +96,9 @@ fn spectrum_assembly_is_in_t_states() {
     assert_eq!(profile["unit"], "T-states");
     assert_eq!(entry(&profile["routines"], "delay")["cycles"], 7 + 9 * 13 + 8 + 10);
     assert_eq!(entry(&profile["lines"], "p.asm:7")["cycles"], 9 * 13 + 8);
+    // The loader is no part of any frame.
+    let rom = entry(&profile["routines"], "(ROM)");
+    assert!(rom["cycles"] == 0 && rom["start_up_cycles"] != 0, "{rom}");
 }
 
 #[test]

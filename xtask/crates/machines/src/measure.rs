@@ -81,7 +81,8 @@ pub struct Profile {
     pub total: CyclesByLocation,
     /// The first of the dearest frames, and its work.
     pub worst_frame: Option<(u32, CyclesByLocation)>,
-    /// NES: the work up to frame 1 and while rendering is off, which is not in `total`.
+    /// Work that is not in `total`. NES: up to frame 1, and while rendering is off. Spectrum: the
+    /// loader's, up to the machine code's first instruction.
     pub start_up: CyclesByLocation,
     /// Spectrum: the same work by BASIC line number. An execution is each time that BASIC goes to
     /// the line, as `NEXT` and `RETURN` do too.

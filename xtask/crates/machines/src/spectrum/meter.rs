@@ -22,6 +22,7 @@ pub(super) struct Meter {
     touched: Vec<u16>,
     worst_cycles: u64,
     interpreter: Interpreter,
+    has_left_rom: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +60,7 @@ impl Meter {
             touched: Vec::new(),
             worst_cycles: 0,
             interpreter: Interpreter::Loader,
+            has_left_rom: false,
         })
     }
 
@@ -139,6 +141,9 @@ impl Meter {
     fn begin_instruction(&mut self, board: &Board) {
         let pc = board.cpu.get_pc();
         self.instruction = pc;
+        if pc >= RAM_START && !std::mem::replace(&mut self.has_left_rom, true) {
+            self.set_loader_aside();
+        }
         match pc {
             routine::LINE_USE => {
                 let number = board.peek_word(board.cpu.get_reg16(StkReg16::HL)).swap_bytes();
@@ -155,6 +160,22 @@ impl Meter {
                 self.open_call(Some(probe), board, board.now());
             }
         }
+    }
+
+    /// The end of the loader and its `USR` are start-up, or they would make a small program's worst
+    /// frame. BASIC that has gone through more lines than that is the program itself.
+    fn set_loader_aside(&mut self) {
+        let is_loader = |profile: &&mut Profile| {
+            profile.basic_lines.values().map(|line| line.executions).sum::<u64>() <= 1
+        };
+        let Some(profile) = self.measurements.profile.as_mut().filter(is_loader) else { return };
+        let mut start_up = std::mem::take(profile).total;
+        for address in self.touched.drain(..) {
+            let spent = std::mem::take(&mut self.spent[usize::from(address)]);
+            *start_up.entry(address.into()).or_default() += spent;
+        }
+        profile.start_up = start_up;
+        self.worst_cycles = 0;
     }
 
     fn open_call(&mut self, probe: Option<usize>, board: &Board, started: u64) {

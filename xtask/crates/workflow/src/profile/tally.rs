@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use retro_machines::{Location, Model, Profile};
 
 use super::{Entry, SourceLine};
-use crate::artifact::Line;
+use crate::artifact::{Extent, Line};
 use crate::{Artifact, Reader};
 
 const SPECTRUM_ROM_END: u16 = 0x4000;
@@ -17,13 +17,9 @@ type LineKey = (u32, u32);
 /// The entries of one table, in the order of the program.
 pub struct Tally<K>(IndexMap<K, Entry>);
 
-/// Two routines may have one name, so a routine is known by its start.
-#[derive(PartialEq, Eq, Hash)]
-pub enum RoutineKey {
-    Start(Location),
-    /// Code that no symbol covers.
-    Unnamed(String),
-}
+/// A routine's name, and whether it has source: the Pascal runtime may use a name that the program
+/// does. A routine that lies in several stretches is one entry.
+type RoutineKey = (String, bool);
 
 impl Tally<LineKey> {
     /// Every source line that made bytes. A macro's line can make them in several places.
@@ -50,26 +46,22 @@ impl Tally<LineKey> {
 
 impl Tally<RoutineKey> {
     pub fn of_routines(artifact: &Artifact, profile: &Profile, lines: &Tally<LineKey>) -> Self {
-        let routines = artifact.routines.iter().filter(|routine| routine.length > 0);
-        let entries = routines.map(|routine| {
-            let first_line =
-                line_key(artifact, routine.location()).and_then(|key| lines.0.get(&key));
-            let entry = Entry {
-                name: routine.name.clone(),
-                source: first_line.and_then(|line| line.source.clone()),
-                bytes: Some(routine.length),
-                ..Entry::default()
-            };
-            (RoutineKey::Start(routine.location()), entry)
-        });
-        let mut tally = Self(entries.collect());
-        tally.charge(profile, |entries, at| match artifact.routine_at(at) {
-            Some(routine) => entries.get_mut(&RoutineKey::Start(routine.location())),
-            None => {
-                let name = unnamed_code(artifact.machine.model(), at.address);
-                let key = RoutineKey::Unnamed(name.clone());
-                Some(entries.entry(key).or_insert_with(|| Entry { name, ..Entry::default() }))
-            }
+        let source = |routine: &Extent| {
+            lines.0.get(&line_key(artifact, routine.location())?)?.source.as_ref()
+        };
+        let mut tally = Self(IndexMap::new());
+        for routine in artifact.routines.iter().filter(|routine| routine.length > 0) {
+            let entry = routine_entry(&mut tally.0, &routine.name, source(routine));
+            *entry.bytes.get_or_insert(0) += routine.length;
+        }
+        tally.charge(profile, |entries, at| {
+            Some(match artifact.routine_at(at) {
+                Some(routine) => routine_entry(entries, &routine.name, source(routine)),
+                None => {
+                    let name = unnamed_code(artifact.machine.model(), at.address);
+                    routine_entry(entries, &name, None)
+                }
+            })
         });
         tally
     }
@@ -107,6 +99,15 @@ impl<K: Hash + Eq> Tally<K> {
             }
         }
     }
+}
+
+fn routine_entry<'a>(
+    entries: &'a mut IndexMap<RoutineKey, Entry>,
+    name: &str,
+    source: Option<&SourceLine>,
+) -> &'a mut Entry {
+    let new = || Entry { name: name.into(), source: source.cloned(), ..Entry::default() };
+    entries.entry((name.into(), source.is_some())).or_insert_with(new)
 }
 
 fn line_key(artifact: &Artifact, at: Location) -> Option<LineKey> {
