@@ -1,6 +1,7 @@
 //! What the commands that work on a project's programs share: choosing the programs, opening the
 //! project, feeding the reporters, and repeating on save.
 
+use camino::Utf8PathBuf;
 use clap::Args;
 use retro_workflow::{
     Diagnostics, Project, Selection, Shard,
@@ -34,46 +35,54 @@ pub struct Session {
     /// Do all the work again, even where no input changed
     #[arg(long)]
     no_cache: bool,
-    /// Repeat whenever a file in the project is saved
+    /// Repeat whenever a source or a manifest is saved
     #[arg(long)]
     watch: bool,
 }
 
 impl Session {
-    /// Runs a driver, with its events going to the reporters.
+    /// Runs a driver, with its events going to the reporters: once or, with `--watch`, after every
+    /// save.
     pub fn drive<E: Into<Diagnostics>>(
         &self,
         format: Format,
         driver: impl Fn(&Project, &Selection, &mut dyn FnMut(Event)) -> Result<Summary, E>,
     ) -> Outcome {
-        self.repeat(format, |project, selection| {
-            let detail = if self.verbose { Detail::Everything } else { Detail::Usual };
-            let mut reporter = Reporter::new(format, detail);
-            let summary = driver(project, selection, &mut |event| reporter.receive(event))?;
-            reporter.finish(summary, project.root(), &self.reports)?;
-            Ok(summary.exit_status)
-        })
-    }
-
-    /// Does `work` once or, with `--watch`, after every save.
-    fn repeat(&self, format: Format, work: impl Fn(&Project, &Selection) -> Outcome) -> Outcome {
         let Self { names, targets, shard, reports, .. } = self;
         let selection = Selection { names: names.clone(), targets: targets.clone(), shard: *shard };
-        let once = || {
+        let detail = if self.verbose { Detail::Everything } else { Detail::Usual };
+        let once = |observe: &mut dyn FnMut(&Event)| -> Outcome {
             // If this run stops early, an old report must not pass for its result.
             reports.iter().try_for_each(|report| files::remove(&report.path))?;
             let root = Project::find_root(".")?;
             let project = Project::discover(&root)
                 .inspect_err(|mistakes| Project::discard_images(&root, mistakes))?;
-            work(&if self.no_cache { project.without_cache() } else { project }, &selection)
+            let project = if self.no_cache { project.without_cache() } else { project };
+            let mut reporter = Reporter::new(format, detail);
+            let summary = driver(&project, &selection, &mut |event| {
+                observe(&event);
+                reporter.receive(event);
+            })?;
+            reporter.finish(summary, project.root(), reports)?;
+            Ok(summary.exit_status)
         };
         if !self.watch {
-            return once();
+            return once(&mut |_| {});
         }
         watch::forever(&Project::find_root(".")?, || {
-            if let Err(error) = once() {
+            let mut used = Vec::new();
+            if let Err(error) = once(&mut |event| used.extend(files_used(event))) {
                 error.report(format);
             }
+            used
         })
     }
+}
+
+/// What a program was built from. A build that fails tells only where its errors are.
+fn files_used(event: &Event) -> Vec<Utf8PathBuf> {
+    let Event::Program(program) = event else { return Vec::new() };
+    let read = program.output.iter().flat_map(|output| &output.inputs);
+    let blamed = program.failures().filter_map(|failure| Some(&failure.place.as_ref()?.file));
+    read.chain(blamed).cloned().collect()
 }

@@ -2,6 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader, pipe},
+    path::Path,
     process::{Child, Command},
     sync::mpsc::{self, Receiver},
     thread,
@@ -13,7 +14,7 @@ use crate::harness::{BINARY, HANG, Project};
 fn each_save_gives_a_new_result() {
     let project = Project::empty();
     project.retro("init --machine spectrum-asm").passes();
-    let watcher = Watcher::start(&project);
+    let watcher = Watcher::start(project.root());
     watcher.wait_for("verify passed");
 
     project.replace("src/game.asm", "cp 31", "cp 32");
@@ -25,17 +26,31 @@ fn each_save_gives_a_new_result() {
     watcher.wait_for("verify passed");
 }
 
+#[test]
+fn an_include_outside_the_project_is_watched() {
+    let both = Project::with(&[("shared/lives.inc", "LIVES equ nonsense\n")]);
+    both.retro("init game --machine spectrum-asm").passes();
+    both.replace("game/src/game.asm", "ROW ", " include \"../../shared/lives.inc\"\nROW ");
+    let watcher = Watcher::start(&both.path("game"));
+    for (result, next) in [("FAILED", "3"), ("passed", "nonsense")] {
+        watcher.wait_for(&format!("verify {result}"));
+        watcher.wait_for("Waiting");
+        both.write("shared/lives.inc", format!("LIVES equ {next}\n"));
+    }
+    watcher.wait_for("verify FAILED");
+}
+
 struct Watcher {
     process: Child,
     lines: Receiver<String>,
 }
 
 impl Watcher {
-    fn start(project: &Project) -> Self {
+    fn start(folder: &Path) -> Self {
         let (output, input) = pipe().unwrap();
         let process = Command::new(BINARY)
             .args(["verify", "--watch"])
-            .current_dir(project.root())
+            .current_dir(folder)
             .stdout(input.try_clone().unwrap())
             .stderr(input)
             .spawn()

@@ -208,7 +208,10 @@ pub(super) fn add_build<'a>(report: &mut ProgramReport, built: &'a Built) -> Opt
         .extend(diagnostics.iter().map(|each| Verdict::of_diagnostic(Check::Build, each)));
     let artifact = built.as_ref().ok()?;
     report.cached = artifact.cached;
-    report.output =
-        Some(Output { path: artifact.path.clone(), payload_bytes: artifact.payload.bytes().len() });
+    report.output = Some(Output {
+        path: artifact.path.clone(),
+        payload_bytes: artifact.payload.bytes().len(),
+        inputs: artifact.inputs.iter().map(|input| input.path.clone()).collect(),
+    });
     Some(artifact)
 }

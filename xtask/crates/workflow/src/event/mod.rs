@@ -82,6 +82,9 @@ pub struct Output {
     /// The `.tap` or `.nes` file, relative to the project.
     pub path: Utf8PathBuf,
     pub payload_bytes: usize,
+    /// The sources, includes and assets that it was built from, for whoever watches them.
+    #[serde(skip)]
+    pub inputs: Vec<Utf8PathBuf>,
 }
 
 /// One run of a program.
