@@ -16,6 +16,8 @@ pub fn run(args: Args, mut command: clap::Command) -> Outcome {
     // The generator panics if it cannot write, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, env!("CARGO_BIN_NAME"), &mut script);
-    output::print(&String::from_utf8_lossy(&script))?;
+    // In bash it spells a hyphenated program's name in two ways, and so completes no option.
+    let script = String::from_utf8_lossy(&script).replace("cargo__subcmd__retro", "cargo__retro");
+    output::print(&script)?;
     Ok(PASSED)
 }

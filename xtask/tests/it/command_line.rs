@@ -37,6 +37,17 @@ fn completions_know_every_command() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn bash_completes_a_commands_options() {
+    let script = Project::empty().retro("completions bash").passes().stdout
+        + "COMP_WORDS=(cargo-retro bench-diff --ex) COMP_CWORD=2
+           _cargo__retro cargo-retro --ex bench-diff
+           echo \"${COMPREPLY[@]}\"";
+    let output = assert_cmd::Command::new("bash").write_stdin(script).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "--exact\n");
+}
+
 #[test]
 fn the_schema_describes_a_manifest() {
     let schema = Project::empty().retro("schema").passes().json();
