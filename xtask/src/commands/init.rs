@@ -20,6 +20,8 @@ use crate::{
 };
 
 const MANIFEST: &str = "targets/game.toml";
+const GITIGNORE: &str = ".gitignore";
+const WORKFLOW: &str = ".github/workflows/retro.yml";
 /// The name that the templates' manifests give.
 const BASELINE: &str = "v1";
 
@@ -118,8 +120,8 @@ fn repository_files() -> [File; 2] {
     let workflow = include_str!("../../templates/common/retro.yml");
     let workflow = workflow.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
     [
-        File::new(".gitignore", include_str!("../../templates/common/gitignore")),
-        File::new(".github/workflows/retro.yml", &workflow),
+        File::new(GITIGNORE, include_str!("../../templates/common/gitignore")),
+        File::new(WORKFLOW, &workflow),
     ]
 }
 
@@ -167,6 +169,12 @@ fn create_all(folder: &Utf8Path, files: &[File]) -> Result<(), Error> {
 fn account(folder: &Utf8Path, created: &[Utf8PathBuf], kept: &[Utf8PathBuf]) -> String {
     let mut lines: Vec<_> = created.iter().map(|path| format!("created {path}")).collect();
     lines.extend(kept.iter().map(|path| format!("kept    {path}, which was there already")));
+    if kept.iter().any(|path| path.ends_with(GITIGNORE)) {
+        lines.push(format!("Add `/build/` to {GITIGNORE}, unless it is there."));
+    }
+    if created.iter().any(|path| path.ends_with(WORKFLOW)) {
+        lines.push("The workflow needs the repository variable CARGO_RETRO_GIT.".to_owned());
+    }
     let place = if folder == "." { String::new() } else { format!(", in {folder}") };
     lines.push(format!("Next{place}: `{} verify`", typed_name()));
     lines.iter().map(|line| printable(line) + "\n").collect()

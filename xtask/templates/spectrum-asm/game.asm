@@ -5,10 +5,13 @@ PAPER           equ %00111000
 HERO            equ %01010000
 COIN            equ %01110000
 KEYS_P_TO_Y     equ $DFFE
+ROM_CLS         equ $0D6B
 
         org 32768
 
 start:
+        call ROM_CLS            ; the loader has left its message on the screen
+play:
         ld a,(coin)
         ld b,COIN
         call paint
@@ -35,12 +38,12 @@ start:
 
         ld hl,coin
         cp (hl)
-        jr nz,start
+        jr nz,play
         xor 31                  ; the next coin is across the screen
         ld (hl),a
         ld hl,score
         inc (hl)
-        jr start
+        jr play
 
 ; Move a column one to the right, stopping at the edge.
 ; In: A.  Out: A.  Changes: F.
