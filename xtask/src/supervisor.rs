@@ -9,11 +9,8 @@ use std::{
     env,
     io::{self, Read, Write},
     process::{self, Child, ChildStdin, ChildStdout, ExitCode, Stdio},
-    sync::{
-        Mutex, MutexGuard, PoisonError,
-        mpsc::{self, RecvTimeoutError},
-    },
-    thread,
+    sync::{Mutex, MutexGuard, PoisonError},
+    thread::{self, JoinHandle, Thread},
     time::Duration,
 };
 
@@ -36,12 +33,14 @@ const EXIT_OUT_OF_MEMORY: i32 = 11;
 const EXIT_PANICKED: i32 = 12;
 
 static IDLE_WORKERS: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+/// In a worker, its CPU clock at the start of the present job.
+static JOB_STARTED: Mutex<Option<ProcessTime>> = Mutex::new(None);
 
 /// Does `work` with the assembler supervised, then ends the workers.
 pub fn supervise<T>(work: impl FnOnce() -> T) -> T {
     isolation::install(assemble_in_worker);
     let result = work();
-    for worker in idle_workers().drain(..) {
+    for worker in lock(&IDLE_WORKERS).drain(..) {
         // It has answered every request, so how it ends no longer matters.
         let _ = worker.finish();
     }
@@ -49,13 +48,13 @@ pub fn supervise<T>(work: impl FnOnce() -> T) -> T {
 }
 
 fn assemble_in_worker(request: &[u8]) -> Result<Vec<u8>, String> {
-    let idle = idle_workers().pop();
+    let idle = lock(&IDLE_WORKERS).pop();
     let mut worker = idle
         .map_or_else(Worker::start, Ok)
         .map_err(|error| format!("cannot start the assembler's process: {error}"))?;
     match worker.ask(request) {
         Ok(response) => {
-            idle_workers().push(worker);
+            lock(&IDLE_WORKERS).push(worker);
             Ok(response)
         }
         Err(_) => Err(cause_of_death(worker.finish().ok().and_then(|status| status.code()))),
@@ -83,8 +82,8 @@ fn cause_of_death(exit_code: Option<i32>) -> String {
     }
 }
 
-fn idle_workers() -> MutexGuard<'static, Vec<Worker>> {
-    IDLE_WORKERS.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Worker {
@@ -125,32 +124,43 @@ pub fn is_worker() -> bool {
 /// The worker's side: answers requests until its input closes. It polices itself, so it also
 /// stops when the command that started it has been killed.
 pub fn serve() -> ExitCode {
-    while let Ok(request) = receive(&mut io::stdin()) {
-        let response = assemble_within_limits(request);
-        if response.and_then(|response| send(&mut io::stdout(), &response)).is_err() {
-            return ExitCode::FAILURE;
-        }
+    let warden = thread::spawn(enforce_limits);
+    let assembler = thread::Builder::new()
+        .stack_size(MAX_STACK_MB << 20)
+        .spawn(move || answer_requests(warden.thread()));
+    match assembler.map(JoinHandle::join) {
+        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
+        Ok(Err(_)) => process::exit(EXIT_PANICKED),
+        _ => ExitCode::FAILURE,
     }
-    ExitCode::SUCCESS
 }
 
-fn assemble_within_limits(request: Vec<u8>) -> io::Result<Vec<u8>> {
-    let (started, time_limit) = (ProcessTime::try_now()?, cpu_time_limit());
-    let (sender, response) = mpsc::channel();
-    thread::Builder::new()
-        .stack_size(MAX_STACK_MB << 20)
-        .spawn(move || sender.send(isolation::serve(&request)))?;
+/// One thread reads, assembles and replies, since a small job takes little longer than handing it
+/// to another thread would.
+fn answer_requests(warden: &Thread) -> io::Result<()> {
+    while let Ok(request) = receive(&mut io::stdin()) {
+        *lock(&JOB_STARTED) = Some(ProcessTime::try_now()?);
+        warden.unpark();
+        let response = isolation::serve(&request);
+        *lock(&JOB_STARTED) = None;
+        send(&mut io::stdout(), &response)?;
+    }
+    Ok(())
+}
+
+fn enforce_limits() {
+    let time_limit = cpu_time_limit();
     loop {
-        match response.recv_timeout(CHECK_EVERY) {
-            Ok(response) => return Ok(response),
-            Err(RecvTimeoutError::Disconnected) => process::exit(EXIT_PANICKED),
-            Err(RecvTimeoutError::Timeout) => {}
-        }
+        thread::sleep(CHECK_EVERY);
+        let Some(spent) = lock(&JOB_STARTED).map(|started| started.elapsed()) else {
+            thread::park();
+            continue;
+        };
         if memory_stats::memory_stats().is_some_and(|used| used.physical_mem > MAX_MEMORY_MB << 20)
         {
             process::exit(EXIT_OUT_OF_MEMORY);
         }
-        if started.try_elapsed()? > time_limit {
+        if spent > time_limit {
             process::exit(EXIT_OUT_OF_TIME);
         }
     }
