@@ -14,7 +14,7 @@ const COMPILE_GAME: &str = "pascal examples/nes/games/collect_and_respond.nsp -o
     --metasprite assets/miner.json --metasprite assets/slime.json";
 
 /// The last all but fills the 32 KiB.
-const PROCEDURES: [usize; 3] = [33, 132, 528];
+const PROCEDURES: [usize; 3] = [32, 128, 512];
 
 pub fn rows(scratch: &Scratch) -> Result<Vec<Row>> {
     ["examples/nes", "targets/nes-workloads.toml"]

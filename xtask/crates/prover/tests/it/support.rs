@@ -1,4 +1,4 @@
-//! Small programs and contracts, written as text. The benchmark uses them too.
+//! Small programs and contracts, written as text.
 
 use debug198x::SymbolKind;
 use retro_prover::{Contract, ContractBuilder, Cpu, Image, Mistake, Symbols};
