@@ -48,7 +48,6 @@ pub fn outcome(command: Command, program: &ProgramReport) -> String {
     let mut parts = Vec::new();
     match (command, program.failures().count()) {
         (Command::Verify | Command::ReleaseCheck, 0) => parts.push(match checks[..] {
-            [] if !program.runs.is_empty() => "ran, with no expectation to check".to_owned(),
             [] => "built, with nothing to check".to_owned(),
             [only] if !is_news(only) => printable(&only.message),
             _ if caught > 0 => {
