@@ -113,6 +113,13 @@ fn a_command_that_goes_wrong_is_reported() {
 
 #[cfg(unix)]
 #[test]
+fn a_command_that_prints_for_ever_is_stopped() {
+    let manifest = format!("{NES}command = ['yes', 'the same error']\noutput = 'a.nes'");
+    Project::with(&[("targets/t.toml", &manifest)]).retro("build").fails().says("printing 64 MiB");
+}
+
+#[cfg(unix)]
+#[test]
 fn another_pascal_compilers_output_has_types_and_costs() {
     let source = "program P;\ntype\n  Coin = record\n    X: byte;\n    Taken: boolean;\n  end;\nvar\n  \
         Coins: array[$00..$02] of Coin;\nbegin\n  Coins[$02].Taken := true;\n  \

@@ -5,8 +5,9 @@ use std::{
     ffi::OsString,
     io::{self, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
+    process::ExitStatus,
     sync::{Mutex, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -18,6 +19,10 @@ use crate::{Diagnostic, cache, files};
 const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 /// How much of the end of a tool's output is kept for messages.
 const OUTPUT_TAIL_BYTES: u64 = 4000;
+
+/// A tool that prints for ever would fill the disk long before its time is up.
+const MOST_OUTPUT_MIB: u64 = 64;
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// The tools that are safe to ask for a version, with how to get them.
 const KNOWN_TOOLS: &[(&[&str], &str)] = &[
@@ -36,6 +41,12 @@ pub(super) struct Executable {
     root: Utf8PathBuf,
     timeout: Duration,
     includes: Utf8PathBuf,
+}
+
+enum Ending {
+    Exited(ExitStatus),
+    OutOfTime,
+    PrintedTooMuch,
 }
 
 impl Builder<'_> {
@@ -64,11 +75,14 @@ impl Executable {
         let name = &self.name;
         let cannot = |error| Diagnostic::error(format!("cannot run `{name}`: {error}"));
         match self.capture(arguments).map_err(cannot)? {
-            (Some(status), output) if status.success() => Ok(output),
-            (Some(status), output) => {
+            (Ending::Exited(status), output) if status.success() => Ok(output),
+            (Ending::Exited(status), output) => {
                 Err(Diagnostic::error(format!("`{name}` failed ({status})\n{output}")))
             }
-            (None, output) => {
+            (Ending::PrintedTooMuch, output) => Err(Diagnostic::error(format!(
+                "`{name}` was stopped after printing {MOST_OUTPUT_MIB} MiB\n{output}"
+            ))),
+            (Ending::OutOfTime, output) => {
                 let seconds = self.timeout.as_secs();
                 Err(Diagnostic::error(format!("`{name}` was stopped after {seconds} s\n{output}"))
                     .with_help("if it needs longer, raise `timeout_seconds`"))
@@ -99,11 +113,7 @@ impl Executable {
         Tool { name: name.into(), version: version.clone() }
     }
 
-    /// The status is absent if time ran out.
-    fn capture(
-        &self,
-        arguments: &[String],
-    ) -> io::Result<(Option<std::process::ExitStatus>, String)> {
+    fn capture(&self, arguments: &[String]) -> io::Result<(Ending, String)> {
         // A file, unlike a pipe, costs no memory and cannot be held open by a stray grandchild.
         let mut log = tempfile::tempfile()?;
         let running = duct::cmd(&self.path, arguments.iter().map(OsString::from))
@@ -114,8 +124,18 @@ impl Executable {
             .stdout_file(log.try_clone()?)
             .unchecked()
             .start()?;
-        let status = running.wait_timeout(self.timeout)?.map(|output| output.status);
-        if status.is_none() {
+        let started = Instant::now();
+        let ending = loop {
+            match running.wait_timeout(LOOK_EVERY)? {
+                Some(output) => break Ending::Exited(output.status),
+                None if started.elapsed() >= self.timeout => break Ending::OutOfTime,
+                None if log.metadata()?.len() > MOST_OUTPUT_MIB << 20 => {
+                    break Ending::PrintedTooMuch;
+                }
+                None => {}
+            }
+        };
+        if !matches!(ending, Ending::Exited(_)) {
             running.pids().into_iter().for_each(kill_family);
             running.kill()?;
         }
@@ -124,7 +144,7 @@ impl Executable {
         let mut tail = Vec::new();
         log.take(OUTPUT_TAIL_BYTES).read_to_end(&mut tail)?;
         let root = format!("{}{}", self.root, std::path::MAIN_SEPARATOR);
-        Ok((status, files::decode(&tail).trim().replace(&root, "")))
+        Ok((ending, files::decode(&tail).trim().replace(&root, "")))
     }
 }
 
