@@ -84,12 +84,30 @@ fn pascal_booleans_and_enumerations_have_only_their_values() {
 }
 
 #[test]
+fn an_oracle_can_index_a_pascal_constant_array() {
+    let source = "program P;
+        const Speed: array[0..2] of byte = (7, 1, 30);
+        function Routine(I: byte): byte;
+        begin Routine := Speed[I] + 30 end;
+        begin nes.set_background_color($0F); nes.run end.";
+    let contract = "requires = \"I < 3\"\noutputs.result = \"Speed[I] + Speed[2]\"";
+    let project = project("nes-ntsc", "main.nsp", source, contract);
+    project.retro("verify").passes().says("proved for all 3 inputs");
+    project.replace("targets/t.toml", "I < 3", "I < 4");
+    project.retro("verify").is_refused().says("`Speed[3]` is past the 3 elements");
+}
+
+#[test]
 fn a_proof_states_what_it_assumes_of_the_stack() {
     mos6502(" sta $0180 / tsx / lda $0104,x / rts", "scratch = [\"$180\"]\npreserves = [\"y\"]")
         .retro("verify")
         .passes()
         .says("S is from $40 to $FB at entry")
         .says("stack stays clear of its data from $0180 to $0180");
+    mos6502(" tsx / cpx #$FD / rts", "outputs.carry = 0")
+        .retro("verify")
+        .fails()
+        .says("with the stack pointer at $01FD");
 }
 
 #[test]

@@ -52,6 +52,8 @@ pub struct Failure {
     pub undeclared: Vec<(Slot, u8)>,
     /// Loaded data that must differ from its assembled value for this call to fail.
     pub changed_data: Vec<(u16, u8)>,
+    /// The stack pointer at entry, if the call does not fail with the stack in its usual place.
+    pub stack_pointer: Option<u16>,
     /// How many inputs can fail, unless that is too dear to count.
     pub failing_inputs: Option<BigUint>,
 }

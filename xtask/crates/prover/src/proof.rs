@@ -199,8 +199,10 @@ impl<'a> Prover<'a> {
     /// What the emulator makes of the simplest call for which `broken` holds, as it does in `model`.
     fn confirm(&mut self, broken: Bit, model: Model) -> Stop {
         let call = self.plainest(vec![broken], model);
+        let stack_pointer =
+            Some(call.stack_pointer).filter(|at| *at != self.usual_call().stack_pointer);
         match self.runner.failure(call) {
-            Ok(Some(failure)) => Stop::Failed(Box::new(failure)),
+            Ok(Some(failure)) => Stop::Failed(Box::new(Failure { stack_pointer, ..failure })),
             Ok(None) => Stop::Stuck(Obstacle::NotConfirmed),
             Err(error) => Stop::Mistaken(error),
         }

@@ -41,7 +41,14 @@ impl Runner<'_> {
                 None => undeclared.push((slot, value)),
             }
         }
-        Ok(Some(Failure { breach, inputs, undeclared, changed_data, failing_inputs: None }))
+        Ok(Some(Failure {
+            breach,
+            inputs,
+            undeclared,
+            changed_data,
+            stack_pointer: None,
+            failing_inputs: None,
+        }))
     }
 
     /// The undeclared slots, with their values, that would change `ending` if they held others.

@@ -21,6 +21,8 @@ pub(crate) enum Binding {
         position: usize,
         bytes: Vec<Slot>,
     },
+    /// A constant array, with one index.
+    Constants(Vec<u8>),
 }
 
 impl Oracle {
@@ -33,7 +35,7 @@ impl Oracle {
 impl Binding {
     pub fn slots(&self) -> &[Slot] {
         match self {
-            Self::Number(_) => &[],
+            Self::Number(_) | Self::Constants(_) => &[],
             Self::Place(place) => place.slots(),
             Self::Table { bytes, .. } => bytes,
         }
@@ -52,11 +54,9 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
             Binding::Number(value) => Ok((*value).into()),
             Binding::Place(place) => Ok(place.value(&self.read)),
             Binding::Table { position, bytes } => {
-                let slot = byte_at(bytes, &path.steps[*position]);
-                let out_of_range =
-                    || format!("`{path}` is past the {} elements of its table", bytes.len());
-                slot.map(|slot| (self.read)(slot).into()).ok_or_else(out_of_range)
+                element(bytes, path, *position).map(|slot| (self.read)(slot).into())
             }
+            Binding::Constants(values) => element(values, path, 0).map(Int::from),
         }
     }
 
@@ -65,7 +65,12 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
     }
 }
 
-pub(super) fn byte_at(bytes: &[Slot], step: &Step) -> Option<Slot> {
+fn element<T: Copy>(table: &[T], path: Path, position: usize) -> Result<T, String> {
+    byte_at(table, &path.steps[position])
+        .ok_or_else(|| format!("`{path}` is past the {} elements of its table", table.len()))
+}
+
+pub(super) fn byte_at<T: Copy>(bytes: &[T], step: &Step) -> Option<T> {
     let Step::Index(index) = step else { return None };
     bytes.get(usize::try_from(*index).ok()?).copied()
 }

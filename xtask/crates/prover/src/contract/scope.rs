@@ -16,6 +16,8 @@ pub enum Symbol {
     Number(i64),
     /// A variable or parameter of a compiled language. In an expression it is its own value.
     Variable(Place),
+    /// A constant array of a compiled language, which need not be anywhere in memory.
+    Constants(Vec<u8>),
 }
 
 /// The scope of plain assembly.

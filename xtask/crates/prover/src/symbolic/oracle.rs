@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 
 use super::Entry;
 use crate::contract::{Binding, Oracle};
-use crate::expr::{Node, Operator};
+use crate::expr::{Node, Operator, Step};
 use crate::logic::{Bit, Graph};
 
 /// The widest value that is turned into gates. It is below the limit on concrete values, so an
@@ -86,28 +86,41 @@ impl Lowering<'_, '_> {
     }
 
     fn name(&mut self, id: usize, needed: Bit) -> Option<Number> {
-        let g = self.g;
         Some(match &self.oracle.bindings[id] {
             Binding::Number(value) => Number::constant(&(*value).into()),
             Binding::Place(place) => Number::unsigned(
                 &place.slots().iter().flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>(),
             ),
             Binding::Table { bytes, .. } => {
-                let index = self.node(&self.oracle.expr.references()[id].computed[0].1, needed)?;
-                let in_range =
-                    g.and(!index.sign(), index.is_below(g, &Number::constant(&bytes.len().into())));
-                self.undefined_if(needed, !in_range);
-                let mut row: Vec<Number> =
+                let row =
                     bytes.iter().map(|slot| Number::unsigned(&self.entry.bits(*slot))).collect();
-                for level in 0..usize::BITS - bytes.len().leading_zeros() {
-                    let choose = |pair: &[Number]| {
-                        pair[pair.len() - 1].or_else(g, index.bit(level as usize), &pair[0])
-                    };
-                    row = row.chunks(2).map(choose).collect();
-                }
-                row.pop().unwrap_or_else(|| Bit::FALSE.into())
+                self.element(row, id, needed)?
+            }
+            Binding::Constants(values) => {
+                let row = values.iter().map(|value| Number::constant(&(*value).into())).collect();
+                self.element(row, id, needed)?
             }
         })
+    }
+
+    /// The one of `row` that the index of reference `id` chooses.
+    fn element(&mut self, mut row: Vec<Number>, id: usize, needed: Bit) -> Option<Number> {
+        let (g, reference) = (self.g, &self.oracle.expr.references()[id]);
+        let index = match (&reference.computed[..], &reference.steps[..]) {
+            ([(_, index)], _) => self.node(index, needed)?,
+            (_, [Step::Index(index)]) => Number::constant(&(*index).into()),
+            _ => unreachable!("a table is bound with one index"),
+        };
+        let in_range =
+            g.and(!index.sign(), index.is_below(g, &Number::constant(&row.len().into())));
+        self.undefined_if(needed, !in_range);
+        for level in 0..usize::BITS - row.len().leading_zeros() {
+            let choose = |pair: &[Number]| {
+                pair[pair.len() - 1].or_else(g, index.bit(level as usize), &pair[0])
+            };
+            row = row.chunks(2).map(choose).collect();
+        }
+        Some(row.pop().unwrap_or_else(|| Bit::FALSE.into()))
     }
 
     fn binary(

@@ -225,6 +225,10 @@ impl Scope for Names<'_> {
             let part = part.map_err(as_mistake)?;
             return Ok(Symbol::Variable(Place::memory(part.address, part.ty.size().into())));
         }
+        let element = |index| artifact.constant(&format!("{name}[{index}]"));
+        if element(0).is_some() {
+            return Ok(Symbol::Constants((0..).map_while(element).collect()));
+        }
         let number = artifact.symbols.get(name).map(|symbol| symbol.value);
         let number = number.or_else(|| artifact.constant(name).map(i64::from));
         number.map(Symbol::Number).ok_or_else(|| {

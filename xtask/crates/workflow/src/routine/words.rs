@@ -84,6 +84,8 @@ impl Words<'_> {
                 self.values(&failure.undeclared)
             ));
         }
+        lines
+            .extend(failure.stack_pointer.map(|at| format!("with the stack pointer at ${at:04X}")));
         if !failure.changed_data.is_empty() {
             let data: Vec<_> = failure
                 .changed_data

@@ -25,7 +25,7 @@ impl ContractBuilder<'_, '_> {
         }
         let is_bit = |slot: &Slot| slot.bits() == 1 || self.contract.largest.get(slot) == Some(&1);
         let is_boolean = bindings.iter().map(|binding| match binding {
-            Binding::Number(_) => false,
+            Binding::Number(_) | Binding::Constants(_) => false,
             Binding::Place(place) => matches!(place.slots(), [slot] if is_bit(slot)),
             Binding::Table { bytes, .. } => bytes.iter().all(is_bit),
         });
@@ -37,7 +37,9 @@ impl ContractBuilder<'_, '_> {
         let binding = match reference.computed[..] {
             [] => self.resolve(name, &steps)?,
             [(position, _)] => {
-                self.resolve(name, &steps)?;
+                if let constants @ Binding::Constants(_) = self.resolve(name, &steps)? {
+                    return Ok(constants);
+                }
                 let table = self.bytes_of(name).filter(|_| steps.len() == 1);
                 let element = |index| {
                     steps[position] = Step::Index(index);
@@ -90,6 +92,10 @@ impl ContractBuilder<'_, '_> {
             Symbol::Number(value) if steps.is_empty() => Binding::Number(value),
             Symbol::Number(_) => return Err(Mistake::new(format!("`{name}` is not an address"))),
             Symbol::Variable(place) => Binding::Place(place),
+            Symbol::Constants(values) if matches!(steps, [Step::Index(_)]) => {
+                Binding::Constants(values)
+            }
+            Symbol::Constants(_) => return Err(Mistake::new(format!("`{name}` takes one index"))),
         })
     }
 
