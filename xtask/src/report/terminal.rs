@@ -31,7 +31,7 @@ pub fn program(
         text += &format!("{} {name}: {outcome}{cached}\n", label(Status::Passed));
     }
     for verdict in &program.verdicts {
-        if verdict.status != Status::Passed {
+        if verdict.status != Status::Passed || (!program.passed && detail == Detail::Everything) {
             text += &verdicts(&program.name, [verdict]);
         } else if program.passed && (wording::is_news(verdict) || detail == Detail::Everything) {
             text += &format!("     {}\n", printable(&verdict.message));

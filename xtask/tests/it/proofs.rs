@@ -190,6 +190,8 @@ fn two_contracts_of_one_entry_need_names() {
     project.retro("verify").is_refused().says("`name`");
     project.replace("targets/t.toml", "preserves", "name = \"keeps_a\"\npreserves");
     project.retro("verify").passes().says("keeps_a is proved");
+    project.replace("main.asm", " ret", " inc b\n ret");
+    project.retro("verify -v").fails().says("keeps_a is proved").says("changed b");
 }
 
 #[test]
