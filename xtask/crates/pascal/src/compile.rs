@@ -3,14 +3,12 @@
 use std::{panic, thread};
 
 use crate::assets::COLLISION_MAP_SIZE;
-use crate::codegen::{self, Conventions};
 use crate::ir::Role;
-use crate::lower::{self, Names};
-use crate::m6502::{self, Access, CallGraph, Location, Register, Unit};
+use crate::m6502::{self, Unit};
 use crate::output::Image;
-use crate::symbols::{Storage, SymbolId};
-use crate::{Compiled, Diagnostic, EntryPoint, Input, Options, Passed};
-use crate::{hir, layout, opt, overflow};
+use crate::symbols::SymbolId;
+use crate::{Compiled, Diagnostic, Input, Options};
+use crate::{codegen, entry_points, hir, layout, lower, opt, overflow};
 
 /// The phases recurse over statements, expressions and calls, whose depth the checker limits.
 const HOST_STACK_BYTES: usize = 64 << 20;
@@ -61,7 +59,8 @@ fn back_end(
         Some(OUTLINING_STACK_BYTES..) => m6502::outline(&mut unit, &ram, &mut symbols),
         Some(_) => {}
     }
-    let stored: Vec<Vec<SymbolId>> = kept.iter().map(|&label| stored_by(label, &unit)).collect();
+    let stored: Vec<Vec<SymbolId>> =
+        kept.iter().map(|&label| entry_points::stored_by(label, &unit)).collect();
     let Unit { routines, tables, nmi, reset } = unit;
     let code = m6502::place_code(routines, &ram, &mut symbols);
 
@@ -70,7 +69,7 @@ fn back_end(
         Image { symbols: &symbols, ram: &ram, code: &code, tables: &tables, nmi, reset, declared };
     overflow::check_rom(&image, &program)?;
     let entry_points = kept.iter().zip(&stored).filter_map(|(&label, stored)| {
-        entry_point(label, stored, &image, &program, &names, &conventions)
+        entry_points::describe(label, stored, &image, &program, &names, &conventions)
     });
     let has_map = tables.iter().any(|table| symbols[table.label].name == "collision_map");
     Ok(Compiled {
@@ -87,51 +86,5 @@ fn back_end(
             .unwrap_or(0),
         collision_map_bytes: if has_map { COLLISION_MAP_SIZE } else { 0 },
         program,
-    })
-}
-
-/// The symbols that a call may store to.
-fn stored_by(label: SymbolId, unit: &Unit) -> Vec<SymbolId> {
-    let routines = CallGraph::of(unit).reachable([label]).into_iter();
-    let instructions = routines.flat_map(|position| unit.routines[position].instructions());
-    instructions
-        .filter_map(|(mnemonic, operand)| Some(Access::of(mnemonic, operand).stores?.symbol))
-        .collect()
-}
-
-fn entry_point(
-    label: SymbolId,
-    stored: &[SymbolId],
-    image: &Image,
-    program: &hir::Program,
-    names: &Names,
-    conventions: &Conventions,
-) -> Option<EntryPoint> {
-    let routine = &program.routines[names.routines.iter().position(|&each| each == label)?];
-    let signature = &conventions.functions[&label];
-    let passed = |location: Option<Location>| match location? {
-        Location::Register(Register::A) => Some(Passed::A),
-        Location::Register(Register::X) => Some(Passed::X),
-        Location::Register(Register::Y) => Some(Passed::Y),
-        Location::Carry => Some(Passed::Carry),
-        Location::Memory(symbol, _) => image.ram.address(symbol).map(Passed::Memory),
-    };
-    let is_scratch = |symbol: &&SymbolId| {
-        matches!(image.symbols[**symbol].storage, Storage::Local | Storage::Runtime)
-    };
-    let bytes_of = |&symbol: &SymbolId| {
-        image.ram.address(symbol).map(|start| start..start + image.symbols[symbol].size)
-    };
-    let mut scratch: Vec<u16> =
-        stored.iter().filter(is_scratch).filter_map(bytes_of).flatten().collect();
-    scratch.sort_unstable();
-    scratch.dedup();
-    let parameters = routine.parameters.iter().zip(&signature.parameters);
-    Some(EntryPoint {
-        name: routine.name.clone(),
-        address: image.address_of(label),
-        parameters: parameters.map(|(&id, &at)| (id, passed(at))).collect(),
-        result: passed(signature.result),
-        scratch,
     })
 }

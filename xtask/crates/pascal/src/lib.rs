@@ -8,6 +8,7 @@ mod compile;
 mod compiled;
 mod dataflow;
 mod diagnostic;
+mod entry_points;
 pub mod hir;
 mod input;
 mod ir;

@@ -5,7 +5,7 @@ use super::names::Symbol;
 use super::symbols::button_mask;
 use crate::Span;
 use crate::diagnostic::count;
-use crate::hir::{self, BinaryOp, Element, Expr, ExprKind, Scalar, Table, TableId};
+use crate::hir::{self, BinaryOp, Element, Expr, ExprKind, Operator, Scalar, Table, TableId};
 use crate::syntax::ast::{self, ConstantValue, Name, Prefix};
 
 /// The highest `nes_color`, and the highest `sprite`.
@@ -224,21 +224,20 @@ impl<'a> Checker<'a> {
             ast::ExprKind::Unary(Prefix::Minus, operand) => {
                 Some(self.unwrapped(operand)?.saturating_neg())
             }
-            ast::ExprKind::Binary(operator, left, right) => {
+            ast::ExprKind::Binary(BinaryOp::Arithmetic(operator), left, right) => {
                 let (left, right) = (self.unwrapped(left)?, self.unwrapped(right)?);
                 let power = || Some(2_i64.saturating_pow(right.try_into().ok()?));
                 match operator {
-                    BinaryOp::Add => Some(left.saturating_add(right)),
-                    BinaryOp::Subtract => Some(left.saturating_sub(right)),
-                    BinaryOp::Multiply => Some(left.saturating_mul(right)),
-                    BinaryOp::Divide => left.checked_div(right),
-                    BinaryOp::Modulo => left.checked_rem(right),
-                    BinaryOp::ShiftLeft => Some(left.saturating_mul(power()?)),
-                    BinaryOp::ShiftRight => Some(left / power()?),
-                    BinaryOp::BitAnd => Some(left & right),
-                    BinaryOp::BitOr => Some(left | right),
-                    BinaryOp::Xor => Some(left ^ right),
-                    _ => None,
+                    Operator::Add => Some(left.saturating_add(right)),
+                    Operator::Subtract => Some(left.saturating_sub(right)),
+                    Operator::Multiply => Some(left.saturating_mul(right)),
+                    Operator::Divide => left.checked_div(right),
+                    Operator::Remainder => left.checked_rem(right),
+                    Operator::ShiftLeft => Some(left.saturating_mul(power()?)),
+                    Operator::ShiftRight => Some(left / power()?),
+                    Operator::And => Some(left & right),
+                    Operator::Or => Some(left | right),
+                    Operator::Xor => Some(left ^ right),
                 }
             }
             _ => match self.lookup(syntax.as_name()?)? {

@@ -2,7 +2,8 @@
 
 use super::Checker;
 use crate::Span;
-use crate::hir::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp};
+use crate::hir::BinaryOp::{self, Arithmetic};
+use crate::hir::{Expr, ExprKind, Operator, Scalar, UnaryOp};
 use crate::syntax::ast::{self, Prefix};
 
 type Operand<'a> = &'a ast::Expr<'a>;
@@ -38,13 +39,15 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Option<(ExprKind, Scalar)> {
         let (left, right) = match operator {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::Xor => {
+            Arithmetic(Operator::And | Operator::Or | Operator::Xor) => {
                 self.logical_operands(left, right)?
             }
             _ if operator.is_comparison() => self.compared_operands(operator, left, right, span)?,
             _ => self.value(left, Scalar::Byte).zip(self.value(right, Scalar::Byte))?,
         };
-        if matches!(operator, BinaryOp::Divide | BinaryOp::Modulo) && right.constant() == Some(0) {
+        if matches!(operator, Arithmetic(Operator::Divide | Operator::Remainder))
+            && right.constant() == Some(0)
+        {
             return self.errors.report(4027, right.span, "this divisor is 0", "divide by 1 to 255");
         }
         let ty = if operator.is_comparison() { Scalar::Boolean } else { left.ty };
@@ -53,8 +56,8 @@ impl<'a> Checker<'a> {
         }
         let (left, right) = (Box::new(left), Box::new(right));
         let kind = match (operator, ty) {
-            (BinaryOp::BitAnd, Scalar::Boolean) => ExprKind::And(left, right),
-            (BinaryOp::BitOr, Scalar::Boolean) => ExprKind::Or(left, right),
+            (Arithmetic(Operator::And), Scalar::Boolean) => ExprKind::And(left, right),
+            (Arithmetic(Operator::Or), Scalar::Boolean) => ExprKind::Or(left, right),
             _ => ExprKind::Binary(operator, left, right),
         };
         Some((kind, ty))

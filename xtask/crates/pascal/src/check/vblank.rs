@@ -8,7 +8,7 @@ use super::Checker;
 use super::names::Symbol;
 use crate::Span;
 use crate::builtins::BuiltinId;
-use crate::hir::{BinaryOp, RoutineId};
+use crate::hir::{BinaryOp, Operator, RoutineId};
 use crate::syntax::ast::{Expr, ExprKind, Name, Statement, StatementKind};
 
 impl<'a> Checker<'a> {
@@ -101,10 +101,10 @@ fn forbidden_query(kind: &ExprKind) -> Option<BuiltinId> {
 }
 
 fn forbidden_operation(kind: &ExprKind) -> Option<&'static str> {
-    use BinaryOp::*;
+    use Operator::{And, Or, ShiftLeft, ShiftRight, Xor};
     match kind {
         ExprKind::Call { .. } => Some("a function"),
-        ExprKind::Binary(BitAnd | BitOr | Xor | ShiftLeft | ShiftRight, ..) => None,
+        ExprKind::Binary(BinaryOp::Arithmetic(And | Or | Xor | ShiftLeft | ShiftRight), ..) => None,
         ExprKind::Binary(operator, ..) if operator.is_comparison() => Some("a comparison"),
         ExprKind::Binary(..) => Some("arithmetic"),
         _ => None,

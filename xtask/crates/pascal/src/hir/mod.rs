@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::ops::Index;
 
 pub use self::code::*;
-pub use self::operators::{BinaryOp, UnaryOp};
+pub use self::operators::{BinaryOp, Operator, UnaryOp};
 use crate::Span;
 use crate::assets::Assets;
 use crate::builtins::BuiltinId;

@@ -25,17 +25,7 @@ impl UnaryOp {
 /// An operator that always evaluates both operands. Comparisons are unsigned and give a boolean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-    ShiftLeft,
-    ShiftRight,
-    BitAnd,
-    BitOr,
-    /// On two bytes or two booleans.
-    Xor,
+    Arithmetic(Operator),
     Equal,
     NotEqual,
     Less,
@@ -48,16 +38,7 @@ impl BinaryOp {
     /// The operator's meaning.
     pub fn apply(self, left: u8, right: u8) -> u8 {
         match self {
-            BinaryOp::Add => left.wrapping_add(right),
-            BinaryOp::Subtract => left.wrapping_sub(right),
-            BinaryOp::Multiply => left.wrapping_mul(right),
-            BinaryOp::Divide => left.checked_div(right).unwrap_or(u8::MAX),
-            BinaryOp::Modulo => left.checked_rem(right).unwrap_or(left),
-            BinaryOp::ShiftLeft => left.unbounded_shl(right.into()),
-            BinaryOp::ShiftRight => left.unbounded_shr(right.into()),
-            BinaryOp::BitAnd => left & right,
-            BinaryOp::BitOr => left | right,
-            BinaryOp::Xor => left ^ right,
+            BinaryOp::Arithmetic(operator) => operator.apply(left, right),
             BinaryOp::Equal => (left == right).into(),
             BinaryOp::NotEqual => (left != right).into(),
             BinaryOp::Less => (left < right).into(),
@@ -69,7 +50,47 @@ impl BinaryOp {
 
     /// Whether it is one of the six comparisons.
     pub fn is_comparison(self) -> bool {
-        use BinaryOp::*;
-        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+        !matches!(self, BinaryOp::Arithmetic(_))
+    }
+}
+
+/// An operator on two bytes; `Xor` also takes two booleans.
+///
+/// All wrap at 256. A shift of 8 or more gives 0, `a / 0` gives 255 and `a % 0` gives `a`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Add,
+    Subtract,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+impl Operator {
+    /// The operator's meaning.
+    pub fn apply(self, left: u8, right: u8) -> u8 {
+        match self {
+            Operator::Add => left.wrapping_add(right),
+            Operator::Subtract => left.wrapping_sub(right),
+            Operator::And => left & right,
+            Operator::Or => left | right,
+            Operator::Xor => left ^ right,
+            Operator::ShiftLeft => left.unbounded_shl(right.into()),
+            Operator::ShiftRight => left.unbounded_shr(right.into()),
+            Operator::Multiply => left.wrapping_mul(right),
+            Operator::Divide => left.checked_div(right).unwrap_or(255),
+            Operator::Remainder => left.checked_rem(right).unwrap_or(left),
+        }
+    }
+
+    /// Whether the order of its operands makes no difference.
+    pub fn commutes(self) -> bool {
+        use Operator::{Add, And, Multiply, Or, Xor};
+        matches!(self, Add | And | Or | Xor | Multiply)
     }
 }

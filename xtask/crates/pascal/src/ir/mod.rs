@@ -11,6 +11,8 @@ mod operands;
 pub use builder::Builder;
 pub use effects::Effects;
 
+pub use crate::hir::Operator;
+
 use crate::builtins::BuiltinId;
 use crate::m6502::Location;
 use crate::symbols::{Immediate, Origin, SymbolId, Symbols};
@@ -123,21 +125,6 @@ pub enum Expression {
     Binary(Operator, Value, Value),
     /// 1 if the condition holds, else 0.
     Test(Condition),
-}
-
-/// All wrap at 256. A shift of 8 or more gives 0, `a / 0` gives 255 and `a % 0` gives `a`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    Multiply,
-    Divide,
-    Remainder,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

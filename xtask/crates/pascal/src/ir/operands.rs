@@ -1,6 +1,6 @@
 //! Small questions about values, places and instructions that every pass asks.
 
-use super::{BlockId, Comparison, Condition, Exit, Expression, Op, Operator, Place, Value};
+use super::{BlockId, Comparison, Condition, Exit, Expression, Op, Place, Value};
 use crate::symbols::{Immediate, SymbolId};
 
 impl From<u8> for Value {
@@ -62,28 +62,6 @@ impl Place {
     pub fn depends_on(self, written: Place) -> bool {
         let apart = self.index == written.index && self.offset != written.offset;
         (self.symbol == written.symbol && !apart) || self.index == Some(written.symbol)
-    }
-}
-
-impl Operator {
-    pub fn apply(self, left: u8, right: u8) -> u8 {
-        match self {
-            Operator::Add => left.wrapping_add(right),
-            Operator::Subtract => left.wrapping_sub(right),
-            Operator::And => left & right,
-            Operator::Or => left | right,
-            Operator::Xor => left ^ right,
-            Operator::ShiftLeft => left.checked_shl(right.into()).unwrap_or(0),
-            Operator::ShiftRight => left.checked_shr(right.into()).unwrap_or(0),
-            Operator::Multiply => left.wrapping_mul(right),
-            Operator::Divide => left.checked_div(right).unwrap_or(255),
-            Operator::Remainder => left.checked_rem(right).unwrap_or(left),
-        }
-    }
-
-    pub fn commutes(self) -> bool {
-        use Operator::{Add, And, Multiply, Or, Xor};
-        matches!(self, Add | And | Or | Xor | Multiply)
     }
 }
 

@@ -177,16 +177,7 @@ impl Body<'_> {
 /// The IR's operator for it, or else the condition that it tests.
 fn meaning(op: BinaryOp, left: Value, right: Value) -> Result<Operator, Condition> {
     match op {
-        BinaryOp::Add => Ok(Operator::Add),
-        BinaryOp::Subtract => Ok(Operator::Subtract),
-        BinaryOp::Multiply => Ok(Operator::Multiply),
-        BinaryOp::Divide => Ok(Operator::Divide),
-        BinaryOp::Modulo => Ok(Operator::Remainder),
-        BinaryOp::ShiftLeft => Ok(Operator::ShiftLeft),
-        BinaryOp::ShiftRight => Ok(Operator::ShiftRight),
-        BinaryOp::BitAnd => Ok(Operator::And),
-        BinaryOp::BitOr => Ok(Operator::Or),
-        BinaryOp::Xor => Ok(Operator::Xor),
+        BinaryOp::Arithmetic(operator) => Ok(operator),
         BinaryOp::Equal => Err(Condition::new(left, Comparison::Equal, right)),
         BinaryOp::NotEqual => Err(Condition::new(left, Comparison::NotEqual, right)),
         BinaryOp::Less => Err(Condition::new(left, Comparison::Below, right)),

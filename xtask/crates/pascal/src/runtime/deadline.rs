@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use super::flow::after_run;
 use crate::builtins::BuiltinId;
 use crate::hir::{
-    Argument, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Place, Program, RoutineId,
-    Statement, StatementKind, VariableId,
+    Argument, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Operator, Place, Program,
+    RoutineId, Statement, StatementKind, VariableId,
 };
 
 /// A frame is 29,780 cycles. The rest is for the service and the poll.
@@ -138,10 +138,13 @@ impl Clock<'_> {
     }
 
     fn expression(&mut self, expression: &Expr) -> Option<()> {
-        use BinaryOp::{Divide, Modulo, Multiply, ShiftLeft, ShiftRight};
         use ExprKind::*;
+        use Operator::{Divide, Multiply, Remainder, ShiftLeft, ShiftRight};
         self.charge(match expression.kind {
-            Binary(Multiply | Divide | Modulo | ShiftLeft | ShiftRight, ..) => ARITHMETIC,
+            Binary(
+                BinaryOp::Arithmetic(Multiply | Divide | Remainder | ShiftLeft | ShiftRight),
+                ..,
+            ) => ARITHMETIC,
             _ => NODE,
         })?;
         match &expression.kind {

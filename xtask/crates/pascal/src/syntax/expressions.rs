@@ -4,7 +4,8 @@ use super::ast::{Expr, ExprKind, Place, Prefix};
 use super::lexer::TokenKind;
 use super::parser::{MAX_NESTING, Parser};
 use crate::Span;
-use crate::hir::BinaryOp;
+use crate::hir::BinaryOp::{self, Arithmetic};
+use crate::hir::Operator;
 
 const LOOSEST: u8 = 0;
 const COMPARISON: u8 = 2;
@@ -12,22 +13,22 @@ const COMPARISON: u8 = 2;
 /// The operator written as `text`, and how tightly it binds.
 fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
     Some(match text {
-        "or" => (BinaryOp::BitOr, LOOSEST),
-        "xor" => (BinaryOp::Xor, LOOSEST),
-        "and" => (BinaryOp::BitAnd, 1),
+        "or" => (Arithmetic(Operator::Or), LOOSEST),
+        "xor" => (Arithmetic(Operator::Xor), LOOSEST),
+        "and" => (Arithmetic(Operator::And), 1),
         "=" => (BinaryOp::Equal, COMPARISON),
         "<>" => (BinaryOp::NotEqual, COMPARISON),
         "<" => (BinaryOp::Less, COMPARISON),
         "<=" => (BinaryOp::LessOrEqual, COMPARISON),
         ">" => (BinaryOp::Greater, COMPARISON),
         ">=" => (BinaryOp::GreaterOrEqual, COMPARISON),
-        "+" => (BinaryOp::Add, 3),
-        "-" => (BinaryOp::Subtract, 3),
-        "*" => (BinaryOp::Multiply, 4),
-        "div" => (BinaryOp::Divide, 4),
-        "mod" => (BinaryOp::Modulo, 4),
-        "shl" => (BinaryOp::ShiftLeft, 4),
-        "shr" => (BinaryOp::ShiftRight, 4),
+        "+" => (Arithmetic(Operator::Add), 3),
+        "-" => (Arithmetic(Operator::Subtract), 3),
+        "*" => (Arithmetic(Operator::Multiply), 4),
+        "div" => (Arithmetic(Operator::Divide), 4),
+        "mod" => (Arithmetic(Operator::Remainder), 4),
+        "shl" => (Arithmetic(Operator::ShiftLeft), 4),
+        "shr" => (Arithmetic(Operator::ShiftRight), 4),
         _ => return None,
     })
 }
