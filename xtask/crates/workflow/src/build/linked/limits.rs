@@ -39,7 +39,7 @@ impl Limits {
                 .with_help("save the file as UTF-8, or write the byte as a number"));
         }
         if dialect == Dialect::Pasmo {
-            stray_character(line).or_else(|| ambiguous_high(line)).map_or(Ok(()), Err)?;
+            stray_character(line).or_else(|| ambiguous_byte_of(line)).map_or(Ok(()), Err)?;
         }
         let operators = |operand: &[Token]| {
             let is_named =
@@ -111,22 +111,33 @@ fn stray_character(line: &[Token]) -> Option<Diagnostic> {
 }
 
 /// In `high x or 64`, pasmo takes the high byte of it all, and the linked assembler that of `x`.
-fn ambiguous_high(line: &[Token]) -> Option<Diagnostic> {
-    // For each open bracket, whether it has had a `high`.
-    let mut levels = vec![false];
+/// With `low`, the two differ only in a truth value, or where the result is a word.
+fn ambiguous_byte_of(line: &[Token]) -> Option<Diagnostic> {
+    let makes_word = line.array_windows().any(|[first, second]| {
+        first.is(&["dw", "defw", "jp", "call", "equ", "defl"])
+            || (first.is(&["ld"]) && second.is(&["bc", "de", "hl", "sp", "ix", "iy"]))
+    });
+    // For each open bracket, the `high` or `low` that it has had.
+    let mut levels: Vec<Option<Token>> = vec![None];
     for [before, token] in line.array_windows() {
-        let is_logical = token.is(&["and", "or", "xor", "|"])
-            || (token.text == "&" && !before.is(&["high", "+", "-", "*", "/"]));
-        match token.text {
-            "(" => levels.push(false),
-            ")" => _ = levels.pop(),
-            "," => levels = vec![false],
-            _ if token.is(&["high"]) => *levels.last_mut()? = true,
-            operator if is_logical && *levels.last()? => {
+        let is_truth = token.is(&["&", "|"]) && before.text == token.text;
+        let is_bitwise = token.is(&["and", "or", "xor", "|"])
+            || (token.text == "&" && !before.is(&["high", "low", "+", "-", "*", "/"]));
+        match (token.text, *levels.last()?) {
+            ("(", _) => levels.push(None),
+            (")", _) => _ = levels.pop(),
+            (",", _) => levels = vec![None],
+            _ if token.is(&["high", "low"]) => *levels.last_mut()? = Some(*token),
+            (operator, Some(half))
+                if is_truth || (is_bitwise && (makes_word || half.is(&["high"]))) =>
+            {
+                let (byte, half) =
+                    (if half.is(&["high"]) { "x/256" } else { "x mod 256" }, half.text);
+                let operator = operator.repeat(1 + usize::from(is_truth));
                 let message = format!(
-                    "versions of pasmo differ on whether `high` or `{operator}` comes first"
+                    "versions of pasmo differ on whether `{half}` or `{operator}` comes first"
                 );
-                let help = format!("write `x/256 {operator} y`, or `high (x {operator} y)`");
+                let help = format!("write `{byte} {operator} y`, or `{half} (x {operator} y)`");
                 return Some(Diagnostic::error(message).with_help(help));
             }
             _ => {}
