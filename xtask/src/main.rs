@@ -71,8 +71,12 @@ fn main() -> ExitCode {
         return supervisor::serve();
     }
     // Only the environment can stop the decision-diagram library from reserving 1 GiB of stack for
-    // a thread that stays idle, which fails under `ulimit -v`. No other thread has started yet.
-    dotenvy::from_read(&b"OXIDD_STACK_SIZE=2097152"[..]).expect("the line is well formed");
+    // a thread that stays idle, which fails under `ulimit -v`.
+    #[expect(unsafe_code)]
+    // SAFETY: no other thread has started, so none can be reading the environment.
+    unsafe {
+        std::env::set_var("OXIDD_STACK_SIZE", "2097152");
+    }
     let command = Cli::command().bin_name(invocation::typed_name());
     let mut matches = command.get_matches_from(invocation::arguments());
     let cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
