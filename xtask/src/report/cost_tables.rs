@@ -142,7 +142,21 @@ fn baseline_means(report: &Report, baseline: &BaselineReport) -> Table {
     let [ratio, programs] = ["old ÷ new", "programs"].map(Column::number);
     let columns = [Column::text("target"), Column::text("metric"), ratio, programs];
     let mut table = Table::new(&format!("Geometric means against {}", baseline.name), columns);
-    for mean in &baseline.means {
+    let mut changed = Vec::new();
+    for means in baseline.means.chunk_by(|a, b| a.target == b.target) {
+        if means.iter().all(|mean| mean.ratio == 1.0) {
+            let (target, programs) = (Cell::new(&means[0].target), Cell::new(means[0].programs));
+            table.rows.push(vec![
+                target,
+                Cell::new("all"),
+                Cell::toned("1.00×", Tone::Quiet),
+                programs,
+            ]);
+        } else {
+            changed.extend(means);
+        }
+    }
+    for mean in &changed {
         let tone = match mean.ratio {
             ratio if ratio > 1.0 => Tone::Good,
             ratio if ratio < 1.0 => Tone::Notable,
@@ -153,13 +167,13 @@ fn baseline_means(report: &Report, baseline: &BaselineReport) -> Table {
             [Cell::new(&mean.target), Cell::new(mean.metric), ratio, Cell::new(mean.programs)];
         table.rows.push(row.to_vec());
     }
-    let omissions: Vec<_> = baseline.means.iter().filter(|m| !m.left_out.is_empty()).collect();
+    let omissions: Vec<_> = changed.iter().filter(|m| !m.left_out.is_empty()).collect();
     for means in omissions.chunk_by(|a, b| a.left_out == b.left_out) {
         let metrics: Vec<_> = means.iter().map(|mean| mean.metric.name()).collect();
         let programs = means[0].left_out.join(", ");
         table.note(&format!("Left out of {}: {programs}.", metrics.join(", ")));
     }
-    if baseline.means.iter().any(|mean| mean.metric == Metric::FrameCyclesMean) {
+    if changed.iter().any(|mean| mean.metric == Metric::FrameCyclesMean) {
         table.note(
             "Where a program has sprites, OAM DMA is taken off both sides of a frame's cycles.",
         );
