@@ -149,7 +149,7 @@ impl Machine for Nes {
     }
 
     fn peek(&self, address: u16) -> u8 {
-        self.ram.read(address, None, self.frame(), || None);
+        self.ram.read(address, self.frame(), || (None, None));
         self.console.bus().peek(address)
     }
 

@@ -4,7 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use tetanes_core::{bus::Bus, cpu::instr::Instr};
 
-use super::instruction::{Instruction, Operand};
+use super::{
+    cartridge,
+    instruction::{Instruction, Operand},
+};
 use crate::{Location, UnwrittenRead};
 
 const STACK_PAGE: u16 = 0x0100;
@@ -35,8 +38,10 @@ impl WrittenRam {
     /// Records what `instruction` is about to read and write.
     #[inline(always)]
     pub fn note(&self, instruction: &Instruction, bus: &Bus, frame: u32) {
-        let (cpu, location) = (&bus.cpu, Some(instruction.location));
-        let read = |address| self.read(address, location, frame, || None);
+        let cpu = &bus.cpu;
+        // Looked up afresh, since keeping it at hand for so rare a case slows every instruction.
+        let location = || Some(cartridge::locate(bus, cpu.pc));
+        let read = |address| self.read(address, frame, || (location(), None));
         if instruction.starts_oam_dma() {
             let page = match instruction.kind {
                 Instr::STX => cpu.x,
@@ -45,11 +50,14 @@ impl WrittenRam {
             };
             (0..=0xFF).map(|low| u16::from_be_bytes([page, low])).for_each(read);
         }
-        if let Some(operand) = instruction.operand {
-            operand.pointer.into_iter().flatten().for_each(read);
+        if let Some(operand) = &instruction.operand {
+            if let Some([low, high]) = operand.pointer {
+                read(low);
+                read(high);
+            }
             if operand.reads {
-                self.read(operand.address, location, frame, || {
-                    compared_with(instruction.kind, operand, bus)
+                self.read(operand.address, frame, || {
+                    (location(), compared_with(instruction.kind, *operand, bus))
                 });
             }
             if operand.writes {
@@ -76,16 +84,16 @@ impl WrittenRam {
     pub fn read(
         &self,
         address: u16,
-        location: Option<Location>,
         frame: u32,
-        compared_with: impl FnOnce() -> Option<u8>,
+        reader_and_compared_value: impl FnOnce() -> (Option<Location>, Option<u8>),
     ) {
         if let Some(address) = ram_address(address)
             && let byte = &self.bytes[usize::from(address)]
             && byte.get() == Byte::Untouched
         {
             byte.set(Byte::ReadUnwritten);
-            let read = UnwrittenRead { address, location, frame, compared_with: compared_with() };
+            let (location, compared_with) = reader_and_compared_value();
+            let read = UnwrittenRead { address, location, frame, compared_with };
             self.unwritten_reads.borrow_mut().push(read);
         }
     }
