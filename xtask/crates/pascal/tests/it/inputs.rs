@@ -1,10 +1,12 @@
-//! Builds the compiler's input from files and flags.
+//! Builds the compiler's input from files and flags, and assembles its output.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use asm198x::AssemblyResult;
+use asm198x::source::MemoryLoader;
 use retro_pascal::hir::Program;
-use retro_pascal::{AssetFile, Diagnostic, Input, Options, Source, check, compile};
+use retro_pascal::{AssetFile, Compiled, Diagnostic, Input, Options, Source, check, compile};
 
 /// A path from the repository's root.
 pub fn in_repository(path: &str) -> PathBuf {
@@ -59,4 +61,11 @@ pub fn accepted(input: &Input) -> Program {
 /// What the whole compiler has against a program; nothing if it makes a ROM.
 pub fn errors_of(input: &Input) -> Vec<Diagnostic> {
     compile(input, &Options::default()).err().unwrap_or_default()
+}
+
+/// The ROM, with the `extra` assembly after the program's own.
+pub fn assemble(compiled: &Compiled, extra: &str) -> AssemblyResult {
+    let (source, loader) = (compiled.assembly_with_chr() + extra, MemoryLoader::new());
+    asm198x::assemble_ca65_files_with_config(&source, "test.asm", &loader, &compiled.linker_config)
+        .unwrap_or_else(|error| panic!("{error}"))
 }

@@ -1,11 +1,10 @@
 //! A real console's video memory holds junk at power-on. The emulator's is clean, so a stub soils
 //! it and then jumps to the program's own reset code.
 
-use asm198x::source::MemoryLoader;
 use retro_machines::{Boot, Model, Picture, Until};
 use retro_pascal::{Options, compile};
 
-use crate::inputs::{in_repository, input};
+use crate::inputs::{assemble, in_repository, input};
 
 /// Where the reset vector is in the file.
 const RESET_VECTOR: usize = 16 + 0x7FFC;
@@ -56,21 +55,10 @@ fn junk_in_oam_and_the_nametables_never_shows() {
             Vec::from_iter(["--chr", "tiles.chr"].into_iter().chain(flags.split_whitespace()));
         let input = input(text, &in_repository("examples/nes/workloads/assets"), &flags);
         let compiled = compile(&input, &Options::default()).unwrap();
-        let assemble = |extra: &str| {
-            let (source, loader) = (compiled.assembly_with_chr() + extra, MemoryLoader::new());
-            asm198x::assemble_ca65_files_with_config(
-                &source,
-                "test.asm",
-                &loader,
-                &compiled.linker_config,
-            )
-            .unwrap_or_else(|error| panic!("{error}"))
-            .bytes
-        };
 
-        let clean = assemble("");
+        let clean = assemble(&compiled, "").bytes;
         let reset = u16::from_le_bytes([clean[RESET_VECTOR], clean[RESET_VECTOR + 1]]);
-        let mut soiled = assemble(&format!("{SOIL}    jmp {reset}\n"));
+        let mut soiled = assemble(&compiled, &format!("{SOIL}    jmp {reset}\n")).bytes;
         let stub = compiled.spans.last().map(|span| span.address + span.size).unwrap();
         soiled[RESET_VECTOR..][..2].copy_from_slice(&stub.to_le_bytes());
 

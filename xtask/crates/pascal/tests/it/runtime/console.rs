@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use asm198x::debug198x::SymbolKind;
-use asm198x::source::MemoryLoader;
 use retro_machines::{Boot, Location, Machine, Model, NesVideo, Probes, Stop, Until};
 use retro_pascal::{AssetFile, Compiled, Diagnostic, Input, Options, Source, compile};
+
+use crate::inputs::assemble;
 
 /// Far more display periods than start-up or any one step of a test takes.
 const PATIENCE: u32 = 60;
@@ -42,11 +43,7 @@ impl Console {
 
     /// Fails the test unless the compiler's spans add up to what the assembler made.
     pub fn switch_on(compiled: Compiled, probes: Probes) -> Console {
-        let source = compiled.assembly_with_chr() + ".segment \"CODE\"\nend_of_code:\n";
-        let config = &compiled.linker_config;
-        let loader = MemoryLoader::default();
-        let rom = asm198x::assemble_ca65_files_with_config(&source, "test.asm", &loader, config)
-            .unwrap_or_else(|error| panic!("{error}"));
+        let rom = assemble(&compiled, ".segment \"CODE\"\nend_of_code:\n");
         let (mut labels, mut instructions) = (HashMap::new(), Vec::new());
         for section in &rom.section_debug {
             let address = |offset: u64| (section.section.base.unwrap_or(0) + offset) as u16;
