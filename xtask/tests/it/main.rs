@@ -13,6 +13,7 @@ mod init;
 mod nes_faults;
 mod profile;
 mod proofs;
+mod released;
 mod reports;
 mod spectrum;
 mod supervision;
