@@ -28,14 +28,14 @@ fn each_save_gives_a_new_result() {
 
 #[test]
 fn an_include_outside_the_project_is_watched() {
-    let both = Project::with(&[("shared/lives.inc", "LIVES equ nonsense\n")]);
+    let both = Project::with(&[("common/lives.inc", "LIVES equ nonsense\n")]);
     both.retro("init game --machine spectrum-asm").passes();
-    both.replace("game/src/game.asm", "ROW ", " include \"../../shared/lives.inc\"\nROW ");
+    both.replace("game/src/game.asm", "ROW ", " include \"../../common/lives.inc\"\nROW ");
     let watcher = Watcher::start(&both.path("game"));
     for (result, next) in [("FAILED", "3"), ("passed", "nonsense")] {
         watcher.wait_for(&format!("verify {result}"));
         watcher.wait_for("Waiting");
-        both.write("shared/lives.inc", format!("LIVES equ {next}\n"));
+        both.write("common/lives.inc", format!("LIVES equ {next}\n"));
     }
     watcher.wait_for("verify FAILED");
 }
