@@ -39,7 +39,7 @@ fn back_end(
     let (mut ir, mut names) = lower::lower(&program, &input.source, options);
     let (runtime, initial) = opt::optimise(&mut ir, &program, &mut names);
     let chr = runtime.chr();
-    let mut unit = runtime.link(&mut ir.symbols);
+    let mut unit = runtime.link();
     unit.tables.append(&mut names.tables);
     let (conventions, frames) = codegen::generate(&mut ir, &mut unit);
 

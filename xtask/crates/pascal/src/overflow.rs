@@ -40,14 +40,15 @@ pub fn ram(
     users.sort_by_key(|&(symbol, _)| {
         (variables.contains_key(&symbol), symbols[symbol].storage == Storage::Local)
     });
-    let mut total = 0;
-    let mut too_far = users.iter().filter_map(|&(symbol, size)| {
+    let (mut total, mut span) = (0, program.end);
+    for (symbol, size) in &users {
         total += size;
-        variables.get(&symbol).map(|variable| (total > overflow.capacity, variable.span))
-    });
-    let (mut span, mut found) = (program.end, false);
-    while !found && let Some(next) = too_far.next() {
-        (found, span) = next;
+        if let Some(variable) = variables.get(symbol) {
+            span = variable.span;
+            if total > overflow.capacity {
+                break;
+            }
+        }
     }
     let needed: usize = users.iter().map(|(_, size)| size).sum();
     let named = users.iter().map(|&(symbol, size)| match variables.get(&symbol) {

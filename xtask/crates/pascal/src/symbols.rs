@@ -110,6 +110,11 @@ impl Symbols {
         self[id].storage == Storage::Local && self[id].size == 1
     }
 
+    /// Whether merely reading it may have an effect.
+    pub fn is_hardware(&self, id: SymbolId) -> bool {
+        matches!(self[id].storage, Storage::Fixed(_))
+    }
+
     pub fn count(&self) -> usize {
         self.list.len()
     }

@@ -73,7 +73,6 @@ fn routine(
     let allocation = registers::allocate(function, frequency, symbols, conventions);
     let entry = &function.blocks[0];
     let labels = function.blocks.iter().map(|_| symbols.fresh_label()).collect();
-    let arriving = registers::arriving_in_a(function, symbols);
     let signature = Signature::choose(function, &allocation.homes, |parameter| {
         allocation.live_on_entry[0].has(parameter)
     });
@@ -94,7 +93,7 @@ fn routine(
         let points = point..point + block.instructions.len() + 1;
         point = points.end;
         if id > 0 {
-            generator.label(id, arriving[id]);
+            generator.label(id, allocation.arriving[id]);
         }
         generator.block(block, &allocation.busy[points], &allocation.live_on_entry);
     }

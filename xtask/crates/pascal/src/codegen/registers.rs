@@ -15,6 +15,8 @@ pub struct Allocation {
     /// For each instruction and exit in layout order, the registers that hold a live value.
     pub busy: Vec<Registers>,
     pub live_on_entry: Vec<LiveSet<SymbolId>>,
+    /// For each block, the temporary that every way into it has only just worked out.
+    pub arriving: Vec<Option<SymbolId>>,
 }
 
 #[derive(Default)]
@@ -36,7 +38,8 @@ pub fn allocate(
     conventions: &Conventions,
 ) -> Allocation {
     let mut survey = Survey { symbols, conventions, candidates: FxHashMap::default(), worth: 0.0 };
-    let (indexes, live_on_entry) = survey.function(function, frequency);
+    let arriving = arriving_in_a(function, symbols);
+    let (indexes, live_on_entry) = survey.function(function, frequency, &arriving);
     let best_gain = |candidate: &Candidate| candidate.gain[0].max(candidate.gain[1]);
     let mut candidates: Vec<_> = survey.candidates.into_iter().collect();
     // The NMI would have to save the register, which costs more than a temporary gains.
@@ -45,7 +48,7 @@ pub fn allocate(
         best_gain(&other.1).total_cmp(&best_gain(&one.1)).then(one.0.cmp(&other.0))
     });
     let busy = vec![Registers::NONE; indexes.len()];
-    let mut allocation = Allocation { homes: FxHashMap::default(), busy, live_on_entry };
+    let mut allocation = Allocation { homes: FxHashMap::default(), busy, live_on_entry, arriving };
     for (symbol, candidate) in candidates {
         let fits = |register: Register| {
             let has_home =
@@ -69,8 +72,7 @@ pub fn allocate(
     allocation
 }
 
-/// For each block, the temporary that every way into it has only just worked out.
-pub fn arriving_in_a(function: &Function, symbols: &Symbols) -> Vec<Option<SymbolId>> {
+fn arriving_in_a(function: &Function, symbols: &Symbols) -> Vec<Option<SymbolId>> {
     let last_target =
         |block: &usize| Some(function.blocks[*block].ops().next_back()?.target()?.symbol);
     let common = |predecessors: Vec<usize>| {
@@ -95,14 +97,15 @@ impl Survey<'_> {
         &mut self,
         function: &Function,
         frequency: f32,
+        arriving: &[Option<SymbolId>],
     ) -> (Vec<Vec<SymbolId>>, Vec<LiveSet<SymbolId>>) {
         let (mut indexes, mut live_on_entry) = (Vec::new(), Vec::new());
         for &parameter in &function.parameters {
             self.candidates.entry(parameter).or_default().needs_home = true;
         }
         let live_at_exits = function.live_at_exits(self.symbols);
-        for ((block, mut live), arriving) in
-            function.blocks.iter().zip(live_at_exits).zip(arriving_in_a(function, self.symbols))
+        for ((block, mut live), &arriving) in
+            function.blocks.iter().zip(live_at_exits).zip(arriving)
         {
             self.worth = 1.0 + frequency * block.weight;
             let first = indexes.len();

@@ -109,14 +109,6 @@ impl Effects {
 
 impl Call {
     pub fn passed_by_address(&self) -> impl Iterator<Item = SymbolId> {
-        let touches = match &self.callee {
-            Callee::Runtime(routine) => &routine.touches[..],
-            _ => &[],
-        };
-        let addresses = self.arguments.iter().filter_map(|argument| match argument {
-            Value::Immediate(immediate) => immediate.symbol(),
-            Value::Place(_) => None,
-        });
-        addresses.chain(touches.iter().copied())
+        self.arguments.iter().copied().filter_map(Value::address_of)
     }
 }

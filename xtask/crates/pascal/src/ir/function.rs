@@ -144,10 +144,7 @@ impl Op {
 
     /// Every symbol that the instruction names.
     pub fn symbols(&self) -> impl Iterator<Item = SymbolId> {
-        let addresses = self.operands().filter_map(|operand| match operand {
-            Value::Immediate(immediate) => immediate.symbol(),
-            Value::Place(_) => None,
-        });
+        let addresses = self.operands().filter_map(Value::address_of);
         self.reads().chain(self.target().map(|place| place.symbol)).chain(addresses)
     }
 }

@@ -100,14 +100,14 @@ pub enum Callee {
 }
 
 /// A hand-written routine. It may use any runtime variable, and of the program's variables only
-/// those whose address is an argument and those in `touches`.
+/// those whose address is an argument.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RuntimeRoutine {
     pub label: SymbolId,
     /// Where each argument goes.
     pub parameters: Vec<Location>,
     pub result: Option<Location>,
-    pub touches: Vec<SymbolId>,
+
     /// It waits for a frame, when anything may read or change any global.
     pub waits: bool,
 }

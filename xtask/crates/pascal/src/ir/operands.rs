@@ -42,6 +42,14 @@ impl Value {
         }
     }
 
+    /// The symbol, if the value is a byte of its address.
+    pub fn address_of(self) -> Option<SymbolId> {
+        match self {
+            Value::Immediate(immediate) => immediate.symbol(),
+            Value::Place(_) => None,
+        }
+    }
+
     /// The symbols whose contents decide this value.
     pub fn reads(self) -> impl Iterator<Item = SymbolId> {
         self.place().into_iter().flat_map(|place| [Some(place.symbol), place.index]).flatten()

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Mnemonic::*;
+use super::labels::{NewLabels, label_positions};
 use super::{Access, Item, Line, Mnemonic, Operand, Registers, Routine};
 use crate::layout::Ram;
 use crate::symbols::{Immediate, SymbolId, Symbols};
@@ -73,9 +74,8 @@ fn share_far_jumps(mut lines: Vec<Line>, ram: &Ram, symbols: &mut Symbols) -> Ve
             end
         })
         .collect();
-    let positions: FxHashMap<SymbolId, usize> =
-        (0..).zip(&lines).filter_map(|(position, line)| Some((line.label()?, position))).collect();
-    let mut labels_before: FxHashMap<usize, SymbolId> = FxHashMap::default();
+    let positions = label_positions(&lines);
+    let mut labels = NewLabels::default();
     let mut dropped = vec![false; lines.len()];
     for position in 0..lines.len() {
         let line = lines[position];
@@ -96,7 +96,7 @@ fn share_far_jumps(mut lines: Vec<Line>, ram: &Ram, symbols: &mut Symbols) -> Ve
         let rts = Item::Instruction(Rts, Operand::None);
         let skips_return = destination == position + 2
             && lines[position + 1].item == rts
-            && !labels_before.contains_key(&(position + 1));
+            && !labels.has(position + 1);
         let (mnemonic, shared) = match line.item {
             _ if skips_return => (opposite, nearest(rts)),
             Item::Instruction(_, target) if distance(destination) > 127 => {
@@ -105,16 +105,11 @@ fn share_far_jumps(mut lines: Vec<Line>, ram: &Ram, symbols: &mut Symbols) -> Ve
             _ => continue,
         };
         if let Some(shared) = shared {
-            let label = *labels_before.entry(shared).or_insert_with(|| symbols.fresh_label());
-            lines[position] = line.with(mnemonic, label);
+            lines[position] = line.with(mnemonic, labels.before(shared, symbols));
             dropped[position + 1] = skips_return;
         }
     }
-    let labelled = lines.into_iter().enumerate().flat_map(|(position, line)| {
-        let label = labels_before.get(&position).map(|&label| line.with_label(label));
-        [label, Some(line).filter(|_| !dropped[position])]
-    });
-    labelled.flatten().collect()
+    labels.insert(&lines, |position| !dropped[position])
 }
 
 /// A branch that is sure to be taken after these lines.

@@ -1,7 +1,6 @@
 //! Removes instructions whose registers, flags and temporaries nobody reads.
 
 use super::{Flow, Mnemonic, Routine};
-use crate::symbols::Storage;
 
 pub fn run(routine: &mut Routine, flow: &Flow) {
     let mut needed = vec![true; routine.lines.len()];
@@ -10,13 +9,12 @@ pub fn run(routine: &mut Routine, flow: &Flow) {
         for position in block.lines.rev() {
             let line = &routine.lines[position];
             let access = flow.access(line);
-            let is_hardware = |symbol| matches!(flow.symbols[symbol].storage, Storage::Fixed(_));
             let is_read = |symbol| !flow.symbols.is_private(symbol) || live.cells.has(symbol);
             needed[position] = !line.is_straight()
                 || line.mnemonic() == Some(Mnemonic::Jsr)
                 || live.registers.overlaps(access.writes)
                 || access.stores.is_some_and(|address| is_read(address.symbol))
-                || access.loads.is_some_and(|address| is_hardware(address.symbol));
+                || access.loads.is_some_and(|address| flow.symbols.is_hardware(address.symbol));
             if needed[position] {
                 flow.step_back(line, &mut live);
             }

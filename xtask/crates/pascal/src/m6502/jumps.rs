@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mnemonic::{Bcc, Bcs, Clc, Jmp, Jsr, Rts, Sec};
+use super::labels::{NewLabels, label_positions};
 use super::{Line, Mnemonic, Operand, Routine};
 use crate::symbols::{SymbolId, Symbols};
 
@@ -35,7 +36,7 @@ fn destinations(lines: &[Line]) -> FxHashMap<SymbolId, usize> {
 
 fn follow_jumps(lines: &mut Vec<Line>, symbols: &mut Symbols) {
     let destinations = destinations(lines);
-    let mut labels_after: FxHashMap<usize, SymbolId> = FxHashMap::default();
+    let mut labels = NewLabels::default();
     for position in 0..lines.len() {
         let line = lines[position];
         let (Some(mnemonic), Some(mut target)) = (line.mnemonic(), line.target()) else { continue };
@@ -55,7 +56,7 @@ fn follow_jumps(lines: &mut Vec<Line>, symbols: &mut Symbols) {
                 (Some(Jmp), Some(onward)) => target = onward,
                 (Some(next), Some(onward)) if Some(next) == sure_branch => target = onward,
                 (Some(next), _) if next.is_branch() && next.opposite() == sure_branch => {
-                    target = *labels_after.entry(at).or_insert_with(|| symbols.fresh_label());
+                    target = labels.before(at + 1, symbols);
                 }
                 _ => break,
             }
@@ -67,18 +68,12 @@ fn follow_jumps(lines: &mut Vec<Line>, symbols: &mut Symbols) {
             _ => line.with(mnemonic, target),
         };
     }
-    if !labels_after.is_empty() {
-        let labelled = lines.iter().enumerate().flat_map(|(position, &line)| {
-            [Some(line), labels_after.get(&position).map(|&label| line.with_label(label))]
-        });
-        *lines = labelled.flatten().collect();
-    }
+    *lines = labels.insert(lines, |_| true);
 }
 
 fn drop_unreachable(routine: &mut Routine, symbols: &Symbols, is_entry: impl Fn(SymbolId) -> bool) {
     let lines = &mut routine.lines;
-    let labels = lines.iter().enumerate().filter_map(|(at, line)| Some((line.label()?, at)));
-    let positions: FxHashMap<SymbolId, usize> = labels.collect();
+    let positions = label_positions(lines);
     let mut used: FxHashSet<SymbolId> =
         positions.keys().copied().filter(|&label| is_entry(label)).collect();
     let mut pending: Vec<usize> = used.iter().map(|label| positions[label]).chain([0]).collect();

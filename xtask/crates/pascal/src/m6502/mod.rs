@@ -8,6 +8,7 @@ mod effects;
 mod flow;
 mod interrupt;
 mod jumps;
+mod labels;
 mod link;
 mod mnemonic;
 mod outline;

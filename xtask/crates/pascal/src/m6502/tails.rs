@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Mnemonic::{Jmp, Rts};
+use super::labels::NewLabels;
 use super::{Item, Line, Routine};
 use crate::symbols::{SymbolId, Symbols};
 
@@ -10,8 +11,8 @@ const JUMP_CYCLES: f32 = 3.0;
 
 pub fn merge(routine: &mut Routine, symbols: &mut Symbols) {
     let lines = &routine.lines;
-    let mut labels_before: FxHashMap<usize, SymbolId> = FxHashMap::default();
-    let mut result: Vec<Option<Line>> = lines.iter().copied().map(Some).collect();
+    let mut labels = NewLabels::default();
+    let (mut result, mut kept) = (lines.clone(), vec![true; lines.len()]);
     // By where it goes and its last instruction, the end of the copy that stays. That is the last
     // in the routine, so the one that runs straight on is preferred.
     let mut keepers: FxHashMap<(Option<SymbolId>, Item), usize> = FxHashMap::default();
@@ -34,14 +35,9 @@ pub fn merge(routine: &mut Routine, symbols: &mut Symbols) {
             Some(_) => 2.0 * shared as f32 - JUMP_CYCLES * lines[end].weight,
         };
         if keeper != end && saving > 0.0 {
-            let label =
-                labels_before.entry(keeper - shared).or_insert_with(|| symbols.fresh_label());
-            result[end - shared..end].fill(None);
-            result[end] = Some(lines[end].with(Jmp, *label));
+            kept[end - shared..end].fill(false);
+            result[end] = lines[end].with(Jmp, labels.before(keeper - shared, symbols));
         }
     }
-    let merged = result.into_iter().enumerate().flat_map(|(position, line)| {
-        [labels_before.get(&position).map(|&label| lines[position].with_label(label)), line]
-    });
-    routine.lines = merged.flatten().collect();
+    routine.lines = labels.insert(&result, |position| kept[position]);
 }

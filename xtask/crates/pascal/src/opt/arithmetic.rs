@@ -14,7 +14,7 @@ pub fn expand(function: &mut Function, symbols: &mut Symbols, runtime: &Runtime)
         let result = match (operator, right.number()) {
             (Multiply, Some(factor @ 1..)) => multiply(builder, left, factor),
             (Multiply | Divide | Remainder, _) | (ShiftLeft | ShiftRight, None) => {
-                let routine = runtime.arithmetic(builder.symbols, operator);
+                let routine = runtime.arithmetic(operator);
                 builder.call(Callee::Runtime(routine), vec![left, right])
             }
             _ => return builder.push(op),

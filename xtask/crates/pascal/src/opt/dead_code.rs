@@ -3,7 +3,7 @@
 
 use crate::dataflow::LiveSet;
 use crate::ir::{Block, Expression, Function, Instruction, Op, Place, Value};
-use crate::symbols::{Storage, SymbolId, Symbols};
+use crate::symbols::{SymbolId, Symbols};
 
 /// How many later stores a store is compared with, to see whether one overwrites it.
 const LOOK_AHEAD: usize = 8;
@@ -33,7 +33,7 @@ fn sweep(block: &mut Block, mut live: LiveSet<SymbolId>, symbols: &Symbols) {
                 overwritten.clear();
             }
             Op::Assign(place, expression) => {
-                let is_hardware = |read| matches!(symbols[read].storage, Storage::Fixed(_));
+                let is_hardware = |read| symbols.is_hardware(read);
                 let reads_hardware = expression.operands().flat_map(Value::reads).any(is_hardware);
                 if (is_dead(place.symbol) || overwritten.contains(place)) && !reads_hardware {
                     continue;

@@ -184,7 +184,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// The routine for an operator that the 6502 lacks. It takes the left operand, then the right.
-    pub fn arithmetic(&self, _: &mut Symbols, operator: Operator) -> RuntimeRoutine {
+    pub fn arithmetic(&self, operator: Operator) -> RuntimeRoutine {
         let in_registers = [Register::A, Register::X].map(Location::Register);
         let in_memory = ["arithmetic_left", "arithmetic_right"].map(|name| self.memory(name));
         let (name, parameters) = match operator {
@@ -210,7 +210,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// All of the runtime's routines and tables, reachable or not.
-    pub fn link(self, _: &mut Symbols) -> Unit {
+    pub fn link(self) -> Unit {
         let (nmi, reset) = (self.place("nmi").symbol, self.place("reset").symbol);
         Unit { routines: self.linked.routines, tables: self.linked.tables, nmi, reset }
     }
@@ -246,7 +246,7 @@ impl<'a> Runtime<'a> {
         result: Option<Location>,
     ) -> RuntimeRoutine {
         let label = self.place(name).symbol;
-        RuntimeRoutine { label, parameters, result, touches: Vec::new(), waits: false }
+        RuntimeRoutine { label, parameters, result, waits: false }
     }
 }
 

@@ -78,8 +78,8 @@ impl CaseNames {
         };
         let expression = match *words {
             ["wait"] => {
-                let (label, (parameters, touches)) = (self.code("wait"), Default::default());
-                let wait = RuntimeRoutine { label, parameters, result: None, touches, waits: true };
+                let (label, parameters) = (self.code("wait"), Vec::new());
+                let wait = RuntimeRoutine { label, parameters, result: None, waits: true };
                 return call(Callee::Runtime(wait), Vec::new());
             }
             ["call", name, ref arguments @ ..] => {
