@@ -8,7 +8,7 @@
 FRAME_LOOP = UPDATE_CALLBACK || ANIMATIONS
 WAITS      = FRAME_LOOP && !NEVER_LATE || WAIT_FRAME
 HAS_OAM    = SPRITES || METASPRITES
-SERVICES   = FRAME_LOOP || WAIT_FRAME || HAS_OAM || VBLANK_CALLBACK || SCROLL || QUEUE || PALETTE_CHANGES
+SERVICES   = FRAME_LOOP || WAIT_FRAME || HAS_OAM || VBLANK_CALLBACK || SCROLL || QUEUE || PALETTE_CHANGES || SOUND
 
 .segment "SHARED"
 service_awaited: .res 1         ; 1 until the next service makes it 0
@@ -77,6 +77,9 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         inx
         inx
         bne @hide
+  .endif
+  .if SOUND
+        jsr sound_power_on
   .endif
 
         jsr main

@@ -49,6 +49,9 @@ scroll_y:       .res 1
   .if WAITS
         lsr service_awaited
   .endif
+  .if SOUND
+        jsr sound_frame         ; needs no VBlank, and may take a few thousand cycles
+  .endif
   .if SERVICE_DRAWS
         lda metasprites_in_hand
         bne @drawn

@@ -102,6 +102,8 @@ pub enum Part {
     Rectangles,
     MetaspriteBounds,
     CollisionMap,
+    Music,
+    Effects,
 }
 
 /// A bound on a call's CPU cycles, its arguments aside. A program whose bounds fit in a frame runs
