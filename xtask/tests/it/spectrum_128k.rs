@@ -201,19 +201,51 @@ fn a_proof_sees_its_routine_s_bank() {
     two_banks(&contract("twice", "n + 1")).retro("verify").fails().says("expected");
 }
 
+/// A tape that tells the models apart by their ROMs, and only on the 128K loads its second part.
+fn loads_on_or(ending: &str) -> Project {
+    let load = " ld ix,$C000\n ld de,17\n xor a\n scf\n call $0556\nplay: inc a\n jr play";
+    let text = format!(" ld a,($004B)\n cp $BF\n jr nz,more\n ei\n{ending}\nmore: {load}");
+    let project = source("48k", &text, "");
+    project.retro("build").passes();
+    project.write("game.tap", project.bytes("build/t/p.tap").repeat(2));
+    project
+}
+
 #[test]
-fn a_reset_with_banks_left_on_the_tape_names_the_128k() {
-    let banks = source("48k", "", "");
-    banks.write("p.asm", " org $C000\n ret\n");
-    banks.retro("build").passes();
-    let game = source("48k", " jp 0", "");
-    game.retro("build").passes();
-    for (count, is_named) in [(1, false), (2, true)] {
-        let project = program("48k", "p.tap", "");
-        let rest = banks.bytes("build/t/p.tap").repeat(count);
-        project.write("p.tap", [game.bytes("build/t/p.tap"), rest].concat());
-        let said = project.retro("verify").fails().says("resets the machine").output();
-        assert_eq!(said.contains("may be for the 128K"), is_named, "{said}");
-        project.retro("check p.tap -o last.png").fails().never_says("it ran on");
+fn a_program_that_stops_where_the_128k_goes_on_is_refused() {
+    for ending in [" jp 0", " jr $", " jp $", " halt\n jr $-1", " di\n halt", " ret"] {
+        let run = loads_on_or(ending).retro("check game.tap -o last.png");
+        run.passes().says("it ran on zx-spectrum-128k").says("goes on loading on a 128K");
+    }
+    let for_both = loads_on_or("own: halt\n inc a\n jr own");
+    for_both.retro("check game.tap -o last.png").passes().never_says("128");
+}
+
+#[test]
+fn a_program_that_stops_on_both_models_is_not_sent_to_the_128k() {
+    let project = loads_on_or(" jp 0");
+    project.replace("p.asm", " jr nz,more\n", "");
+    project.retro("build").passes();
+    project.write("game.tap", project.bytes("build/t/p.tap").repeat(2));
+    project.retro("check game.tap -o last.png").fails().says("resets").never_says("needs-128k");
+}
+
+#[test]
+fn banks_that_are_read_or_run_name_the_128k_and_harmless_paging_does_not() {
+    let copy = " ld hl,$C000\n ld de,$9000\n ld bc,100\n ldir\n";
+    let poke = |bytes: [u8; 4]| -> String {
+        (0xC000..).zip(bytes).map(|(at, byte)| format!(" ld a,{byte}\n ld ({at}),a\n")).collect()
+    };
+    let routines =
+        [page(0x11), poke([0x3C, 0x3C, 0x3C, 0xC9]), page(0x13), poke([0x3D, 0x3D, 0x3D, 0xC9])];
+    let to_the_ay = " ld bc,$FFFD\n out (c),c\n ld b,$BF\n out (c),c\n";
+    for (text, is_refused) in [
+        ([page(0x11), copy.into(), page(0x13), copy.into()].concat(), true),
+        (routines.concat() + &page(0x11) + " call $C000\n", true),
+        (page(0x11) + copy + to_the_ay, false),
+        ([page(0x11), fill(7), page(0x13), fill(7), page(0x11), copy.into()].concat(), false),
+    ] {
+        let said = source("48k", &format!("{text}done: jr done"), TO_DONE).retro("verify").output();
+        assert_eq!(said.contains("needs-128k"), is_refused, "{text}{said}");
     }
 }

@@ -168,6 +168,10 @@ fn block(id: u8, words: &[u16], bytes: &[u8]) -> Vec<u8> {
     [id].into_iter().chain(words).chain(bytes.iter().copied()).collect()
 }
 
+fn sized(id: u8, body: &[u8]) -> Vec<u8> {
+    block(id, &[body.len() as u16, 0], body)
+}
+
 #[test]
 fn a_tzx_plays_each_block_with_its_own_pulses() {
     let data = [8, 0, 0, 3, 0, 0, 0xA5, 0x3C, 0];
@@ -185,11 +189,24 @@ fn a_tzx_plays_each_block_with_its_own_pulses() {
     let bits =
         [0xA5_u8, 0x3C, 0].into_iter().flat_map(|byte| (0..8).map(move |bit| byte << bit >> 7));
     let lengths = [4; 1000].into_iter().chain([1, 1]).chain(bits.flat_map(|bit| [1 + bit; 2]));
+    let runs: Vec<u8> = lengths.clone().map(|bytes| 8 * bytes).collect();
     let levels = lengths.zip([0, 0xFF].into_iter().cycle());
     let samples: Vec<u8> = levels.flat_map(|(bytes, level)| vec![level; bytes.into()]).collect();
     let length = &(samples.len() as u32).to_le_bytes()[..3];
     let sampled = block(0x15, &[50, 0], &[&[8], length, &samples].concat());
-    for rest in [turbo, in_pieces.concat(), sampled] {
+    let square_wave = |compression, runs: &[u8]| {
+        sized(0x18, &[&[0, 0, 0x70, 0x11, 1, compression, 0, 0, 0, 0], runs].concat())
+    };
+    let deflated = miniz_oxide::deflate::compress_to_vec_zlib(&runs, 6);
+    let symbol = |first, second| block(0, &[first, second], &[]);
+    let generalised = [
+        vec![0, 0, 2, 0, 0, 0, 2, 2, 24, 0, 0, 0, 2, 2],
+        [symbol(1500, 0), symbol(400, 400), vec![0, 0xD0, 7, 1, 1, 0]].concat(),
+        [symbol(450, 450), symbol(900, 900), vec![0xA5, 0x3C, 0]].concat(),
+    ];
+    let generalised = [sized(0x19, &generalised.concat()), block(0x20, &[5], &[])].concat();
+    let (plain, packed) = (square_wave(1, &runs), square_wave(2, &deflated));
+    for rest in [turbo, in_pieces.concat(), sampled, plain, packed, generalised] {
         tzx(&rest).retro("verify").passes();
     }
 }
@@ -198,6 +215,10 @@ fn a_tzx_plays_each_block_with_its_own_pulses() {
 fn a_tzx_that_cannot_play_is_refused_by_name() {
     let cases = [
         (block(0x12, &[1500], &[]), "needs 4 bytes"),
+        (block(0x19, &[20, 0], &[]), "needs 24 bytes"),
+        (sized(0x19, &[0, 0, 9, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0]), "block 5 is malformed"),
+        (sized(0x19, &[0, 0, 0, 0, 0, 0, 0, 0, 255, 255, 255, 255, 0, 1, 0]), "over the limit"),
+        (sized(0x18, &[0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 5]), "block 5 is malformed"),
         (block(0x23, &[0], &[]), "over the limit"),
         (block(0x23, &[99], &[]), "jumps off the tape"),
         (block(0x33, &[], &[1, 0, 1, 3]), "is for `zx-spectrum-128k`"),
@@ -241,4 +262,47 @@ fn pad1_is_a_kempston_joystick() {
         project.replace("targets/t.toml", "down", "start");
         project.retro("verify").is_refused().says("a joystick has no `start`");
     }
+}
+
+/// The tape of a listing, with this line to start from, and then a block of code for `$8000`.
+fn behind_basic(listing: &str, starts: bool) -> Project {
+    let [loader, code] =
+        [("p.bas", listing), ("p.asm", " org 32768\n jr $\n")].map(|(name, text)| {
+            let project = program("48k", name, "");
+            project.write(name, text);
+            project.retro("build").passes();
+            project.bytes("build/t/p.tap")
+        });
+    let mut tape = [&loader, &code[code.len() - 27..]].concat();
+    if !starts {
+        // The top bit of the header's line number, and of its checksum.
+        (tape[17], tape[20]) = (tape[17] ^ 0x80, tape[20] ^ 0x80);
+    }
+    let project = program("48k", "p.tap", "");
+    project.write("p.tap", tape);
+    project
+}
+
+#[test]
+fn a_tape_whose_program_never_starts_fails_once_it_is_played() {
+    let loader = "10 CLEAR 32767: LOAD \"\"CODE\n";
+    for machine in ["48k", "128k"] {
+        let check = format!("check p.tap -o last.png --machine zx-spectrum-{machine}");
+        behind_basic(loader, true)
+            .retro(&check)
+            .fails()
+            .says("never-started")
+            .says("without calling it");
+        for rest in ["20 RANDOMIZE USR 32768", "20 PRINT PEEK 32768", "20 GO TO 20"] {
+            behind_basic(&format!("{loader}{rest}\n"), true).retro(&check).passes();
+        }
+    }
+    behind_basic(loader, true).retro("verify").passes();
+
+    let project = behind_basic("10 GO TO 10\n", false);
+    project.retro("check p.tap -o last.png").fails().says("no line to start from");
+    let run =
+        "[[program.run]]\nsteps = [{ wait = 20 }, { press = 'r' }, { press = 'enter', wait = 20 }]";
+    project.write("targets/t.toml", project.read("targets/t.toml") + run);
+    project.retro("verify").passes();
 }

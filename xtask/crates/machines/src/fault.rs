@@ -137,6 +137,9 @@ fault_kinds! {
     BasicError "basic-error" "mend that line",
     /// The tape loads code over the system variables or the stack.
     LoadOverSystem "load-over-system" "move the code to a higher address",
+    /// A run presses keys, but the tape's program has not been started.
+    NeverStarted "never-started"
+        "have the loader start by itself and call the code; for pasmo, end the source with `end` and the first label",
     /// A program on the 48K Spectrum relies on the 128K's memory.
     Needs128K "needs-128k" "set `machine = \"zx-spectrum-128k\"`",
     /// The palette has colour `$0D`. This is only worth knowing.
@@ -147,5 +150,10 @@ impl FaultKind {
     /// Whether it fails a program, and is not just worth knowing.
     pub const fn fails(self) -> bool {
         !matches!(self, Self::Colour0D)
+    }
+
+    /// Whether it shows that the program is for another model.
+    pub const fn blames_the_model(self) -> bool {
+        matches!(self, Self::Needs128K)
     }
 }

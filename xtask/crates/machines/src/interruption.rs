@@ -1,4 +1,4 @@
-//! Where else an interrupt could have fallen.
+//! Which interrupt handlers are under way, and where else an interrupt could have fallen.
 //!
 //! Work that an interrupt breaks into is not in step with it, so on another day it falls a few
 //! instructions later. That stops being so as soon as the code takes notice of the handler, tells
@@ -6,6 +6,17 @@
 
 /// How many instructions "a few" are.
 const LENGTH: u8 = 48;
+
+/// The handlers that have not returned, outermost first, each with what its watcher has noted.
+#[derive(Clone)]
+pub(crate) struct OpenHandlers<T>(Vec<(ReturnPoint, T)>);
+
+/// Where interrupted code goes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ReturnPoint {
+    pub pc: u16,
+    pub stack_pointer: u16,
+}
 
 /// Which addresses interrupt handlers have read and written, and in which interrupt they last did.
 #[derive(Clone)]
@@ -22,6 +33,42 @@ pub(crate) struct Window {
     left: u8,
     /// Whether the code turned out to have been waiting for the interrupt.
     pub is_in_step: bool,
+}
+
+impl<T> Default for OpenHandlers<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> OpenHandlers<T> {
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|(_, noted)| noted)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|(_, noted)| noted)
+    }
+
+    /// A handler begins. Gives those that will never return, innermost first: the ones that were
+    /// entered with no less on the stack than now.
+    pub fn enter(&mut self, returns_to: ReturnPoint, noted: T) -> Vec<T> {
+        let is_over = |(to, _): &mut (ReturnPoint, T)| to.stack_pointer <= returns_to.stack_pointer;
+        let abandoned = std::iter::from_fn(|| Some(self.0.pop_if(is_over)?.1)).collect();
+        self.0.push((returns_to, noted));
+        abandoned
+    }
+
+    /// The CPU is `here`. Gives the innermost handler if it has thereby returned.
+    #[inline(always)]
+    pub fn leave(&mut self, here: ReturnPoint) -> Option<T> {
+        Some(self.0.pop_if(|(to, _)| *to == here)?.1)
+    }
 }
 
 impl HandlerTraffic {

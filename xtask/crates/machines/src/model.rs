@@ -21,6 +21,11 @@ impl Model {
     pub fn boot(self, boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {
         (self.boot)(self, boot)
     }
+
+    /// Why the image is not for this model, if it says itself that it is for another.
+    pub fn objection(self, boot: &Boot<'_>) -> Option<String> {
+        (self.objection)(boot)
+    }
 }
 
 /// Everything that is known about a model without running it.
@@ -48,6 +53,7 @@ pub struct Description {
     /// The library that emulates it and its version, for the evidence.
     pub emulator: (&'static str, &'static str),
     pub(crate) boot: PowerSwitch,
+    pub(crate) objection: fn(&Boot<'_>) -> Option<String>,
 }
 
 type PowerSwitch = fn(Model, &Boot<'_>) -> Result<Box<dyn Machine>, BootError>;

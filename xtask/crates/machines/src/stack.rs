@@ -27,9 +27,11 @@ pub(crate) struct StackGuard {
     /// The variable that lies next below the place where the stack pointer was set.
     variable_below: Option<Reserved>,
     is_above_screen: bool,
+    /// No push at or above this address reaches either of those.
+    floor: u32,
     /// Where the oldest return address is that may still be on the stack.
     outermost_call: Option<u32>,
-    bytes: Vec<Byte>,
+    bytes: Box<[Byte; 1 << 16]>,
     overwritten_by: HashMap<u16, Location>,
 }
 
@@ -49,8 +51,9 @@ impl StackGuard {
             screen,
             variable_below: None,
             is_above_screen: false,
+            floor: 0,
             outermost_call: None,
-            bytes: vec![Byte::Unused; 1 << 16],
+            bytes: Box::new([Byte::Unused; 1 << 16]),
             overwritten_by: HashMap::new(),
         };
         guard.variables.sort_by_key(|variable| variable.addresses.end);
@@ -66,6 +69,9 @@ impl StackGuard {
             self.variable_below = below.cloned();
         }
         self.is_above_screen = self.screen.as_ref().is_some_and(|it| it.addresses.end < top);
+        let guarded =
+            self.variable_below.iter().chain(self.screen.iter().filter(|_| self.is_above_screen));
+        self.floor = guarded.map(|it| it.addresses.end).max().unwrap_or(0);
         self.outermost_call = None;
     }
 
@@ -86,7 +92,15 @@ impl StackGuard {
                 self.overwritten_by.insert(address as u16, at);
             }
         }
-        let is_reached = |it: &Reserved| pushed.start < it.addresses.end;
+        if pushed.start >= self.floor {
+            return None;
+        }
+        self.reach(pushed.start, is_stack, at)
+    }
+
+    #[cold]
+    fn reach(&mut self, lowest: u32, is_stack: bool, at: Location) -> Option<Overrun> {
+        let is_reached = |it: &Reserved| lowest < it.addresses.end;
         let reached = if self.is_above_screen && self.screen.as_ref().is_some_and(is_reached) {
             self.is_above_screen = false;
             self.screen.clone()

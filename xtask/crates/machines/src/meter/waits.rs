@@ -8,6 +8,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::interruption::{OpenHandlers, ReturnPoint};
+
 const ADDRESSES: usize = 1 << 16;
 /// The most bytes, the stack aside, that a wait may keep changing.
 const MAX_STIRRED_BYTES: usize = 16;
@@ -53,8 +55,8 @@ pub struct WaitFinder {
     passes: Vec<(u16, u64)>,
     verdicts: Verdicts,
     thread: Thread,
-    /// What interrupts have set aside, outermost first, each with the place where it will go on.
-    suspended: Vec<(ReturnPoint, Thread)>,
+    /// What interrupts have set aside.
+    suspended: OpenHandlers<Thread>,
     /// By address, when it was last stored to.
     stored_at: Vec<u64>,
     /// By address, its reader's count of reads when it was last read.
@@ -62,12 +64,6 @@ pub struct WaitFinder {
     /// By instruction, when it last read anything, and what a device last gave it.
     read_at: Vec<u64>,
     device_gave: Vec<u8>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct ReturnPoint {
-    pc: u16,
-    stack_pointer: u16,
 }
 
 /// The main program, or one run of an interrupt handler.
@@ -143,7 +139,7 @@ impl WaitFinder {
                 poll_of: vec![None; ADDRESSES],
             },
             thread: Thread::default(),
-            suspended: Vec::new(),
+            suspended: OpenHandlers::default(),
             stored_at: vec![0; ADDRESSES],
             read_as: vec![0; ADDRESSES],
             read_at: vec![0; ADDRESSES],
@@ -157,7 +153,7 @@ impl WaitFinder {
 
     /// How many interrupt handlers are under way.
     pub fn depth(&self) -> usize {
-        self.suspended.len()
+        self.suspended.depth()
     }
 
     pub fn waiting(&self, now: u64) -> Waiting {
@@ -188,7 +184,7 @@ impl WaitFinder {
 
     /// The loops that have not ended, each with the time at which it last ran.
     fn open_loops(&self, now: u64) -> Vec<(Loop, u64)> {
-        let suspended = self.suspended.iter().map(|(_, it)| (it, it.last_interruption.start));
+        let suspended = self.suspended.iter().map(|it| (it, it.last_interruption.start));
         let threads = suspended.chain([(&self.thread, now)]);
         threads.flat_map(|(it, now)| it.loops.iter().map(move |open| (open.clone(), now))).collect()
     }
@@ -253,7 +249,8 @@ impl WaitFinder {
     pub fn store(&mut self, address: u16, now: u64) {
         self.stored_at[usize::from(address)] = now;
         let Thread { recent_stores, new_stores, .. } = &mut self.thread;
-        if !recent_stores.contains(&address) {
+        // With no early way out, this is two vector comparisons.
+        if recent_stores.iter().fold(true, |is_new, recent| is_new & (*recent != address)) {
             recent_stores[*new_stores % MAX_STIRRED_BYTES] = address;
             *new_stores += 1;
         }
@@ -277,15 +274,6 @@ impl WaitFinder {
 
     /// An interrupt is about to push its return address, `pc`.
     pub fn interrupt(&mut self, pc: u16, stack_pointer: u16, registers: u128, now: u64) {
-        // A handler that never returns ends whatever wait it broke into.
-        while let Some((_, abandoned)) =
-            self.suspended.pop_if(|(to, _)| to.stack_pointer <= stack_pointer)
-        {
-            for open in abandoned.loops {
-                let was_turning = !open.fell_through;
-                self.verdicts.judge(open, was_turning);
-            }
-        }
         let mut thread = std::mem::take(&mut self.thread);
         let stopped = thread.loops.extract_if(.., |open| !self.verdicts.is_turning(open, now));
         stopped.collect::<Vec<_>>().into_iter().for_each(|ended| self.verdicts.ended(ended));
@@ -294,14 +282,18 @@ impl WaitFinder {
             thread.last_interruption.start = now;
         }
         (thread.last_interruption.end, thread.registers) = (now, registers);
-        self.suspended.push((ReturnPoint { pc, stack_pointer }, thread));
+        // A handler that never returns ends whatever wait it broke into.
+        let abandoned = self.suspended.enter(ReturnPoint { pc, stack_pointer }, thread);
+        for open in abandoned.into_iter().flat_map(|thread| thread.loops) {
+            let was_turning = !open.fell_through;
+            self.verdicts.judge(open, was_turning);
+        }
     }
 
     /// The CPU is about to execute `pc`, which may be where an interrupt's handler returns to.
     #[inline(always)]
     pub fn arrive(&mut self, pc: u16, stack_pointer: u16, registers: impl Fn() -> u128, now: u64) {
-        let here = ReturnPoint { pc, stack_pointer };
-        if let Some((_, thread)) = self.suspended.pop_if(|(to, _)| *to == here) {
+        if let Some(thread) = self.suspended.leave(ReturnPoint { pc, stack_pointer }) {
             self.resume(thread, registers(), now);
         }
     }
@@ -349,7 +341,7 @@ impl WaitFinder {
             index += 1;
         }
         if !is_known {
-            thread.loops.push(Loop::new(head, suspended.len(), jump, now, thread));
+            thread.loops.push(Loop::new(head, suspended.depth(), jump, now, thread));
         }
     }
 }

@@ -39,6 +39,10 @@ pub fn power_on(
     Ok((bus, header))
 }
 
+pub fn objection(image: &[u8], standard: Standard) -> Option<String> {
+    load(image).ok().and_then(|_| check_region(image, standard).err())
+}
+
 /// An old header can only say PAL, and only if no text has been written over its last bytes.
 fn check_region(image: &[u8], standard: Standard) -> Result<(), String> {
     let is_nes_2 = image[7] & 0x0C == 0x08;

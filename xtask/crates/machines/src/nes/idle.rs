@@ -6,6 +6,8 @@ use tetanes_core::cpu::Cpu;
 
 /// Stores are rarely further apart than this, and so short a list is quicker to search than a map.
 const SHORT_TRAIL: usize = 16;
+/// An interrupt that is due makes the finder start again, an instruction or two before it is taken.
+const FORGETFUL_CYCLES: u64 = 16;
 
 /// What the CPU is doing as it starts an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,31 @@ pub struct IdleFinder {
     far: HashMap<u64, usize>,
     /// While the CPU is idle, the place in `trail` that should come next.
     next_in_loop: Option<usize>,
+}
+
+/// Knows when the CPU is in an idle loop that reads nothing, which only its registers can end.
+#[derive(Clone, Default)]
+pub struct RegisterWait {
+    loop_reads: bool,
+    until: u64,
+}
+
+impl RegisterWait {
+    /// An instruction began at `cycle`.
+    #[inline(always)]
+    pub fn note(&mut self, activity: Activity, has_operand: bool, cycle: u64) {
+        let is_same_loop = activity == Activity::Idle;
+        self.loop_reads = has_operand || self.loop_reads && is_same_loop;
+        if has_operand {
+            self.until = 0;
+        } else if is_same_loop && !self.loop_reads {
+            self.until = cycle + FORGETFUL_CYCLES;
+        }
+    }
+
+    pub fn holds_at(&self, cycle: u64) -> bool {
+        cycle < self.until
+    }
 }
 
 impl IdleFinder {

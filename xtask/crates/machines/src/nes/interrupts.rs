@@ -7,13 +7,13 @@ use tetanes_core::{
 
 use super::cartridge::locate;
 use super::console::Step;
-use super::idle::Activity;
+use super::idle::RegisterWait;
 use super::instruction::{
     Instruction, Operand, PPU_ADDRESS, PPU_CONTROL, PPU_DATA, PPU_REGISTERS, PPU_SCROLL,
     PPU_STATUS, ram_address,
 };
 use super::taint::{Sink, Taint};
-use crate::interruption::{HandlerTraffic, Window};
+use crate::interruption::{HandlerTraffic, OpenHandlers, ReturnPoint, Window};
 use crate::{FaultKind, Location};
 
 /// An interrupt this soon after it is enabled, or after `$2002` is polled, was brought on by that.
@@ -23,21 +23,16 @@ const IN_STEP_CYCLES: u64 = 16;
 pub type Corruption = (FaultKind, Location, String);
 
 pub struct Interrupts {
-    /// The handlers that have not returned, outermost first.
-    open: Vec<Entry>,
-    /// What the last one to return left behind, for as long as that can do harm.
+    open: OpenHandlers<Entry>,
+    /// What the last handler to return left behind, for as long as that can do harm.
     damage: Option<Damage>,
     traffic: HandlerTraffic,
     in_step_until: u64,
-    /// Whether the idle loop, if the CPU is in one, reads anything.
-    idle_loop_reads: bool,
-    /// Until when it counts as being in one that does not, which only its registers can end.
-    awaits_a_register_until: u64,
+    register_wait: RegisterWait,
 }
 
 struct Entry {
     handler: Location,
-    resumes_at: (u16, u8),
     /// `None` if a change to them is a signal.
     registers: Option<[u8; 3]>,
     ppu: PpuAddress,
@@ -78,12 +73,11 @@ struct Damage {
 impl Interrupts {
     pub fn new() -> Self {
         Self {
-            open: Vec::new(),
+            open: OpenHandlers::default(),
             damage: None,
             traffic: HandlerTraffic::new(),
             in_step_until: 0,
-            idle_loop_reads: false,
-            awaits_a_register_until: 0,
+            register_wait: RegisterWait::default(),
         }
     }
 
@@ -95,7 +89,7 @@ impl Interrupts {
 
     #[inline(always)]
     pub fn note_operand(&mut self, operand: &Operand) {
-        if let Some(address) = ram_address(operand.address).filter(|_| !self.open.is_empty()) {
+        if let Some(address) = ram_address(operand.address).filter(|_| self.open.depth() > 0) {
             if operand.reads {
                 self.traffic.read(address);
             }
@@ -121,21 +115,13 @@ impl Interrupts {
         } else {
             None
         };
-        if !self.open.is_empty() {
+        if self.open.depth() > 0 {
             self.follow_handler(instruction, step, bus);
         }
         if matches!(instruction.kind, Instr::CLI | Instr::PLP) {
             self.in_step_until = step.start + IN_STEP_CYCLES;
         }
-        if instruction.operand.is_some() {
-            self.awaits_a_register_until = 0;
-        }
-        let is_new_loop = step.activity != Activity::Idle;
-        self.idle_loop_reads =
-            instruction.operand.is_some() || self.idle_loop_reads && !is_new_loop;
-        if !is_new_loop && !self.idle_loop_reads {
-            self.awaits_a_register_until = step.start + IN_STEP_CYCLES;
-        }
+        self.register_wait.note(step.activity, instruction.operand.is_some(), step.start);
         if step.interrupted {
             self.enter(*step, bus);
         }
@@ -147,7 +133,7 @@ impl Interrupts {
         if matches!(register, PPU_CONTROL | PPU_STATUS) {
             self.in_step_until = step.start + IN_STEP_CYCLES;
         }
-        for entry in &mut self.open {
+        for entry in self.open.iter_mut() {
             entry.touched.splits |= matches!(register, PPU_STATUS | PPU_SCROLL | PPU_ADDRESS);
             entry.touched.moves |= matches!(register, PPU_ADDRESS | PPU_DATA);
         }
@@ -155,17 +141,15 @@ impl Interrupts {
 
     #[cold]
     fn enter(&mut self, step: Step, bus: &Bus) {
-        // A handler that was entered with no more on the stack than now will never return.
-        while self.open.pop_if(|entry| entry.resumes_at.1 <= step.stack_pointer).is_some() {}
-        self.open.push(Entry {
+        let entry = Entry {
             handler: locate(bus, bus.cpu.pc),
-            resumes_at: (step.next, step.stack_pointer),
-            registers: (step.start >= self.awaits_a_register_until).then(|| registers(bus)),
+            registers: (!self.register_wait.holds_at(step.start)).then(|| registers(bus)),
             ppu: PpuAddress::of(bus),
             touched: PpuDamage::default(),
             window: self.traffic.open_window(step.start < self.in_step_until),
             earlier: self.damage.take(),
-        });
+        };
+        self.open.enter(return_point(&step), entry);
     }
 
     #[inline(always)]
@@ -173,8 +157,7 @@ impl Interrupts {
         if let Some(operand) = &instruction.operand {
             self.note_operand(operand);
         } else if instruction.kind == Instr::RTI
-            && let Some(entry) =
-                self.open.pop_if(|it| it.resumes_at == (step.next, step.stack_pointer))
+            && let Some(entry) = self.open.leave(return_point(step))
         {
             self.damage = entry.damage(bus);
             self.in_step_until = 0;
@@ -301,6 +284,10 @@ impl PpuAddress {
         let in_use = if scroll.delay_v_cycles > 0 { scroll.delay_v } else { scroll.v };
         Self { is_half_written: scroll.write_latch, being_written: scroll.t, in_use }
     }
+}
+
+fn return_point(step: &Step) -> ReturnPoint {
+    ReturnPoint { pc: step.next, stack_pointer: step.stack_pointer.into() }
 }
 
 fn registers(bus: &Bus) -> [u8; 3] {

@@ -53,6 +53,7 @@ pub(crate) static NES_PAL: Description = Description {
     name: "nes-pal",
     timing: Standard::Pal.timing(),
     boot: |model, settings| boot(model, Standard::Pal, settings),
+    objection: |boot| cartridge::objection(boot.image, Standard::Pal),
     ..NTSC
 };
 
@@ -80,6 +81,7 @@ const NTSC: Description = Description {
     system_rom: None,
     emulator: ("tetanes-core", "1.0.0"),
     boot: |model, settings| boot(model, Standard::Ntsc, settings),
+    objection: |boot| cartridge::objection(boot.image, Standard::Ntsc),
 };
 
 fn boot(model: Model, standard: Standard, boot: &Boot<'_>) -> Result<Box<dyn Machine>, BootError> {

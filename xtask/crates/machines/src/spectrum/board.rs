@@ -127,7 +127,7 @@ impl<C: Chipset> Board<C> {
     /// Whether the next step takes an interrupt.
     #[inline]
     pub fn interrupt_due(&mut self) -> bool {
-        self.bus.is_irq(self.beam.as_timestamp()) && self.cpu.is_irq_allowed()
+        self.beam.vc == 0 && self.bus.is_irq(self.beam.as_timestamp()) && self.cpu.is_irq_allowed()
     }
 
     /// The ULA keeps a finished frame's picture until the machine runs again.
@@ -285,7 +285,8 @@ impl<C: Chipset> Io for Bus<C> {
             self.has_only_mic = data & (MIC | SPEAKER) == MIC;
         } else if !C::IS_128K && port & 0x80FF == paging::PORT & 0xFF {
             self.traffic.written = [None; 2];
-            self.missing_banks.get_or_insert_default().page(data);
+            let paged = &self.ula.memory_ref().mem_ref()[PAGED_START.into()..];
+            self.missing_banks.get_or_insert_with(|| MissingBanks::new(paged).into()).page(data);
         }
         self.has_paged = C::IS_128K && port & PAGING_LINES == 0;
         self.ula.write_io(port, data, at)
@@ -312,12 +313,12 @@ impl<C: Chipset> Memory for Bus<C> {
         self.ula.read_mem16(address, at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_opcode(&mut self, pc: u16, ir: u16, at: VideoTs) -> u8 {
         self.ula.read_opcode(pc, ir, at)
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_mem(&mut self, address: u16, value: u8, at: VideoTs) {
         self.traffic.written = [Some(address), self.traffic.written[0]];
         self.ula.write_mem(address, value, at);

@@ -12,7 +12,7 @@ use super::sandbox::Sandbox;
 use super::screen::SCREEN;
 use super::step::{Action, Step};
 use crate::FaultKind;
-use crate::interruption::{HandlerTraffic, Window};
+use crate::interruption::{HandlerTraffic, OpenHandlers, ReturnPoint, Window};
 
 /// A register that goes unused for this many instructions is taken not to be needed.
 const MAX_FOLLOWED_STEPS: u32 = 2000;
@@ -35,9 +35,8 @@ pub(super) type Corruption = (FaultKind, u16, String);
 
 #[derive(Clone)]
 pub(super) struct Interrupts {
-    /// The handlers that have not returned, outermost first.
-    open: Vec<Entry>,
-    /// What the last one to return left behind, for as long as that can do harm.
+    open: OpenHandlers<Entry>,
+    /// What the last handler to return left behind, for as long as that can do harm.
     damage: Option<Damage>,
     traffic: HandlerTraffic,
     /// IY, and the instruction that last changed it.
@@ -47,7 +46,6 @@ pub(super) struct Interrupts {
 #[derive(Clone)]
 struct Entry {
     handler: u16,
-    resumes_at: (u16, u16),
     registers: Registers,
     window: Window,
     wrong_before: Registers,
@@ -70,7 +68,19 @@ struct Damage {
 impl Interrupts {
     pub fn new(board: &Board<impl Chipset>) -> Self {
         let iy = (board.cpu.get_index16(Prefix::Yfd), 0);
-        Self { open: Vec::new(), damage: None, traffic: HandlerTraffic::new(), iy }
+        Self { open: OpenHandlers::default(), damage: None, traffic: HandlerTraffic::new(), iy }
+    }
+
+    /// Whether [`Self::before`] can find anything.
+    #[inline(always)]
+    pub fn is_wary(&self) -> bool {
+        self.damage.is_some() || self.iy.0 != system::ERR_NR
+    }
+
+    /// The record of what handlers read and write, if one is under way.
+    #[inline(always)]
+    pub fn handler_traffic(&mut self) -> Option<&mut HandlerTraffic> {
+        (self.open.depth() > 0).then_some(&mut self.traffic)
     }
 
     /// An instruction or a prefix is about to run.
@@ -104,28 +114,23 @@ impl Interrupts {
             damage.advance(step, board, &self.traffic);
             self.damage.take_if(|damage| damage.is_over());
         }
-        if !self.open.is_empty() {
-            if step.action == Action::Other {
-                step.traffic.read.get().into_iter().for_each(|at| self.traffic.read(at));
-                step.traffic.written.into_iter().flatten().for_each(|at| self.traffic.write(at));
-            }
-            if let Some(entry) = self.open.pop_if(|it| it.resumes_at == (step.next, step.sp.1)) {
-                self.damage = Some(entry.damage(board));
-            }
+        if let Some(entry) =
+            self.open.leave(ReturnPoint { pc: step.next, stack_pointer: step.sp.1 })
+        {
+            self.damage = Some(entry.damage(board));
         }
     }
 
+    #[inline(always)]
     fn enter(&mut self, step: &Step, board: &Board<impl Chipset>) {
-        // A handler that was entered with no more on the stack than now will never return.
-        while self.open.pop_if(|entry| entry.resumes_at.1 <= step.sp.0).is_some() {}
         let was_halted = step.resumes_at != step.pc;
-        self.open.push(Entry {
+        let entry = Entry {
             handler: step.next,
-            resumes_at: (step.resumes_at, step.sp.0),
             registers: registers(&board.cpu),
             window: self.traffic.open_window(was_halted),
             wrong_before: self.damage.take().map_or(NONE, |damage| damage.wrong),
-        });
+        };
+        self.open.enter(ReturnPoint { pc: step.resumes_at, stack_pointer: step.sp.0 }, entry);
     }
 
     #[cold]
@@ -160,6 +165,7 @@ impl Entry {
 }
 
 impl Damage {
+    #[inline(never)]
     fn try_next(&mut self, board: &Board<impl Chipset>) -> Option<Corruption> {
         if self.window.is_open() && board.cpu.get_iffs().0 {
             // From other values, the handler would change other bits of the same registers.
@@ -188,6 +194,7 @@ impl Damage {
         Some((FaultKind::InterruptRegister, self.handler, message))
     }
 
+    #[inline(always)]
     fn advance(&mut self, step: &Step, board: &Board<impl Chipset>, handlers: &HandlerTraffic) {
         self.steps_left = self.steps_left.saturating_sub(1);
         match step.action {

@@ -1,12 +1,16 @@
 //! Loading a tape and running what was on it.
 
+mod dead_ends;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use spectrusty::z80emu::Cpu;
 
+use self::dead_ends::{DeadEnd, Stall};
 use super::basic::{self, Variables};
 use super::board::Board;
-use super::chipset::{Chipset, PAGED_START};
+use super::chipset::Chipset;
 use super::deck::Deck;
 use super::listener::Listener;
 use super::rom::{RAM_START, Rom, editor_rom, routine};
@@ -48,8 +52,11 @@ pub struct Spectrum<C: Chipset> {
     last_in_code: Option<Location>,
     /// The address and length of the block that brings a whole BASIC of its own.
     saved_basic: Option<(u16, usize)>,
-    /// Whether several blocks of the tape load where the 128K pages its banks.
-    may_fill_banks: bool,
+    /// On the 48K, the tape's file, until it has been tried on the 128K.
+    untried_tape: Option<Arc<[u8]>>,
+    /// Whether the tape has a block that is no picture or set of characters.
+    may_have_code: bool,
+    stall: Option<Stall>,
     /// Absent while the tape loads.
     watch: Option<Box<Watch>>,
     listener: Option<Box<Listener>>,
@@ -87,7 +94,8 @@ impl<C: Chipset> Spectrum<C> {
         let saved_basic = loads.iter().find(|load| faults::holds_basic(load));
         let loading = Spectrum {
             saved_basic: saved_basic.map(|load| (load.address, load.bytes.len())),
-            may_fill_banks: loads.iter().filter(|load| load.address == PAGED_START).count() > 1,
+            untried_tape: (!C::IS_128K && boot.rom.is_none()).then(|| boot.image.into()),
+            may_have_code: loads.iter().any(dead_ends::may_be_code),
             ..Self::new(board, boot, &rom, code_addresses(&tape))
         };
         let loaded = loading.load();
@@ -105,7 +113,9 @@ impl<C: Chipset> Spectrum<C> {
             code,
             last_in_code: None,
             saved_basic: None,
-            may_fill_banks: false,
+            untried_tape: None,
+            may_have_code: false,
+            stall: None,
             watch: None,
             listener: None,
             keys: Keys::default(),
@@ -161,7 +171,12 @@ impl<C: Chipset> Spectrum<C> {
             }
             while self.run_lines(C::FRAME_LINES, &Until::deadline(0)).is_some() {
                 if self.crash.is_some() {
-                    return if line.is_some() { Some(self) } else { loaded };
+                    let is_playing = self.board.bus.deck.end_of_block(self.board.now()).is_some();
+                    return if is_playing || loaded.is_none() && line.is_some() {
+                        Some(self)
+                    } else {
+                        loaded
+                    };
                 }
             }
         }
@@ -208,6 +223,7 @@ impl<C: Chipset> Spectrum<C> {
             {
                 self.fault(kind, self.blame(at), None, message);
             }
+            self.look_for_dead_end();
         }
     }
 
@@ -244,8 +260,9 @@ impl<C: Chipset> Spectrum<C> {
             match &mut self.watch {
                 None => self.board.step(),
                 Some(watch) => {
-                    if let Some((kind, at, message)) = watch.step(&mut self.board, self.frame) {
-                        self.fault(kind, self.blame(at), None, message);
+                    watch.step(&mut self.board, self.frame);
+                    if !watch.found.is_empty() {
+                        self.take_findings();
                     }
                 }
             }
@@ -256,15 +273,21 @@ impl<C: Chipset> Spectrum<C> {
         None
     }
 
+    #[cold]
+    fn take_findings(&mut self) {
+        let found = self.watch.as_mut().map(|watch| std::mem::take(&mut watch.found));
+        for (kind, at, message) in found.into_iter().flatten() {
+            self.fault(kind, self.blame(at), None, message);
+        }
+    }
+
     /// The instruction at `pc` has run, in a program that has tried to page on the 48K.
     #[cold]
     fn check_banks(&mut self, pc: u16) {
-        let bus = &mut self.board.bus;
-        let traffic = std::mem::take(&mut bus.traffic);
-        let read = [Some(pc), traffic.read.get()];
-        if let Some(message) =
-            bus.missing_banks.as_mut().and_then(|it| it.note(read, traffic.written))
-        {
+        let traffic = std::mem::take(&mut self.board.bus.traffic);
+        let written = traffic.written.map(|at| at.map(|at| (at, self.board.peek(at))));
+        let banks = self.board.bus.missing_banks.as_mut();
+        if let Some(message) = banks.and_then(|it| it.note(pc, traffic.read.get(), written)) {
             self.fault(FaultKind::Needs128K, self.blame(pc), None, message);
         }
     }
@@ -291,13 +314,8 @@ impl<C: Chipset> Spectrum<C> {
                 if let Some(message) = banks.and_then(|banks| banks.explain_crash(has_tape_left)) {
                     self.fault(FaultKind::Needs128K, self.blame(pc), None, message);
                 }
-                let mut message =
-                    format!("the program went to ${pc:04X}, which resets the machine");
-                // A loader can tell the model without paging. The levels of a 48K game may lie on
-                // a tape in the same way, so this does not quote the name, which `check` would act on.
-                if !C::IS_128K && has_tape_left && self.may_fill_banks {
-                    message += ", with blocks still to load that may be for the 128K";
-                }
+                self.try_the_128k(DeadEnd::Reset);
+                let message = format!("the program went to ${pc:04X}, which resets the machine");
                 self.crash = Some(self.fault(FaultKind::Crash, self.blame(pc), None, message));
                 self.crash.clone().map(Stop::Crashed)
             }
@@ -313,6 +331,7 @@ impl<C: Chipset> Spectrum<C> {
             // The ROM waits for an interrupt before it prints, and one may never come.
             routine::MAIN_4 => {
                 self.basic_error();
+                self.try_the_128k(DeadEnd::Report(basic::report(&self.board)));
                 None
             }
             routine::REPORT_PRINTED => {
@@ -320,6 +339,7 @@ impl<C: Chipset> Spectrum<C> {
                 if until.basic_stop {
                     return Some(Stop::Basic(report));
                 }
+                self.note_stall(&report);
                 self.report = Some(report);
                 // Frames go on passing after an error, but a label will not be reached.
                 self.basic_error().filter(|_| until.frame.is_none()).map(Stop::Crashed)
@@ -346,6 +366,10 @@ impl<C: Chipset> Spectrum<C> {
 
     fn basic_error(&mut self) -> Option<Fault> {
         let report = Some(basic::report(&self.board)).filter(BasicReport::is_error)?;
+        // On the 128K, keys that outlast a program start the menu's loader, and then break into it.
+        if (report.code, report.line) == ('D', 0) {
+            return None;
+        }
         let line = Some((report.line, report.statement)).filter(|&(line, _)| line != 0);
         let message = format!("BASIC stopped with the report `{report}`");
         Some(self.fault(FaultKind::BasicError, self.last_in_code, line, message))
@@ -383,6 +407,7 @@ impl<C: Chipset> Machine for Spectrum<C> {
             keyboard::hold(&mut self.board, keys);
             if let Some(watch) = self.watch.as_mut().filter(|_| keys != self.keys) {
                 watch.meter.key_changes = watch.meter.key_changes.wrapping_add(1);
+                self.report_stall();
             }
             self.keys = keys;
         }

@@ -20,6 +20,7 @@ pub(super) struct FrameMeter {
     speaker: u8,
     /// When the program proper began: the machine code, unless BASIC is more than its loader.
     entered: Option<u64>,
+    has_run_code: bool,
     basic_lines_begun: u32,
     /// The last time that the program did anything of its own, as opposed to the ROM's chores.
     last_own_work: u64,
@@ -38,6 +39,7 @@ impl FrameMeter {
             key_changes: 0,
             speaker: 0,
             entered: None,
+            has_run_code: false,
             basic_lines_begun: 0,
             last_own_work: 0,
             profiler: timeline.map(Profiler::new),
@@ -94,8 +96,9 @@ impl FrameMeter {
                 self.basic_lines_begun = self.basic_lines_begun.saturating_add(1);
             }
             routine::MAIN_4 => self.line = None,
-            RAM_START.. if self.entered.is_none() && self.basic_lines_begun <= 1 => {
-                self.entered = Some(board.now());
+            RAM_START.. if !self.has_run_code => {
+                self.has_run_code = true;
+                self.entered = (self.basic_lines_begun <= 1).then(|| board.now());
             }
             _ => {}
         }
@@ -118,8 +121,11 @@ impl FrameMeter {
             Action::Halt => self.finder.rest(next, step.t_states.clone()),
             Action::Jump(Jump::Always) if next == pc => self.finder.rest(pc, step.t_states.clone()),
             Action::Jump(kind) => self.finder.jump(pc, kind, next, now),
-            Action::Other => self.note_traffic(step),
-            Action::Call | Action::Push | Action::Pop | Action::LoadStackPointer => {}
+            Action::Other
+            | Action::Call
+            | Action::Push
+            | Action::Pop
+            | Action::LoadStackPointer => {}
         }
         if action != Action::Interrupt {
             self.finder.arrive(next, step.sp.1, || registers(board), now);
@@ -137,22 +143,36 @@ impl FrameMeter {
         }
     }
 
+    /// The step used no stack, and read this byte.
     #[inline(always)]
-    fn note_traffic(&mut self, Step { pc, traffic, t_states, .. }: &Step) {
+    pub fn read(&mut self, step: &Step, address: u16) {
+        if step.traffic.port_read.is_none() {
+            self.finder.read(step.pc, address, step.t_states.end);
+        }
+    }
+
+    /// Likewise, it wrote this one.
+    #[inline(always)]
+    pub fn store(&mut self, step: &Step, address: u16) {
+        self.finder.store(address, step.t_states.end);
+    }
+
+    #[inline(always)]
+    pub fn note_ports(&mut self, Step { pc, traffic, t_states, .. }: &Step) {
         if let Some((port, value)) = traffic.port_read {
             let state = if port & 1 == 0 { self.key_changes } else { value };
             self.finder.read_device(*pc, state, t_states.end);
-        } else if let Some(address) = traffic.read.get() {
-            self.finder.read(*pc, address, t_states.end);
         }
         if let Some(speaker) = traffic.ula_written.map(|value| value & SPEAKER)
             && std::mem::replace(&mut self.speaker, speaker) != speaker
         {
             self.finder.move_data();
         }
-        for address in traffic.written.into_iter().flatten() {
-            self.finder.store(address, t_states.end);
-        }
+    }
+
+    /// How many lines of BASIC have begun since loading, unless machine code has run.
+    pub fn basic_lines_begun(&self) -> Option<u32> {
+        (!self.has_run_code).then_some(self.basic_lines_begun)
     }
 }
 

@@ -3,12 +3,15 @@
 //! Writing to the paging port proves nothing, since a program for both models does so to learn which
 //! it is on. What counts is using memory that only a 128K would have kept.
 
+use std::array::from_fn;
 use std::collections::BTreeSet;
 
-use super::chipset::{BANK_BYTES, PAGED_START, paging};
+use super::chipset::{PAGED_START, paging};
 
 /// A test for the model loses a byte or two on purpose.
-const MAX_LOST_BYTES: usize = 16;
+pub(super) const MAX_LOST_BYTES: usize = 16;
+const MAX_LOST_INSTRUCTIONS: usize = 2;
+const BANKS: usize = 8;
 const SHADOW_BANK: u8 = 7;
 /// A bank's first bytes are its screen.
 const SCREEN_BYTES: u16 = 6912;
@@ -18,58 +21,76 @@ pub(super) struct MissingBanks {
     /// What the paging register would hold.
     register: u8,
     bytes: Vec<Byte>,
-    lost: BTreeSet<u16>,
+    /// The banks and offsets of the lost values that have been read, and of those that have been run.
+    lost: [BTreeSet<(u8, u16)>; 2],
+    /// For each bank, the first offsets that were read in it and only ever written in another.
+    borrowed: [BTreeSet<u16>; BANKS],
     shadow_screen_writes: usize,
     is_reported: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Byte {
-    /// A bit for each bank that has been given a value at this address.
-    banks: u8,
+    /// What each bank has been given at this address.
+    values: [Option<u8>; BANKS],
     /// The bank whose value the 48K has.
     last: u8,
 }
 
-impl Default for MissingBanks {
-    fn default() -> Self {
+impl MissingBanks {
+    /// `paged` is the top of memory, which a 128K would have had in bank 0 so far.
+    pub fn new(paged: &[u8]) -> Self {
+        let byte =
+            |value: &u8| Byte { values: from_fn(|bank| (bank == 0).then_some(*value)), last: 0 };
         Self {
             register: 0,
-            bytes: vec![Byte { banks: 1, last: 0 }; BANK_BYTES],
-            lost: BTreeSet::new(),
+            bytes: paged.iter().map(byte).collect(),
+            lost: Default::default(),
+            borrowed: Default::default(),
             shadow_screen_writes: 0,
             is_reported: false,
         }
     }
-}
 
-impl MissingBanks {
     pub fn page(&mut self, value: u8) {
         if self.register & paging::LOCK == 0 {
             self.register = value;
         }
     }
 
-    /// Notes one step's reads and writes. Says what is wrong, the first time that it is certain.
-    pub fn note(&mut self, read: [Option<u16>; 2], written: [Option<u16>; 2]) -> Option<String> {
+    /// Notes the step at `pc`, with the address that it read and the bytes that it wrote. Says what
+    /// is wrong, the first time that it is certain.
+    pub fn note(
+        &mut self,
+        pc: u16,
+        read: Option<u16>,
+        written: [Option<(u16, u8)>; 2],
+    ) -> Option<String> {
         let bank = self.register & paging::BANK;
-        let offsets = |all: [Option<u16>; 2]| {
-            all.into_iter().filter_map(|address| address?.checked_sub(PAGED_START))
-        };
-        for offset in offsets(read) {
-            let Byte { banks, last } = self.bytes[usize::from(offset)];
-            if last != bank && banks >> bank & 1 == 1 {
-                self.lost.insert(offset);
-            }
+        for (lost, address) in self.lost.iter_mut().zip([read, Some(pc)]) {
+            let Some(offset) = address.and_then(|at| at.checked_sub(PAGED_START)) else { continue };
+            let Byte { values, last } = self.bytes[usize::from(offset)];
+            let borrowed = &mut self.borrowed[usize::from(bank)];
+            match values[usize::from(bank)] {
+                None if borrowed.len() <= MAX_LOST_BYTES => borrowed.insert(offset),
+                own @ Some(_) if own != values[usize::from(last)] => lost.insert((bank, offset)),
+                _ => false,
+            };
         }
-        for offset in offsets(written) {
+        for (address, value) in written.into_iter().flatten() {
+            let Some(offset) = address.checked_sub(PAGED_START) else { continue };
             let byte = &mut self.bytes[usize::from(offset)];
-            *byte = Byte { banks: byte.banks | 1 << bank, last: bank };
+            (byte.values[usize::from(bank)], byte.last) = (Some(value), bank);
             self.shadow_screen_writes += usize::from(bank == SHADOW_BANK && offset < SCREEN_BYTES);
         }
         let shows_shadow = self.register & paging::SHADOW_SCREEN != 0;
-        if self.lost.len() > MAX_LOST_BYTES {
+        let [lost_data, lost_code] = &self.lost;
+        // A test that finds a 48K need not page bank 0 in again, so one other bank means nothing.
+        let banks_read = self.borrowed.iter().filter(|it| it.len() > MAX_LOST_BYTES).count();
+        if lost_data.len() > MAX_LOST_BYTES || lost_code.len() > MAX_LOST_INSTRUCTIONS {
             self.report("pages in a bank and uses what it left there")
+        } else if banks_read > 1 {
+            self.report("reads from one bank after another")
         } else if shows_shadow && self.shadow_screen_writes > MAX_LOST_BYTES {
             self.report("draws on the shadow screen and shows it")
         } else {
@@ -79,7 +100,8 @@ impl MissingBanks {
 
     /// A program can crash on the first lost byte that it runs, or reset when its test finds a 48K.
     pub fn explain_crash(&mut self, has_tape_left: bool) -> Option<String> {
-        let overwritten = self.bytes.iter().filter(|byte| byte.banks.count_ones() > 1).count();
+        let overwritten =
+            self.bytes.iter().filter(|it| it.values[1..] != [None; BANKS - 1]).count();
         match overwritten {
             0 => None,
             1..=MAX_LOST_BYTES if has_tape_left => self.report("looks for banks and stops loading"),
@@ -90,8 +112,11 @@ impl MissingBanks {
 
     fn report(&mut self, what: &str) -> Option<String> {
         let is_new = !std::mem::replace(&mut self.is_reported, true);
-        is_new.then(|| {
-            format!("the program {what}, so it is for `zx-spectrum-128k`, not `zx-spectrum-48k`")
-        })
+        is_new.then(|| refusal(what))
     }
+}
+
+/// The fault's message, given what the program does.
+pub(super) fn refusal(what: &str) -> String {
+    format!("the program {what}, so it is for `zx-spectrum-128k`, not `zx-spectrum-48k`")
 }

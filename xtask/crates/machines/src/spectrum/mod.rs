@@ -32,7 +32,7 @@ pub use snapshot::{Snapshot, SnapshotError};
 pub use tape::{Load, LoadKind, MAX_TAPE_BLOCKS, MAX_TAPE_BYTES, SYSTEM_AREA, Tape, TapeError};
 
 use self::chipset::{Chips48, Chips128, Chipset};
-use crate::{Capability, Cpu, Description, Device, Medium, Region, RegionKind};
+use crate::{Boot, Capability, Cpu, Description, Device, Medium, Region, RegionKind};
 
 /// A running 48K Spectrum.
 pub type Spectrum = machine::Spectrum<Chips48>;
@@ -59,6 +59,7 @@ pub(crate) static SPECTRUM_48K: Description = Description {
     system_rom: Some(Rom::stock),
     emulator: ("spectrusty", "0.4"),
     boot: |_, boot| Ok(Box::new(Spectrum::boot(boot)?)),
+    objection: objection::<Chips48>,
 };
 
 pub(crate) static SPECTRUM_128K: Description = Description {
@@ -76,5 +77,13 @@ pub(crate) static SPECTRUM_128K: Description = Description {
     timing: Chips128::TIMING,
     system_rom: Some(Rom::stock_128k),
     boot: |_, boot| Ok(Box::new(Spectrum128::boot(boot)?)),
+    objection: objection::<Chips128>,
     ..SPECTRUM_48K
 };
+
+fn objection<C: Chipset>(boot: &Boot<'_>) -> Option<String> {
+    match Snapshot::parse(boot.image, boot.extension) {
+        Some(snapshot) => Some(snapshot.ok()?.require_model(C::NAME).err()?.to_string()),
+        None => Some(Tape::parse(boot.image).ok()?.for_model(C::NAME).err()?.to_string()),
+    }
+}

@@ -24,8 +24,12 @@ use crate::{Boot, CasePlace, FaultKind, Location, Measurements, Reserved};
 pub(super) struct Watch {
     pub meter: FrameMeter,
     pub unknowns: Unknowns,
+    /// What the last step did wrong, for the machine to take.
+    pub found: Vec<Corruption>,
     interrupts: Interrupts,
     digests: Digests,
+    /// Whether there are any calls, visits or cases to look out for.
+    has_probes: bool,
     calls: CallTimer,
     visits: Vec<(Location, u64)>,
     stack: StackGuard,
@@ -58,6 +62,8 @@ impl Watch {
         Self {
             meter: FrameMeter::new(board, probes.profile.clone()),
             unknowns: Unknowns::default(),
+            found: Vec::new(),
+            has_probes: places.clone().next().is_some() || probes.cases.is_some(),
             interrupts: Interrupts::new(board),
             digests: Digests::of(&probes.pictures),
             calls: CallTimer::new(&probes.calls),
@@ -98,76 +104,128 @@ impl Watch {
 
     /// Steps the machine, and accounts for the step.
     #[inline(always)]
-    pub fn step(&mut self, board: &mut Board<impl Chipset>, frame: u32) -> Option<Corruption> {
+    pub fn step(&mut self, board: &mut Board<impl Chipset>, frame: u32) {
         let (pc, is_interrupt) = (board.cpu.get_pc(), board.interrupt_due());
         let begins = !is_interrupt && !board.cpu.is_halt() && !board.cpu.is_after_prefix();
         if begins {
             self.meter.before(pc, board);
-            self.calls.before(pc, board);
-            for (place, count) in &mut self.visits {
-                *count += u64::from(place.matches(board.locate(pc)));
-            }
-            if let Some(cases) = &mut self.cases {
-                watch_basic_cases(cases, board.as_48k(pc), board);
+            if self.has_probes {
+                self.probe(pc, board);
             }
         }
-        let corruption = if is_interrupt { None } else { self.interrupts.before(board) };
+        if !is_interrupt
+            && self.interrupts.is_wary()
+            && let Some(corruption) = self.interrupts.before(board)
+        {
+            self.found.push(corruption);
+        }
+        // Each arm gets a copy of the accounting, in which all later questions of its action are settled.
         let step = Step::take(board, is_interrupt);
-        if is_interrupt {
-            self.calls.interrupted(board, step.t_states.start);
+        match step.action {
+            Action::Other => {
+                self.account(&Step { action: Action::Other, ..step }, begins, board, frame)
+            }
+            Action::Jump(kind) => {
+                self.account(&Step { action: Action::Jump(kind), ..step }, begins, board, frame)
+            }
+            _ => self.account(&step, begins, board, frame),
         }
-        self.calls.after(board);
-        self.meter.after(&step, begins, board);
-        if self.cases.is_some() || self.loaded.is_some() {
-            self.note_memory(&step, board);
-        }
-        self.interrupts.after(&step, board);
-        self.unknowns.note(&step, board, frame);
-        let overrun = self.guard_stack(&step, board);
-        corruption.or(overrun.map(|(at, message)| (FaultKind::StackOverflow, at.address, message)))
     }
 
-    fn note_memory(&mut self, Step { pc, traffic, .. }: &Step, board: &Board<impl Chipset>) {
-        if let (Some(cases), Some(address)) = (&mut self.cases, traffic.read.get()) {
-            cases.read(address);
+    #[inline(always)]
+    fn probe(&mut self, pc: u16, board: &Board<impl Chipset>) {
+        self.calls.before(pc, board);
+        for (place, count) in &mut self.visits {
+            *count += u64::from(place.matches(board.locate(pc)));
         }
-        for address in traffic.written.into_iter().flatten() {
-            let value = board.peek(address);
-            self.cases.iter_mut().for_each(|cases| cases.store(address, value));
-            let loaded = self.loaded.as_ref().zip(board.ram_offset(address));
-            if loaded.is_some_and(|(loaded, offset)| loaded[offset] != value) {
-                self.changed.entry(board.locate(address)).or_insert((*pc).into());
+        if let Some(cases) = &mut self.cases {
+            watch_basic_cases(cases, board.as_48k(pc), board);
+        }
+    }
+
+    #[inline(always)]
+    fn account(&mut self, step: &Step, begins: bool, board: &Board<impl Chipset>, frame: u32) {
+        if self.has_probes {
+            if step.action == Action::Interrupt {
+                self.calls.interrupted(board, step.t_states.start);
+            }
+            self.calls.after(board);
+        }
+        self.interrupts.after(step, board);
+        self.follow_stack(step, board);
+        self.note_traffic(step, board);
+        self.meter.after(step, begins, board);
+        self.unknowns.note(step, board, frame);
+    }
+
+    /// Goes once through what the step read and wrote, for all who want to know.
+    #[inline(always)]
+    fn note_traffic<C: Chipset>(&mut self, step: &Step, board: &Board<C>) {
+        let (read, is_data) = (step.traffic.read.get(), step.action == Action::Other);
+        // The other banks have the stack's addresses, but not its bytes.
+        let bank = self.stack_bank;
+        let is_near = |at: u16| !C::IS_128K || at < PAGED_START || paged_bank(board) == bank;
+        let used = read.unwrap_or(step.pc);
+        if matches!(step.action, Action::Other | Action::Jump(_))
+            && is_near(used)
+            && let Some(overrun) = self.stack.read(used, top(step.sp.0), step.pc.into())
+        {
+            self.overrun(overrun);
+        }
+        if is_data {
+            self.meter.note_ports(step);
+        }
+        if let Some(address) = read {
+            self.cases.iter_mut().for_each(|cases| cases.read(address));
+            if is_data {
+                self.meter.read(step, address);
+                self.interrupts.handler_traffic().into_iter().for_each(|it| it.read(address));
+            }
+        }
+        for written in step.traffic.written {
+            let Some(address) = written else { break };
+            self.note_value(address, step.pc, board);
+            if is_data {
+                self.meter.store(step, address);
+                self.interrupts.handler_traffic().into_iter().for_each(|it| it.write(address));
+                if is_near(address) {
+                    self.stack.store(address);
+                }
             }
         }
     }
 
     #[inline(always)]
-    fn guard_stack<C: Chipset>(&mut self, step: &Step, board: &Board<C>) -> Option<Overrun> {
-        let (at, before) = (step.pc.into(), top(step.sp.0));
+    fn note_value(&mut self, address: u16, pc: u16, board: &Board<impl Chipset>) {
+        self.cases.iter_mut().for_each(|cases| cases.store(address, board.peek(address)));
+        let loaded = self.loaded.as_ref().zip(board.ram_offset(address));
+        if loaded.is_some_and(|(loaded, offset)| loaded[offset] != board.peek(address)) {
+            self.changed.entry(board.locate(address)).or_insert(pc.into());
+        }
+    }
+
+    #[inline(always)]
+    fn follow_stack<C: Chipset>(&mut self, step: &Step, board: &Board<C>) {
         match step.action {
             Action::Interrupt | Action::Call | Action::Push => {
+                let (before, is_call) = (top(step.sp.0), step.action != Action::Push);
                 if C::IS_128K && before > PAGED_START.into() {
                     self.stack_bank = paged_bank(board);
                 }
-                self.stack.push(before.saturating_sub(2)..before, step.action != Action::Push, at)
+                if let Some(overrun) =
+                    self.stack.push(before.saturating_sub(2)..before, is_call, step.pc.into())
+                {
+                    self.overrun(overrun);
+                }
             }
-            Action::LoadStackPointer => {
-                self.stack.set_top(top(step.sp.1));
-                None
-            }
-            Action::Halt | Action::Pop => None,
-            Action::Jump(_) | Action::Other => {
-                // The other banks have the stack's addresses, but not its bytes.
-                let bank = self.stack_bank;
-                let is_near =
-                    |at: &u16| !C::IS_128K || *at < PAGED_START || paged_bank(board) == bank;
-                let read = Some(step.traffic.read.get().unwrap_or(step.pc)).filter(is_near);
-                let lost = read.and_then(|read| self.stack.read(read, before, at));
-                let written = step.traffic.written.into_iter().flatten();
-                written.filter(is_near).for_each(|at| self.stack.store(at));
-                lost
-            }
+            Action::LoadStackPointer => self.stack.set_top(top(step.sp.1)),
+            Action::Halt | Action::Pop | Action::Jump(_) | Action::Other => {}
         }
+    }
+
+    #[cold]
+    fn overrun(&mut self, (at, message): Overrun) {
+        self.found.push((FaultKind::StackOverflow, at.address, message));
     }
 }
 

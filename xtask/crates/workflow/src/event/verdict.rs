@@ -38,6 +38,8 @@ pub struct Verdict {
 pub(crate) enum Finding {
     /// The program gave a value, and it is not the right one.
     Mismatch,
+    /// The program relies on what only another model has.
+    WrongModel,
     /// No two values differed, as when a name is misspelt or a proof gives up.
     Other,
 }

@@ -12,7 +12,7 @@ use super::picture::Pixels;
 use super::trace::{Checkpoint, Trace};
 use super::{Played, Watcher, reserved};
 use crate::Place;
-use crate::event::{Check, Status, Verdict};
+use crate::event::{Check, Finding, Status, Verdict};
 use crate::manifest::{Action, Case, CaseTable, Plan, check_length};
 use crate::{Artifact, Diagnostic, Program, Project, Reader};
 
@@ -136,18 +136,23 @@ impl<'a> Stage<'a> {
             let (kind, advice) = (fault.kind.name(), fault.kind.advice());
             let at = fault.location.map(|at| format!("at {}, ", self.artifact.describe(at)));
             let status = if fault.kind.fails() { Status::Failed } else { Status::Note };
+            let finding =
+                if fault.kind.blames_the_model() { Finding::WrongModel } else { Finding::Other };
             played.verdicts.push(
-                Verdict::new(Check::Fault, status, format!("{kind}: {fault}"))
-                    .with_detail(format!(
-                        "{}in frame {} of {}",
-                        at.unwrap_or_default(),
-                        fault.frame,
-                        plan.name
-                    ))
-                    .at(self.source_of(fault).unwrap_or_else(|| (&plan.place).into()))
-                    .with_next(format!(
-                        "{advice}; if it is meant, add `allow = [\"{kind}\"]` to the program"
-                    )),
+                Verdict {
+                    finding,
+                    ..Verdict::new(Check::Fault, status, format!("{kind}: {fault}"))
+                }
+                .with_detail(format!(
+                    "{}in frame {} of {}",
+                    at.unwrap_or_default(),
+                    fault.frame,
+                    plan.name
+                ))
+                .at(self.source_of(fault).unwrap_or_else(|| (&plan.place).into()))
+                .with_next(format!(
+                    "{advice}; if it is meant, add `allow = [\"{kind}\"]` to the program"
+                )),
             );
         }
     }

@@ -1,5 +1,8 @@
 //! `.tzx` files, whose blocks give their own pulse lengths.
 
+mod framing;
+mod generalised;
+
 use format198x_sinclair_zx_spectrum_tap::TapBlock;
 use spectrusty::formats::tap::pulse::ReadEncPulseIter;
 
@@ -31,21 +34,24 @@ pub(super) struct Recording {
 type BitPulses = [u16; 2];
 
 pub(super) fn decode(file: &[u8]) -> Result<Recording, TapeError> {
-    let tzx = format198x_tzx::decode(file).map_err(|error| TapeError::Tzx(error.to_string()))?;
+    let blocks = framing::blocks(file).map_err(|error| TapeError::Tzx(error.to_string()))?;
     let mut recorder = Recorder::default();
     // Where a loop starts and its turns to come; and where the calls under way lead next.
     let (mut repeat, mut calls) = ((0, 0), Vec::new());
     let mut next = 0;
     for _ in 0..MAX_PLAYED_BLOCKS {
-        let Some(block) = tzx.blocks.get(next) else { return Ok(recorder.finish()) };
-        let (here, body) = (next, block.payload());
+        let Some((id, body)) = blocks.get(next) else { return Ok(recorder.finish()) };
+        let (here, body) = (next, body.as_slice());
+        let malformed = || TapeError::Tzx(format!("block {} is malformed", here + 1));
         let target = |at| {
             let target = here.checked_add_signed(word(body, at).cast_signed().into());
             let astray = || TapeError::Tzx(format!("block {} jumps off the tape", here + 1));
-            target.filter(|target| *target <= tzx.blocks.len()).ok_or_else(astray)
+            target.filter(|target| *target <= blocks.len()).ok_or_else(astray)
         };
         next += 1;
-        match block.id() {
+        match *id {
+            framing::SQUARE_WAVE => recorder.square_wave(body).ok_or_else(malformed)?,
+            framing::GENERALISED => recorder.generalised(body).ok_or_else(malformed)?,
             0x23 => next = target(0)?,
             0x24 => repeat = (next, word(body, 0).saturating_sub(1)),
             0x25 if repeat.1 > 0 => (next, repeat.1) = (repeat.0, repeat.1 - 1),
@@ -57,11 +63,7 @@ pub(super) fn decode(file: &[u8]) -> Result<Recording, TapeError> {
             0x27 => next = calls.pop().unwrap_or(next),
             id => recorder.add(id, body),
         }
-        let Recorder { pulses, t_states, recording, .. } = &recorder;
-        if *pulses > MAX_PULSES
-            || *t_states > MAX_T_STATES
-            || recording.stretches.len() > MAX_TAPE_BLOCKS
-        {
+        if recorder.is_full() {
             break;
         }
     }
@@ -136,6 +138,17 @@ impl Recorder {
         }
     }
 
+    fn is_full(&self) -> bool {
+        self.pulses > MAX_PULSES
+            || self.t_states > MAX_T_STATES
+            || self.recording.stretches.len() > MAX_TAPE_BLOCKS
+    }
+
+    /// Whether the next pulse is high.
+    fn is_high(&self) -> bool {
+        self.stretch.len() % 2 == 1
+    }
+
     /// The tape can wait for the program before a lead-in. Any other gap lasts as long as it says.
     fn begin(&mut self, has_lead_in: bool) {
         match self.gap.take() {
@@ -184,7 +197,7 @@ impl Recorder {
 
     /// A pulse of no length turns the level over unheard.
     fn set_level(&mut self, high: bool) {
-        if (self.stretch.len() % 2 == 1) != high {
+        if self.is_high() != high {
             self.pulse(0);
         }
     }

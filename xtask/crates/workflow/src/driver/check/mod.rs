@@ -9,12 +9,13 @@ mod neighbours;
 use std::io::Write;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use retro_machines::Boot;
 use tempfile::TempDir;
 
 use self::draft::Draft;
 use super::job::{Checks, Job, Measure};
 use super::{Sink, Stream};
-use crate::event::{Check, Command, ProgramReport, Proposal, Summary, Verdict};
+use crate::event::{Check, Command, Finding, ProgramReport, Proposal, Summary, Verdict};
 use crate::manifest::extension;
 use crate::ownership::{Custody, Group, InTheWay, check_named};
 use crate::{Diagnostic, Diagnostics, Machine, Program, Project, Target, files};
@@ -33,6 +34,7 @@ pub struct CheckOptions {
 pub struct Trial {
     /// The folder whose `targets/` the manifest is meant for.
     root: Utf8PathBuf,
+    bytes: Vec<u8>,
     /// Has the first machine, and every file that may hold symbols.
     draft: Draft,
     other_machines: Vec<Machine>,
@@ -45,15 +47,25 @@ pub fn check(trial: &Trial, sink: Sink) -> Result<Summary, Diagnostics> {
     let mut stream = Stream::start(Command::Check, 1, sink);
     let (mut draft, mut others) = (trial.draft.clone(), trial.other_machines.clone());
     let mut reasons = Vec::new();
+    let mut move_on = |draft: &mut Draft, next: Machine, why: &str| {
+        let refused = std::mem::replace(&mut draft.machine, next);
+        draft.symbols.clone_from(&trial.draft.symbols);
+        let reason = format!("it is not for {refused}, so it ran on {next}");
+        reasons.push(Verdict::note(Check::Load, reason).with_detail(why));
+    };
+    others.retain(|other| trial.objection(*other).is_none());
+    if let Some(why) = trial.objection(draft.machine).filter(|_| !others.is_empty()) {
+        move_on(&mut draft, others.remove(0), &why);
+    }
     let (project, mut report) = loop {
         let (project, report) = trial.verify(&mut draft)?;
-        let Some((index, refusal)) = wanted_machine(&report, &others) else {
-            break (project, report);
-        };
-        let refused = std::mem::replace(&mut draft.machine, others.remove(index));
-        draft.symbols.clone_from(&trial.draft.symbols);
-        let reason = format!("it is not for {refused}, so it ran on {}", draft.machine);
-        reasons.push(Verdict::note(Check::Load, reason).with_detail(&refusal.message));
+        // No other failure is a reason to change: a PAL console's longer VBlank would hide the
+        // fault of an NTSC game.
+        let refusal = report.failures().find(|it| it.finding == Finding::WrongModel);
+        match refusal.filter(|_| !others.is_empty()).map(|it| it.message.clone()) {
+            Some(why) => move_on(&mut draft, others.remove(0), &why),
+            None => break (project, report),
+        }
     };
     report.verdicts.splice(..0, reasons);
     let was_stopped = report.failures().any(|failure| failure.check == Check::Arrival);
@@ -88,7 +100,7 @@ impl Trial {
     /// The manifest is for the project that holds the current folder, or else for that folder.
     pub fn new(image: impl AsRef<Utf8Path>, options: &CheckOptions) -> Result<Self, Diagnostics> {
         let image = image.as_ref();
-        files::read(image)
+        let bytes = files::read(image)
             .map_err(|error| Diagnostic::error(format!("cannot read `{image}`: {error}")))?;
         let mut other_machines = machines_for(image, options.machine.as_deref())?;
         let here = files::resolve(&files::absolute(".".as_ref())?);
@@ -102,12 +114,18 @@ impl Trial {
         };
         let output = options.output.as_deref().map(|path| picture_path(&root, path)).transpose()?;
         let scratch = tempfile::tempdir().map_err(no_scratch)?;
-        Ok(Self { root, draft, other_machines, output, scratch })
+        Ok(Self { root, bytes, draft, other_machines, output, scratch })
     }
 
     /// A project that reads all that the check may read, for [`crate::ReportFiles`].
     pub fn project(&self) -> Result<Project, Diagnostics> {
         self.open(&self.draft)
+    }
+
+    /// Why the image is not for this machine, if it says so itself.
+    fn objection(&self, machine: Machine) -> Option<String> {
+        let extension = &extension(self.draft.source.as_str());
+        machine.objection(&Boot { extension, ..Boot::new(&self.bytes) })
     }
 
     fn open(&self, draft: &Draft) -> Result<Project, Diagnostics> {
@@ -196,22 +214,6 @@ fn machines_for(image: &Utf8Path, named: Option<&str>) -> Result<Vec<Machine>, D
         }
         _ => Ok(machines),
     }
-}
-
-/// A machine refuses what is meant for another by that one's name. No other failure is a reason to
-/// change, since a PAL console's longer VBlank would hide the fault of an NTSC game.
-fn wanted_machine<'a>(
-    report: &'a ProgramReport,
-    others: &[Machine],
-) -> Option<(usize, &'a Verdict)> {
-    report.failures().find_map(|failure| {
-        let texts = || [&failure.message].into_iter().chain(&failure.next);
-        let is_named = |machine: &Machine| {
-            let quoted = ['`', '"'].map(|quote| format!("{quote}{machine}{quote}"));
-            texts().any(|text| quoted.iter().any(|name| text.contains(name)))
-        };
-        Some((others.iter().position(is_named)?, failure))
-    })
 }
 
 /// A path that was typed in `here`, as a manifest in `root` has to spell it.
