@@ -1,7 +1,10 @@
 //! `pascal`: the NES Pascal compiler alone, with the original compiler's flags.
 
 use camino::Utf8PathBuf;
-use retro_workflow::{AssetList, PascalAssets, PascalJob, PascalRom, compile_pascal};
+use retro_workflow::{
+    AssetList, FontSheet, Layouts, PascalAssets, PascalJob, PascalRom, PathOr, SpriteSheet,
+    compile_pascal,
+};
 use serde_json::json;
 
 use crate::{
@@ -21,7 +24,7 @@ pub struct Args {
     /// The ROM to write; OUT.asm, OUT.cfg and OUT.map go beside it
     #[arg(short, long, value_name = "OUT.nes")]
     output: Utf8PathBuf,
-    /// The pattern tables: 8,192 bytes
+    /// The pattern tables: a PNG of tiles, or 8,192 raw bytes
     #[arg(long, value_name = "FILE")]
     chr: Option<String>,
     /// The background: 960 tile bytes, then 64 attribute bytes
@@ -39,6 +42,27 @@ pub struct Args {
     /// A metasprite's JSON file (repeatable; needs --chr)
     #[arg(long = "metasprite", value_name = "FILE")]
     metasprites: Vec<String>,
+    /// A PNG of 256×240 pixels (repeatable)
+    #[arg(long = "screen", value_name = "FILE")]
+    screens: Vec<String>,
+    /// A PNG of a scrolling level, made of 16×16 blocks (repeatable)
+    #[arg(long = "level", value_name = "FILE")]
+    levels: Vec<String>,
+    /// A PNG that numbers the levels' blocks
+    #[arg(long, value_name = "FILE")]
+    blocks: Option<String>,
+    /// A PNG that stays above each level
+    #[arg(long, value_name = "FILE")]
+    status_bar: Option<String>,
+    /// A PNG of letters, or a table as in a manifest
+    #[arg(long, value_name = "FILE")]
+    font: Option<PathOr<FontSheet>>,
+    /// A PNG sprite sheet, or a table as in a manifest (repeatable)
+    #[arg(long, value_name = "FILE")]
+    sprites: Vec<PathOr<SpriteSheet>>,
+    /// The sprites' own tiles: a PNG, or 4,096 raw bytes
+    #[arg(long, value_name = "FILE")]
+    sprite_chr: Option<String>,
     /// horizontal (the default) or vertical
     // The compiler checks this and the pairing of flags, since each mistake has its own code.
     #[arg(long, value_name = "MODE")]
@@ -47,6 +71,9 @@ pub struct Args {
 
 pub fn run(args: Args, format: Format) -> Outcome {
     format.require_one_of(&[Format::Text, Format::Json])?;
+    let (sprites, sheets) = args.sprites.into_iter().map(|sheet| sheet.into_parts()).unzip();
+    let (font, characters) = args.font.map(|font| font.into_parts()).unzip();
+    let layouts = Layouts { sheets, font_characters: characters.flatten() };
     let files = AssetList {
         chr: args.chr,
         nametable: args.nametable,
@@ -54,8 +81,15 @@ pub fn run(args: Args, format: Format) -> Outcome {
         nametable_attributes: args.nametable_attributes,
         collision_map: args.collision_map,
         metasprites: args.metasprites,
+        sprite_chr: args.sprite_chr,
+        screens: args.screens,
+        levels: args.levels,
+        blocks: args.blocks,
+        status_bar: args.status_bar,
+        font,
+        sprites,
     };
-    let assets = PascalAssets { files, mirroring: args.mirroring };
+    let assets = PascalAssets { files, layouts, mirroring: args.mirroring };
     let job = PascalJob { source: args.source, output: args.output, assets };
     match compile_pascal(&job) {
         Ok(PascalRom { sizes, warnings, .. }) => {

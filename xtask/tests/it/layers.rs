@@ -12,6 +12,7 @@ use std::path::Path;
 /// that it still has begin. These lists may only shrink.
 const CRATES: &[(&str, &[&str])] = &[
     ("src", &[]),
+    ("crates/art/src", &[]),
     ("crates/diagnostic/src", &[]),
     ("crates/pascal/src", &[]),
     ("crates/workflow/src", &[]),

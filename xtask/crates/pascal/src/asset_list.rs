@@ -1,5 +1,7 @@
 //! The files that a program can be given. This is the one place that lists them.
 
+use strum::{EnumIter, IntoEnumIterator};
+
 /// One `T` for each asset of a program: a path as written, a file that has been read, and so on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AssetList<T> {
@@ -15,10 +17,24 @@ pub struct AssetList<T> {
     pub collision_map: Option<T>,
     /// The metasprites, in the order given.
     pub metasprites: Vec<T>,
+    /// The sprites' own pattern table.
+    pub sprite_chr: Option<T>,
+    /// The pictures that fill the screen.
+    pub screens: Vec<T>,
+    /// The pictures that scroll.
+    pub levels: Vec<T>,
+    /// The sheet that numbers the levels' blocks.
+    pub blocks: Option<T>,
+    /// The picture above the levels.
+    pub status_bar: Option<T>,
+    /// The letters.
+    pub font: Option<T>,
+    /// The sprite sheets.
+    pub sprites: Vec<T>,
 }
 
 /// A field of an [`AssetList`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
 pub enum AssetKind {
     Chr,
     Nametable,
@@ -26,6 +42,13 @@ pub enum AssetKind {
     NametableAttributes,
     CollisionMap,
     Metasprite,
+    SpriteChr,
+    Screen,
+    Level,
+    Blocks,
+    StatusBar,
+    Font,
+    Sprites,
 }
 
 /// One asset of an [`AssetList`]: its kind, and its position among those of that kind.
@@ -41,6 +64,13 @@ impl<T> AssetList<T> {
             nametable_attributes: given(AssetKind::NametableAttributes).pop(),
             collision_map: given(AssetKind::CollisionMap).pop(),
             metasprites: given(AssetKind::Metasprite),
+            sprite_chr: given(AssetKind::SpriteChr).pop(),
+            screens: given(AssetKind::Screen),
+            levels: given(AssetKind::Level),
+            blocks: given(AssetKind::Blocks).pop(),
+            status_bar: given(AssetKind::StatusBar).pop(),
+            font: given(AssetKind::Font).pop(),
+            sprites: given(AssetKind::Sprites),
         }
     }
 
@@ -53,21 +83,24 @@ impl<T> AssetList<T> {
             AssetKind::NametableAttributes => self.nametable_attributes.as_slice(),
             AssetKind::CollisionMap => self.collision_map.as_slice(),
             AssetKind::Metasprite => &self.metasprites,
+            AssetKind::SpriteChr => self.sprite_chr.as_slice(),
+            AssetKind::Screen => &self.screens,
+            AssetKind::Level => &self.levels,
+            AssetKind::Blocks => self.blocks.as_slice(),
+            AssetKind::StatusBar => self.status_bar.as_slice(),
+            AssetKind::Font => self.font.as_slice(),
+            AssetKind::Sprites => &self.sprites,
         }
     }
 
     /// Every asset, whatever its kind.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        let AssetList {
-            chr,
-            nametable,
-            nametable_tiles,
-            nametable_attributes,
-            collision_map,
-            metasprites,
-        } = self;
-        let single = [chr, nametable, nametable_tiles, nametable_attributes, collision_map];
-        single.into_iter().flatten().chain(metasprites)
+        AssetKind::iter().flat_map(|kind| self.of_kind(kind))
+    }
+
+    /// Which assets there are.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = AssetId> {
+        AssetKind::iter().flat_map(|kind| (0..self.of_kind(kind).len()).map(move |at| (kind, at)))
     }
 
     /// The same list, with each asset converted.
@@ -92,6 +125,13 @@ impl AssetKind {
             AssetKind::NametableAttributes => "--nametable-attributes",
             AssetKind::CollisionMap => "--collision-map",
             AssetKind::Metasprite => "--metasprite",
+            AssetKind::SpriteChr => "--sprite-chr",
+            AssetKind::Screen => "--screen",
+            AssetKind::Level => "--level",
+            AssetKind::Blocks => "--blocks",
+            AssetKind::StatusBar => "--status-bar",
+            AssetKind::Font => "--font",
+            AssetKind::Sprites => "--sprites",
         }
     }
 

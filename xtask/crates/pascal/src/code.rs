@@ -146,6 +146,18 @@ pub enum Code {
     MapUnreadable = 6020,
     MapContent = 6021,
     MapUse = 6022,
+
+    // Art.
+    PictureUnreadable = 6030,
+    NotPng = 6031,
+    PictureSize = 6032,
+    PixelColor = 6033,
+    AreaColors = 6034,
+    NoPalettes = 6035,
+    TooManyTiles = 6036,
+    Blocks = 6037,
+    ArtLayout = 6038,
+    ArtName = 6039,
 }
 
 impl fmt::Display for Code {

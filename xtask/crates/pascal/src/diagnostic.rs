@@ -34,6 +34,11 @@ impl Diagnostic {
         Diagnostic::new(code, Span::default(), message, fix)
     }
 
+    /// The same error, as the fault of an asset's file.
+    pub(crate) fn of_asset(self, asset: AssetId) -> Self {
+        Diagnostic { asset: Some(asset), ..self }
+    }
+
     /// The error with its line of `source`, so that it can be shown without the file.
     pub fn placed(&self, source: &Source) -> retro_diagnostic::Diagnostic {
         retro_diagnostic::Diagnostic::error(&self.message)

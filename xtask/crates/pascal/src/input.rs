@@ -2,6 +2,8 @@
 
 use std::io;
 
+use retro_art::SheetLayout;
+
 use crate::{AssetList, Mirroring, Source, UnknownMirroring};
 
 /// A program and its assets.
@@ -11,6 +13,8 @@ pub struct Input {
     pub source: Source,
     /// The files that go into the ROM with it.
     pub assets: AssetList<AssetFile>,
+    /// How the pictures among them are cut up.
+    pub layouts: Layouts,
     /// The outcome of parsing `--mirroring`. A mistake is reported with the program's other errors.
     pub mirroring: Option<Result<Mirroring, UnknownMirroring>>,
 }
@@ -20,6 +24,15 @@ impl Input {
     pub fn new(source: Source) -> Input {
         Input { source, ..Input::default() }
     }
+}
+
+/// What is said about a program's pictures, beyond their paths.
+#[derive(Clone, Debug, Default)]
+pub struct Layouts {
+    /// One for each sprite sheet, in their order. A sheet with none has the defaults.
+    pub sheets: Vec<SheetLayout>,
+    /// The characters of the font's cells, if they are not in ASCII order.
+    pub font_characters: Option<String>,
 }
 
 /// How to compile it.

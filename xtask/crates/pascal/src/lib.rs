@@ -36,7 +36,7 @@ pub use code::Code;
 pub use compile::compile;
 pub use compiled::{Compiled, EntryPoint, Passed};
 pub use diagnostic::Diagnostic;
-pub use input::{AssetFile, Input, Options, ReadError};
+pub use input::{AssetFile, Input, Layouts, Options, ReadError};
 pub use mirroring::{Mirroring, UnknownMirroring};
 pub use output::CodeSpan;
 pub use runtime::Name as RuntimeName;

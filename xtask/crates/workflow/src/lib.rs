@@ -51,12 +51,14 @@ pub use artifact::Artifact;
 pub use build::{PascalAssets, PascalFailure, PascalJob, PascalRom, build, compile_pascal};
 pub use files::normalise as normalise_path;
 pub use located::Located;
-pub use manifest::{Language, Machine, Program, Target, Toolchain, manifest_schema};
+pub use manifest::{
+    FontSheet, Language, Machine, PathOr, Program, SpriteSheet, Target, Toolchain, manifest_schema,
+};
 pub use ownership::ReportFiles;
 pub use project::{Project, Selection, Shard};
 pub use reader::{Input, InputKind};
 pub use retro_diagnostic::{Diagnostic, Diagnostics, Place, Severity};
-pub use retro_pascal::AssetList;
+pub use retro_pascal::{AssetList, Layouts};
 pub use script::BuildScript;
 
 use located::parse_toml;

@@ -1,14 +1,14 @@
 //! Metasprite assets, in version 2 of the `png2chr-studio-animation` format.
 
+use retro_art::MAX_FRAMES;
+
 use super::json::Node;
-use super::{Animation, Assets, Bounds, CHR_SIZE, Component, Frame, Metasprite};
+use super::{Animation, Assets, Bounds, CHR_SIZE, Component, Frame, Metasprite, is_name};
 use crate::source::decode_text;
 use crate::{Code, Diagnostic};
 
 /// The largest metasprite file, in bytes.
 const MAX_METASPRITE_BYTES: usize = 8 << 20;
-/// Frames and animations are each numbered by one byte, across all assets.
-const MAX_FRAMES: usize = 256;
 
 const FORMAT: &str = "png2chr-studio-animation";
 
@@ -62,6 +62,7 @@ pub fn add(assets: &mut Assets, file: &str, bytes: &[u8]) -> Result<()> {
         frames: assets.frames.len()..assets.frames.len() + frames.len(),
         animations: assets.animations.len()..assets.animations.len() + animations.len(),
         slot_count: frames.iter().map(|frame| frame.components.len()).max().unwrap_or(0),
+        needs_import: true,
     });
     assets.frames.extend(frames);
     assets.animations.extend(animations);
@@ -109,9 +110,7 @@ fn header(root: &Node) -> Result<u16> {
 
 fn identifier(node: &Node) -> Result<String> {
     let text = node.text()?;
-    let is_name = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|each| each.is_ascii_alphanumeric() || each == '_');
-    if !is_name {
+    if !is_name(text) {
         return Err(node.should_be(Code::Malformed, "a letter followed by letters, digits and `_`"));
     }
     Ok(text.to_owned())

@@ -1,6 +1,8 @@
 //! The files that go into a ROM beside the code, validated.
 
+mod art;
 mod collision_map;
+mod files;
 mod json;
 mod load;
 mod metasprite;
@@ -10,6 +12,7 @@ use std::ops::Range;
 use crate::Mirroring;
 
 pub(crate) use load::Usage;
+pub use retro_art::{Block, Bounds, Component, Font, Layer, Level, Palettes, Screen, StatusBar};
 
 /// The bytes in a CHR file.
 pub const CHR_SIZE: usize = 8192;
@@ -21,7 +24,7 @@ pub const COLLISION_MAP_SIZE: usize = 120;
 /// Everything that the options gave.
 #[derive(Clone, Debug, Default)]
 pub struct Assets {
-    /// [`CHR_SIZE`] bytes, if `--chr` was given.
+    /// [`CHR_SIZE`] bytes, if `--chr` was given or there is any art or text.
     pub chr: Option<Vec<u8>>,
     /// [`NAMETABLE_SIZE`] bytes, exactly when the program has `load_background`.
     pub nametable: Option<Vec<u8>>,
@@ -36,6 +39,19 @@ pub struct Assets {
     pub frames: Vec<Frame>,
     /// The animations of all of them, at most 256. An animation symbol is an index into this.
     pub animations: Vec<Animation>,
+    /// The screens, in the order of the options.
+    pub screens: Vec<Screen>,
+    /// The levels, in the order of the options.
+    pub levels: Vec<Level>,
+    /// Present exactly when the program prints.
+    pub font: Option<Font>,
+    /// A tile that is all backdrop, if there is a level or a font.
+    pub blank_tile: u8,
+    /// Colours 1 to 3 of the sprite palettes that the sprite sheets use, from palette 0.
+    pub sprite_palettes: Vec<[u8; 3]>,
+    /// Whether sprites take their tiles from the second pattern table.
+    pub sprites_have_own_tiles: bool,
+    art: art::Art,
 }
 
 /// One metasprite asset.
@@ -49,6 +65,8 @@ pub struct Metasprite {
     pub animations: Range<usize>,
     /// The largest component count of any of its frames: the OAM slots that an instance takes.
     pub slot_count: usize,
+    /// Whether the program has to import it, as it does a metasprite file but not a sprite sheet.
+    pub needs_import: bool,
 }
 
 /// A run of frames.
@@ -77,28 +95,8 @@ pub struct Frame {
     pub bounds: Option<Bounds>,
 }
 
-/// One hardware sprite of a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Component {
-    /// The offset of its left edge from the anchor: -128 to 120.
-    pub x: i8,
-    /// The offset of its top edge from the anchor: -128 to 120.
-    pub y: i8,
-    /// Its OAM tile byte.
-    pub tile: u8,
-    /// Its OAM attribute byte.
-    pub attributes: u8,
-}
-
-/// A frame's box. On each axis the flipped offset, `-offset - size`, fits an `i8` too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Bounds {
-    /// The offset of its left edge from the anchor.
-    pub x: i8,
-    /// The offset of its top edge from the anchor.
-    pub y: i8,
-    /// At least 1.
-    pub width: u8,
-    /// At least 1.
-    pub height: u8,
+/// Whether an asset or an animation may be called this.
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|each| each.is_ascii_alphanumeric() || each == '_')
 }

@@ -58,6 +58,10 @@ pub enum Parameter {
     Procedure,
     /// The name of a metasprite asset.
     Asset,
+    /// The name of a screen, passed as its index in `Assets::screens`.
+    Screen,
+    /// The name of a level, passed as its index in `Assets::levels`.
+    Level,
 }
 
 /// What a call does, besides giving its result and filling a [`Parameter::RectOut`].

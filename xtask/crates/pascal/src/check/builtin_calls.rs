@@ -96,6 +96,8 @@ impl<'a> Checker<'a> {
             Parameter::Pad => "1..2",
             Parameter::Button => "nes.button_*",
             Parameter::Frame => "frame",
+            Parameter::Screen => "screen",
+            Parameter::Level => "level",
             Parameter::Animation => "animation",
             Parameter::Rect | Parameter::RectOut => "nes_rect",
             Parameter::Procedure | Parameter::Asset => "name",
@@ -116,6 +118,7 @@ impl<'a> Checker<'a> {
             Parameter::Pad => self.pad(syntax)?,
             Parameter::Button => self.button(syntax)?,
             Parameter::Frame | Parameter::Animation => self.asset_symbol(syntax, parameter)?,
+            Parameter::Screen | Parameter::Level => self.picture_number(syntax, parameter)?,
         };
         let kind = ExprKind::Constant(number);
         Some(Argument::Value(Expr { kind, ty: Scalar::Byte, span: syntax.span }))

@@ -12,6 +12,7 @@ mod expressions;
 mod handles;
 mod names;
 mod operators;
+mod pictures;
 mod places;
 mod rules;
 mod statements;
@@ -48,6 +49,7 @@ pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
     let usage = whole.then(|| Usage {
         nametable: program.needs(Part::Nametable),
         collision_map: program.needs(Part::CollisionMap),
+        characters: Default::default(),
     });
     program.assets.load_rest(input, usage, &mut diagnostics);
     diagnostics.truncate(MAX_DIAGNOSTICS);
@@ -110,7 +112,8 @@ impl<'a> Checker<'a> {
             errors: Errors::default(),
             whole,
             assignments_known: whole,
-            assets_known: assets.metasprites.len() == input.assets.metasprites.len(),
+            assets_known: assets.metasprites.len()
+                == input.assets.metasprites.len() + input.assets.sprites.len(),
             program: Program {
                 name: tree.name.text.to_owned(),
                 end: tree.end,

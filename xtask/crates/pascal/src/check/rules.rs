@@ -280,7 +280,10 @@ impl Checker<'_> {
             self.errors.add(Code::StartingColor, end, message, fix);
         }
         for (index, asset) in self.program.assets.metasprites.iter().enumerate() {
-            if !self.outline.has_faulty_import && !self.outline.imported.contains(&index) {
+            if asset.needs_import
+                && !self.outline.has_faulty_import
+                && !self.outline.imported.contains(&index)
+            {
                 let fix = format!("add `nes.import_metasprite({});` before `nes.run`", asset.name);
                 let message = format!("the asset `{}` is never imported", asset.name);
                 self.errors.add(Code::BadImport, end, message, fix);

@@ -53,8 +53,13 @@ impl Palette {
     ) -> Palette {
         let has_defaults =
             program.mentions(Effect::SetsSpriteZero) && !flow.sets_sprite_palette_first;
-        let defaults: Vec<_> =
-            (SPRITE_PALETTES + 1..).zip(SPRITE_ZERO_COLORS).filter(|_| has_defaults).collect();
+        let placeholder = [SPRITE_ZERO_COLORS];
+        let palettes = match &program.assets.sprite_palettes[..] {
+            [] if has_defaults => &placeholder,
+            of_sheets => of_sheets,
+        };
+        let entries = (SPRITE_PALETTES..).filter(|entry| entry % 4 != 0);
+        let defaults: Vec<_> = entries.zip(palettes.concat()).collect();
 
         let (mut first, mut later) = ([None; 32], Vec::new());
         let mut first_in_ram = false;

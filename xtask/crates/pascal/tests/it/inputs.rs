@@ -28,6 +28,7 @@ pub fn input(text: impl AsRef<[u8]>, folder: &Path, flags: &[&str]) -> Input {
         source: Source::new("test.nsp", text),
         assets: AssetList::from_fn(|kind| all(kind.flag()).map(read).collect()),
         mirroring: all("--mirroring").next().map(str::parse),
+        ..Input::default()
     }
 }
 

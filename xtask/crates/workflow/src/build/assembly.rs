@@ -107,7 +107,9 @@ impl Builder<'_> {
             cartridge::check_mirroring(&image, mode)?;
         }
         if let Some(path) = &assembly.chr {
-            cartridge::insert_chr(&mut image, &self.bytes(path)?).map_err(|e| path.blame(e))?;
+            let chr = cartridge::pattern_tables(&image, path, self.bytes(path)?);
+            chr.and_then(|chr| cartridge::insert_chr(&mut image, &chr))
+                .map_err(|e| path.blame(e))?;
         }
         Ok(image)
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use retro_art::{Png, chr_from_png};
 use retro_machines::Medium;
 use retro_pascal::Mirroring::{self, Horizontal, Vertical};
 
@@ -137,11 +138,30 @@ pub(super) fn check_mirroring(image: &[u8], mode: &Located<Mirroring>) -> Result
     }
 }
 
+/// The bytes of a `chr` file. A PNG is converted, to fill the CHR ROM that the header declares.
+pub(super) fn pattern_tables(
+    image: &[u8],
+    name: &str,
+    file: Vec<u8>,
+) -> Result<Vec<u8>, Diagnostic> {
+    let size = declared_chr(image);
+    if !Png::is_meant(name, &file, size) {
+        return Ok(file);
+    }
+    Png::decode(name, &file)
+        .and_then(|png| chr_from_png(&png, size))
+        .map_err(|refusal| Diagnostic::error(refusal.to_string()).with_help(refusal.fix))
+}
+
+fn declared_chr(image: &[u8]) -> usize {
+    image.get(5).map_or(0, |&banks| usize::from(banks) * 0x2000)
+}
+
 /// Puts pattern tables where the header says that they go.
 pub(super) fn insert_chr(image: &mut Vec<u8>, chr: &[u8]) -> Result<(), Diagnostic> {
-    let Some(&[prg_banks, chr_banks]) = image.get(4..6) else { return Ok(()) };
+    let Some(&[prg_banks, _]) = image.get(4..6) else { return Ok(()) };
     let start = HEADER_BYTES + usize::from(prg_banks) * PRG_BANK_BYTES;
-    let declared = usize::from(chr_banks) * 0x2000;
+    let declared = declared_chr(image);
     if chr.len() != declared {
         let message =
             format!("this file has {} bytes, and the CHR ROM holds {declared}", chr.len());

@@ -1,6 +1,7 @@
 //! What a manifest says, in types that hold only what makes sense. It imports none of the steps
 //! that act on it.
 
+mod art;
 mod cases;
 mod checks;
 mod intent;
@@ -30,6 +31,7 @@ pub use self::route::{Language, Toolchain};
 pub(crate) use self::routine::{Oracle, Routine};
 pub(crate) use self::run::{Expect, Run, TracePart, Value};
 use crate::Located;
+pub use art::{FontSheet, PathOr, SpriteSheet};
 
 /// One manifest: a machine and the programs built for it.
 #[derive(Debug, Clone)]

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use camino::Utf8Path;
 use retro_machines::{Capability, Cpu, Medium};
-use retro_pascal::{AssetList, Mirroring};
+use retro_pascal::{AssetList, Layouts, Mirroring};
 
 use super::{
     Assembly, Command, Language, Machine, Pascal, Program, Route, Target, Toolchain, check_name,
@@ -94,18 +94,7 @@ impl raw::Program {
             Language::Basic => {
                 Route::Basic { source, include_paths: take(&mut self.include_paths) }
             }
-            Language::Pascal => Route::Pascal(Pascal {
-                source,
-                assets: AssetList {
-                    chr: self.chr.take(),
-                    nametable: self.nametable.take(),
-                    nametable_tiles: self.nametable_tiles.take(),
-                    nametable_attributes: self.nametable_attributes.take(),
-                    collision_map: self.collision_map.take(),
-                    metasprites: take(&mut self.metasprites),
-                },
-                mirroring: self.take_mirroring().map(|mode| mode.value),
-            }),
+            Language::Pascal => Route::Pascal(Box::new(self.take_pascal(source))),
             Language::Assembly => {
                 let is_cartridge = machine.medium == Medium::Cartridge;
                 let assembly = Assembly {
@@ -126,6 +115,37 @@ impl raw::Program {
                 }
             }
         }
+    }
+
+    fn take_pascal(&mut self, source: Located<String>) -> Pascal {
+        let mut layouts = Layouts::default();
+        let sprites = take(&mut self.sprites).into_iter().map(|sheet| {
+            let (file, layout) = sheet.value.clone().into_parts();
+            layouts.sheets.push(layout);
+            sheet.with(file)
+        });
+        let sprites = sprites.collect();
+        let font = self.font.take().map(|font| {
+            let (file, characters) = font.value.clone().into_parts();
+            layouts.font_characters = characters;
+            font.with(file)
+        });
+        let assets = AssetList {
+            chr: self.chr.take(),
+            nametable: self.nametable.take(),
+            nametable_tiles: self.nametable_tiles.take(),
+            nametable_attributes: self.nametable_attributes.take(),
+            collision_map: self.collision_map.take(),
+            metasprites: take(&mut self.metasprites),
+            sprite_chr: self.sprite_chr.take(),
+            screens: take(&mut self.screens),
+            levels: take(&mut self.levels),
+            blocks: self.blocks.take(),
+            status_bar: self.status_bar.take(),
+            font,
+            sprites,
+        };
+        Pascal { source, assets, layouts, mirroring: self.take_mirroring().map(|mode| mode.value) }
     }
 
     /// `value_mistakes` reports one that does not parse.
@@ -153,6 +173,13 @@ impl raw::Program {
             ("nametable_attributes", at(&self.nametable_attributes), pascal),
             ("metasprites", at(&self.metasprites), pascal),
             ("collision_map", at(&self.collision_map), pascal),
+            ("sprite_chr", at(&self.sprite_chr), pascal),
+            ("screens", at(&self.screens), pascal),
+            ("levels", at(&self.levels), pascal),
+            ("blocks", at(&self.blocks), pascal),
+            ("status_bar", at(&self.status_bar), pascal),
+            ("font", at(&self.font), pascal),
+            ("sprites", at(&self.sprites), pascal),
             ("output", at(&self.output), "a `command`"),
             ("inputs", at(&self.inputs), "a `command`"),
             ("symbols", at(&self.symbols), "a `command` or a ready image"),

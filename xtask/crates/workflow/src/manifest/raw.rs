@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    AllowedFault, Budgets, CaseTable, Define, Machine, MeantToFail, Routine, Run, Tolerances,
-    Toolchain,
+    AllowedFault, Budgets, CaseTable, Define, FontSheet, Machine, MeantToFail, PathOr, Routine,
+    Run, SpriteSheet, Tolerances, Toolchain,
 };
 use crate::{Located, forms::OneOrMany};
 
@@ -62,7 +62,7 @@ pub(super) struct Program {
     /// An ld65 configuration to use in place of the usual NROM layout.
     pub linker_config: Option<Located<String>>,
 
-    /// The NES pattern tables: 8,192 bytes.
+    /// The NES pattern tables: a PNG file of 8×8 tiles, or 8,192 raw bytes.
     pub chr: Option<Located<String>>,
     /// NES Pascal's background: 1,024 bytes.
     pub nametable: Option<Located<String>>,
@@ -75,6 +75,23 @@ pub(super) struct Program {
     pub metasprites: Vec<Located<String>>,
     /// NES Pascal's collision map: 30 lines of 32 digits.
     pub collision_map: Option<Located<String>>,
+    /// NES Pascal's screens: PNG files of 256×240 pixels.
+    #[serde(default)]
+    pub screens: Vec<Located<String>>,
+    /// NES Pascal's scrolling levels: PNG files made of 16×16 blocks.
+    #[serde(default)]
+    pub levels: Vec<Located<String>>,
+    /// A PNG file of the levels' blocks, which numbers them from 0 in reading order.
+    pub blocks: Option<Located<String>>,
+    /// A PNG file, 256 pixels wide, that stays above each level.
+    pub status_bar: Option<Located<String>>,
+    /// A PNG file of letters, in place of the built-in ones.
+    pub font: Option<Located<PathOr<FontSheet>>>,
+    /// NES Pascal's sprite sheets: PNG files, each of which becomes a metasprite asset.
+    #[serde(default)]
+    pub sprites: Vec<Located<PathOr<SpriteSheet>>>,
+    /// The sprites' own 256 numbered tiles: a PNG file, or 4,096 raw bytes.
+    pub sprite_chr: Option<Located<String>>,
     /// `horizontal` or `vertical`.
     pub mirroring: Option<Located<String>>,
 

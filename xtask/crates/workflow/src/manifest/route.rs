@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use retro_machines::Cpu;
-use retro_pascal::{AssetList, Mirroring};
+use retro_pascal::{AssetList, Layouts, Mirroring};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ pub(crate) enum Route {
         source: Path,
         include_paths: Vec<Path>,
     },
-    Pascal(Pascal),
+    Pascal(Box<Pascal>),
     Command(Command),
     Image {
         source: Path,
@@ -52,6 +52,7 @@ pub(crate) struct Assembly {
 pub(crate) struct Pascal {
     pub source: Path,
     pub assets: AssetList<Path>,
+    pub layouts: Layouts,
     pub mirroring: Option<Mirroring>,
 }
 
@@ -127,9 +128,8 @@ impl Route {
     pub fn source(&self) -> Option<&Path> {
         match self {
             Self::Linked(assembly) | Self::Toolchain { assembly, .. } => Some(&assembly.source),
-            Self::Basic { source, .. }
-            | Self::Pascal(Pascal { source, .. })
-            | Self::Image { source, .. } => Some(source),
+            Self::Basic { source, .. } | Self::Image { source, .. } => Some(source),
+            Self::Pascal(pascal) => Some(&pascal.source),
             Self::Command(command) => command.source.as_ref(),
         }
     }

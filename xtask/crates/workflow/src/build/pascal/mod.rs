@@ -5,7 +5,7 @@ mod meaning;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use retro_pascal::{
-    AssetFile, AssetKind, AssetList, Code, Compiled, Input, Options, ReadError, Source,
+    AssetFile, AssetKind, AssetList, Code, Compiled, Input, Layouts, Options, ReadError, Source,
 };
 
 pub use alone::{PascalFailure, PascalJob, PascalRom, compile_pascal};
@@ -26,6 +26,8 @@ use crate::{Diagnostic, Diagnostics, Language, Reader, manifest::Pascal};
 pub struct PascalAssets {
     /// The path of each asset.
     pub files: AssetList<String>,
+    /// How the pictures among them are cut up.
+    pub layouts: Layouts,
     /// `horizontal`, which is the default, or `vertical`.
     pub mirroring: Option<String>,
 }
@@ -35,8 +37,8 @@ impl Builder<'_> {
         let source = self.source_file(&pascal.source)?;
         let paths = &pascal.assets;
         let files = paths.map(|_, path| path.value.clone());
-        let mut input =
-            PascalAssets { files, mirroring: None }.read(&source, "".as_ref(), self.reader);
+        let assets = PascalAssets { files, layouts: pascal.layouts.clone(), mirroring: None };
+        let mut input = assets.read(&source, "".as_ref(), self.reader);
         input.mirroring = pascal.mirroring.map(Ok);
         let entry_points = generated::entry_points(self.program);
         let options = Options { entry_points, ..Options::default() };
@@ -73,6 +75,7 @@ impl PascalAssets {
         };
         Self {
             files: AssetList::from_fn(|kind| all(kind.flag())),
+            layouts: Layouts::default(),
             mirroring: all("--mirroring").pop(),
         }
     }
@@ -98,6 +101,7 @@ impl PascalAssets {
         Input {
             source: Source::new(source.path.as_str(), &source.text),
             assets: self.files.map(read),
+            layouts: self.layouts.clone(),
             mirroring: self.mirroring.as_deref().map(str::parse),
         }
     }

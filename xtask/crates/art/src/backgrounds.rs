@@ -1,0 +1,90 @@
+//! All the screens, levels and text of a program, which share one pattern table.
+
+use std::collections::BTreeSet;
+
+use crate::font::{Font, Typeface};
+use crate::level::{Converter, Level};
+use crate::ordering::Goal;
+use crate::picture::Picture;
+use crate::refusal::{Result, Rule};
+use crate::screen::Screen;
+use crate::tiles::{BLANK, PatternTable};
+
+/// What a program's background is made from.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BackgroundPictures<'a> {
+    /// Each is 256×240.
+    pub screens: &'a [Picture],
+    /// Each is made of 16×16 blocks.
+    pub levels: &'a [Picture],
+    /// The sheet that numbers the blocks. Without one, each level numbers its own as they appear.
+    pub blocks: Option<&'a Picture>,
+    /// What is above each level.
+    pub status_bar: Option<&'a Picture>,
+    /// The letters, and the characters that the program prints.
+    pub text: Option<(&'a Typeface, &'a BTreeSet<char>)>,
+}
+
+/// The converted backgrounds, in the order of their pictures.
+#[derive(Clone, Debug)]
+pub struct Backgrounds {
+    /// The screens.
+    pub screens: Vec<Screen>,
+    /// The levels.
+    pub levels: Vec<Level>,
+    /// Present if there is text. Colour 3 of every palette then stands out from its backdrop.
+    pub font: Option<Font>,
+    /// A tile that is all backdrop. There is surely one if there is a level or text.
+    pub blank_tile: u8,
+}
+
+impl Backgrounds {
+    /// Adds the tiles to `table`, which a refusal leaves as it was.
+    pub fn convert(pictures: BackgroundPictures, table: &mut PatternTable) -> Result<Backgrounds> {
+        let mut attempt = |goal, starts_blank| {
+            let mut trial = table.clone();
+            let converted = Backgrounds::attempt(pictures, &mut trial, goal, starts_blank);
+            converted.inspect(|_| *table = trial)
+        };
+        match attempt(Goal::Looks, true) {
+            Err(refusal) if refusal.rule == Rule::Tiles => {
+                attempt(Goal::FewestTiles, !pictures.levels.is_empty())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// A blank tile 0 keeps a nametable that has not been written empty.
+    fn attempt(
+        pictures: BackgroundPictures,
+        table: &mut PatternTable,
+        goal: Goal,
+        starts_blank: bool,
+    ) -> Result<Backgrounds> {
+        let blank = starts_blank.then(|| table.add(BLANK)).flatten();
+        if let (None, Some(level)) = (blank, pictures.levels.first()) {
+            let problem = "`chr` takes all of the background's 256 tiles";
+            return Err(Rule::Tiles.broken_by(
+                &level.name,
+                problem,
+                "leave blank tiles at its end",
+            ));
+        }
+        let font = pictures.text.map(|(typeface, printed)| typeface.place(printed, table));
+        let mut font = font.transpose()?;
+        let blank_tile = font.as_ref().and_then(|font| font.tile(' ')).or(blank).unwrap_or(0);
+        let ink = pictures.text.map(|(typeface, _)| typeface.ink);
+
+        let BackgroundPictures { blocks: sheet, status_bar, .. } = pictures;
+        let mut converter =
+            Converter { sheet, status_bar, blank_tile, ink, goal, shown: Default::default() };
+        let levels = pictures.levels.iter().map(|picture| converter.convert(picture, table));
+        let levels = levels.collect::<Result<_>>()?;
+        let screens = pictures.screens.iter().map(|it| Screen::convert(it, table, ink, goal));
+        let screens = screens.collect::<Result<_>>()?;
+        if let (Some((typeface, _)), Some(font)) = (pictures.text, &mut font) {
+            typeface.recognise(table, font);
+        }
+        Ok(Backgrounds { screens, levels, font, blank_tile })
+    }
+}
