@@ -73,8 +73,8 @@ struct Thread {
     last_interruption: Range<u64>,
     /// The registers at the last interruption.
     registers: u128,
-    /// The certain wait that it has read nothing since.
-    rests_at: Option<u16>,
+    /// The site and the start of the certain wait that it has read nothing new since.
+    rests_at: Option<(u16, u64)>,
     reads: u32,
     new_reads: u32,
     /// When it last read a byte that it does not keep changing itself.
@@ -197,7 +197,7 @@ impl WaitFinder {
             }
             _ => {
                 self.thread.loops.drain(..).for_each(|ended| self.verdicts.ended(ended));
-                self.thread.rests_at = Some(site);
+                self.thread.rests_at = Some((site, cycles.start));
                 self.certain.push(Wait { cycles, site, depth: self.depth() });
             }
         }
@@ -218,11 +218,14 @@ impl WaitFinder {
         }
         if before <= start && start < stored_at {
             let poll_of = &mut self.verdicts.poll_of[usize::from(pc)];
-            *poll_of = rested_at.or(*poll_of);
+            *poll_of = rested_at.map(|(site, _)| site).or(*poll_of);
             self.passes.extend(poll_of.map(|site| (site, now)));
             if is_signal {
                 self.thread.answer(Some(pc), before, None);
             }
+        } else {
+            // The loop may poll once more between the end of the rest and the interrupt.
+            self.thread.rests_at = rested_at.filter(|&(_, since)| since < before);
         }
     }
 

@@ -122,12 +122,14 @@ fn a_wait_in_the_nmi_does_not_hide_that_the_game_is_late() {
 
 #[test]
 fn a_flag_that_is_set_already_ends_a_late_frame() {
-    let summary = with_work(
-        "lda #0\nsta $00\nagain: lda $00\nbeq again\nlda #0\nsta $00\nWORK\njmp again",
-        38_000,
-    );
-    assert!((38_000..39_000).contains(&summary.worst.cycles), "{summary:?}");
-    assert!(summary.lag_frames >= 7, "{summary:?}");
+    // The game waits only once, and the NMI may come at any point of that loop.
+    for delay in 0..6 {
+        let padding = "bit $10\nnop\n".repeat(delay);
+        let game = "lda #0\nsta $00\nagain: lda $00\nbeq again\nlda #0\nsta $00\nWORK\njmp again";
+        let summary = with_work(&(padding + game), 38_000);
+        assert!((38_000..39_000).contains(&summary.worst.cycles), "{delay}: {summary:?}");
+        assert!(summary.lag_frames >= 7, "{delay}: {summary:?}");
+    }
 }
 
 #[test]
