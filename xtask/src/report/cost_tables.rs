@@ -187,6 +187,11 @@ fn baseline_means(report: &Report, baseline: &BaselineReport) -> Table {
             "Where a program has sprites, OAM DMA is taken off both sides of a frame's cycles.",
         );
     }
+    if !baseline.overhead.is_empty() {
+        let parts = baseline.overhead.iter().map(|(metric, amount)| format!("{metric} {amount}"));
+        let parts = Vec::from_iter(parts).join(", ");
+        table.note(&format!("The baseline's overhead is taken off each new figure: {parts}."));
+    }
     let changes = || comparisons(report, baseline).flat_map(|(_, compared)| &compared.changes);
     if changes().any(|change| change.routine.is_some() && change.gate != Gate::Same) {
         table.note("The costs of routines have changed, and are in no mean.");

@@ -299,6 +299,34 @@ fn means_take_off_sprite_dma_and_leave_out_idle_programs() {
 }
 
 #[test]
+fn a_baselines_overhead_is_taken_off_the_new_figures() {
+    let project = mover(RUN);
+    let baseline = "[overhead]\nprg_code = 90\nzero_page = 2\n\
+                    [programs.mover]\nprg_code = 16\nzero_page = 4\n";
+    project.write(BASELINE, baseline);
+    let shown = project.retro("bench-diff --against v1").passes();
+    shown.says("2.00×").says("taken off each new figure: prg_code 90, zero_page 2.");
+    project.replace(BASELINE, "prg_code = 16", "prg_code = 7");
+    project.retro("bench-diff --against v1").fails().says("prg_code grew from 7 to 8");
+
+    let project = recorded(RUN);
+    project.replace(BASELINE, "[end]", "[overhead]\nprg_code = 1\n[end]");
+    project.retro("bench-diff").is_refused().says("`overhead` would hide growth");
+}
+
+#[test]
+fn a_baseline_that_is_not_gated_is_shown_but_holds_nothing() {
+    let project = recorded(RUN);
+    let rival = "gated = false\n[programs.mover]\nprg_code = 49\n";
+    project.write("verification/baselines/rival.toml", rival);
+    project.replace(MANIFEST, "\"v1\"", "\"rival\", \"v1\"");
+    project.retro("bench-diff").passes().says("0.50×").says("1 not gated");
+    project.retro("bench-diff --against rival").fails().says("nothing was compared");
+    grow_by_a_byte(&project);
+    project.retro("bench-diff").fails().says("against v1");
+}
+
+#[test]
 fn the_cost_table_in_the_manual_is_current() {
     const COMMAND: &str =
         "bench-diff --against 0.5.13 --target nes-workloads --target nes-games --format markdown";

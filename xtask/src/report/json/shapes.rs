@@ -73,7 +73,7 @@ objects! {
     Comparison { baseline, is_new, changes, grown }
     Change { routine, run, metric, old, new, change, percent, gate }
     Growth { routine, old, new }
-    BaselineReport { name, path, recorded_with, programs, new_programs, means, verdicts, commit = if_any }
+    BaselineReport { name, path, recorded_with, programs, new_programs, means, verdicts, overhead, commit = if_any }
     Mean { target, metric, ratio, programs, left_out }
     ProfileReport {
         run, unit, frames, cycles, start_up_cycles, lag_frames, routines, lines, worst_frame, notes

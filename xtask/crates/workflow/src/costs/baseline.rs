@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::de::{self, IgnoredAny, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use crate::event::{Amount, Metric};
+use crate::event::{Amount, Metric, Metrics};
 use crate::{Diagnostic, Located, Place, Program, Project, check_name, parse_toml};
 
 /// The format that this version writes. It reads the earlier ones too: 2 only adds `runs`.
@@ -22,6 +22,10 @@ pub(crate) struct Baseline {
     pub commit: Option<String>,
     pub recorded_with: Option<String>,
     format: Option<u32>,
+    /// Whether a cost above its figure fails. If not, the comparison is only shown.
+    pub is_gated: bool,
+    /// What each program costs here that its figures leave out.
+    pub overhead: BTreeMap<Metric, Amount>,
     /// By a program's name, or by `TARGET/NAME`.
     pub programs: IndexMap<Located<String>, Entry>,
 }
@@ -42,6 +46,8 @@ struct File {
     #[serde(rename = "format")]
     _format: Option<IgnoredAny>,
     recorded_with: Option<String>,
+    gated: Option<bool>,
+    overhead: Option<Located<BTreeMap<Metric, Amount>>>,
     #[serde(default)]
     programs: IndexMap<Located<String>, Entry>,
     end: Option<IgnoredAny>,
@@ -78,15 +84,21 @@ impl Baseline {
             );
             return Err(format.error(message).with_help("upgrade cargo-retro"));
         }
-        let File { recorded_with, programs, end, .. } = parse_toml(path, text)?;
+        let File { recorded_with, gated, overhead, programs, end, .. } = parse_toml(path, text)?;
         let baseline = Self {
             name: name.to_owned(),
             path: path.to_owned(),
             commit: None,
             recorded_with,
             format: format.map(|it| it.value),
+            is_gated: gated.unwrap_or(true),
+            overhead: overhead.as_ref().map(|it| it.value.clone()).unwrap_or_default(),
             programs,
         };
+        if let Some(overhead) = overhead.filter(|_| baseline.is_ours()) {
+            let message = "recorded figures leave nothing out, so `overhead` would hide growth";
+            return Err(overhead.error(message).with_help("take it out of the baseline"));
+        }
         if baseline.programs.is_empty() || (baseline.is_ours() && end.is_none()) {
             let lacks = if baseline.programs.is_empty() { "programs" } else { "`[end]`" };
             return Err(Diagnostic::error(format!(
@@ -112,8 +124,21 @@ impl Baseline {
         commit: &str,
         programs: IndexMap<Located<String>, Entry>,
     ) -> Self {
-        let (name, commit) = (name.to_owned(), Some(commit.to_owned()));
-        Self { name, path: Utf8PathBuf::new(), commit, recorded_with: None, format: None, programs }
+        Self {
+            name: name.to_owned(),
+            path: Utf8PathBuf::new(),
+            commit: Some(commit.to_owned()),
+            recorded_with: None,
+            format: None,
+            is_gated: true,
+            overhead: BTreeMap::new(),
+            programs,
+        }
+    }
+
+    /// One of today's costs, counted as this baseline counts it.
+    pub fn net(&self, metrics: &Metrics, metric: Metric) -> Option<Amount> {
+        Some((*metrics.get(&metric)?)? - self.overhead.get(&metric).copied().unwrap_or_default())
     }
 
     /// Its file, if it has one.

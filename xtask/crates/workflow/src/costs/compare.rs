@@ -82,20 +82,24 @@ impl Rules {
         entry: &Entry,
         costs: &Costs,
     ) -> (Comparison, Vec<Verdict>) {
-        let mut changes: Vec<_> = self.changes(&entry.metrics, &costs.metrics).collect();
-        changes.extend(self.total_ram(entry, costs));
+        let mut changes: Vec<_> = self.changes(baseline, &entry.metrics, &costs.metrics).collect();
+        changes.extend(self.total_ram(baseline, entry, costs));
         changes.sort_by_key(|change| change.metric);
         for (name, old) in &entry.runs {
             let run = costs.runs.iter().find(|run| run.name == *name);
             let new = run.map(|run| run.metrics.clone()).unwrap_or_default();
             let of_run = |change| Change { run: Some(name.clone()), ..change };
-            changes.extend(self.changes(old, &new).map(of_run));
+            changes.extend(self.changes(baseline, old, &new).map(of_run));
         }
         for (name, old) in entry.routines.iter().filter(|_| !self.static_only) {
             let routine = costs.routines.iter().find(|routine| routine.entry == *name);
             let new = routine.map(|routine| routine.metrics.clone()).unwrap_or_default();
             let of_routine = |change| Change { routine: Some(name.clone()), ..change };
-            changes.extend(self.changes(old, &new).map(of_routine));
+            changes.extend(self.changes(baseline, old, &new).map(of_routine));
+        }
+        for change in changes.iter_mut().filter(|it| !baseline.is_gated && it.gate == Gate::Failed)
+        {
+            change.gate = Gate::Informs;
         }
         let grown = grown(entry, costs);
         let failed = changes.iter().filter(|change| change.gate == Gate::Failed);
@@ -156,22 +160,24 @@ impl Rules {
 
     fn changes(
         &self,
+        baseline: &Baseline,
         old: &BTreeMap<Metric, Amount>,
         new: &Metrics,
     ) -> impl Iterator<Item = Change> {
         let old = old.iter().filter(|(metric, _)| self.looks_at(**metric));
-        old.map(|(metric, old)| self.change(*metric, *old, new.get(metric).copied().flatten()))
+        old.map(|(metric, old)| self.change(*metric, *old, baseline.net(new, *metric)))
     }
 
     /// The total of the kinds of RAM that the baseline holds.
-    fn total_ram(&self, entry: &Entry, costs: &Costs) -> Option<Change> {
+    fn total_ram(&self, baseline: &Baseline, entry: &Entry, costs: &Costs) -> Option<Change> {
         if entry.metrics.contains_key(&Metric::TotalRam) {
             return None;
         }
         let parts = || entry.metrics.iter().filter(|(metric, _)| Metric::RAM.contains(metric));
         let old = parts().map(|(_, old)| *old).reduce(|sum, part| sum + part)?;
-        let new =
-            parts().try_fold(Amount::ZERO, |sum, (metric, _)| Some(sum + costs.get(*metric)?));
+        let new = parts().try_fold(Amount::ZERO, |sum, (metric, _)| {
+            Some(sum + baseline.net(&costs.metrics, *metric)?)
+        });
         Some(self.change(Metric::TotalRam, old, new))
     }
 

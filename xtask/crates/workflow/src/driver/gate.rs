@@ -159,6 +159,7 @@ impl<'a> CostGate<'a> {
                 path: baseline.path,
                 commit: baseline.commit,
                 recorded_with: baseline.recorded_with,
+                overhead: baseline.overhead,
                 programs,
                 new_programs,
                 means: means.finish(),
@@ -172,7 +173,8 @@ impl<'a> CostGate<'a> {
     fn compares_nothing(&self) -> bool {
         !self.whole.iter().any(|program| {
             let holds = |baseline: &Baseline| {
-                baseline.entry(program).is_some_and(|entry| self.rules(program).is_held_by(entry))
+                let entry = baseline.entry(program).filter(|_| baseline.is_gated);
+                entry.is_some_and(|entry| self.rules(program).is_held_by(entry))
             };
             let names = self.names(self.project.target_of(program));
             names.iter().any(|name| match self.baselines.get(name.as_str()) {
@@ -199,6 +201,7 @@ impl<'a> CostGate<'a> {
 
 fn nothing_compared(baseline: &Baseline) -> Verdict {
     let next = match baseline.is_ours() {
+        _ if !baseline.is_gated => "it says `gated = false`, so name another baseline too".into(),
         true => format!("if they are new, run `cargo retro bench --record {}`", baseline.name),
         false => "select a program that it has, or compare with another baseline".into(),
     };

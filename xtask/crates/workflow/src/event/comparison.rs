@@ -1,5 +1,7 @@
 //! Costs beside a baseline.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
@@ -59,7 +61,7 @@ pub enum Gate {
     Better,
     /// It grew, within the manifest's tolerance.
     Tolerated,
-    /// It differs, but the metric only informs.
+    /// It differs, but the metric or the baseline only informs.
     Informs,
     /// It grew, is unavailable, or differs under `--exact`.
     Failed,
@@ -89,6 +91,8 @@ pub struct BaselineReport {
     pub commit: Option<String>,
     /// The tool that made the baseline.
     pub recorded_with: Option<String>,
+    /// What was taken off each program's costs before they were compared.
+    pub overhead: BTreeMap<Metric, Amount>,
     /// How many programs were compared with it, or recorded in it.
     pub programs: usize,
     /// Selected programs that it does not have.
