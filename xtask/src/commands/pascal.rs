@@ -1,8 +1,10 @@
 //! `pascal`: the NES Pascal compiler alone, with the original compiler's flags.
 
+use std::num::ParseIntError;
+
 use camino::Utf8PathBuf;
 use retro_workflow::{
-    AssetList, FontSheet, Layouts, PascalAssets, PascalJob, PascalRom, PathOr, SpriteSheet,
+    AssetList, Define, FontSheet, Layouts, PascalAssets, PascalJob, PascalRom, PathOr, SpriteSheet,
     compile_pascal,
 };
 use serde_json::json;
@@ -67,6 +69,16 @@ pub struct Args {
     // The compiler checks this and the pairing of flags, since each mistake has its own code.
     #[arg(long, value_name = "MODE")]
     mirroring: Option<String>,
+    /// A name for {$IFDEF} to find, and a constant (repeatable)
+    #[arg(short = 'd', long = "define", value_name = "NAME[=NUMBER]", value_parser = define)]
+    defines: Vec<(String, Define)>,
+}
+
+fn define(text: &str) -> Result<(String, Define), ParseIntError> {
+    Ok(match text.split_once('=') {
+        Some((name, number)) => (name.into(), Define::Number(number.parse()?)),
+        None => (text.into(), Define::Flag(true)),
+    })
 }
 
 pub fn run(args: Args, format: Format) -> Outcome {
@@ -90,7 +102,7 @@ pub fn run(args: Args, format: Format) -> Outcome {
         sprites,
     };
     let assets = PascalAssets { files, layouts, mirroring: args.mirroring };
-    let job = PascalJob { source: args.source, output: args.output, assets };
+    let job = PascalJob { source: args.source, output: args.output, assets, defines: args.defines };
     match compile_pascal(&job) {
         Ok(PascalRom { sizes, warnings, .. }) => {
             warnings.iter().for_each(|warning| output::print_error(&warning.to_string()));

@@ -10,6 +10,8 @@ pub enum Code {
     BadToken = 1000,
     NoHexDigit = 1002,
     SourceTooLarge = 1003,
+    BadDirective = 1004,
+    BadInclude = 1005,
     UnknownCommand = 2101,
     Syntax = 2102,
     TooDeep = 2103,
@@ -31,6 +33,9 @@ pub enum Code {
     ProcedureValue = 3062,
     NoResult = 3063,
     BadExit = 3064,
+    NotAVariable = 3065,
+    SharedHandle = 3066,
+    BadAbsolute = 3067,
 
     // Setting up, and callbacks.
     NoRun = 3001,
@@ -91,7 +96,6 @@ pub enum Code {
     ColorRange = 4002,
     ByteRange = 4003,
     Mismatch = 4004,
-    ParameterType = 4005,
     PadType = 4006,
     PaletteType = 4007,
     SpriteRange = 4008,
@@ -103,7 +107,6 @@ pub enum Code {
     BadBounds = 4014,
     DuplicateMember = 4015,
     TooManyMembers = 4016,
-    MemberOrder = 4017,
     UnknownMember = 4018,
     DuplicateField = 4019,
     UnknownField = 4020,
@@ -117,6 +120,11 @@ pub enum Code {
     NotConstant = 4028,
     BadCaseLabel = 4029,
     TableLength = 4030,
+    BadString = 4031,
+
+    // Warnings, which do not stop a build.
+    FixedComparison = 9001,
+    SurprisingConstant = 9002,
 
     // The back end.
     CompilerFault = 5002,
@@ -160,8 +168,15 @@ pub enum Code {
     ArtName = 6039,
 }
 
+impl Code {
+    /// Whether a program that gets it still compiles.
+    pub fn is_warning(self) -> bool {
+        self as u16 >= 9000
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "E{}", *self as u16)
+        write!(formatter, "{}{}", if self.is_warning() { 'W' } else { 'E' }, *self as u16)
     }
 }

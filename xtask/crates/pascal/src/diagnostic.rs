@@ -1,7 +1,7 @@
 //! Errors in a user's program, and how they are printed.
 
 pub(crate) use retro_diagnostic::wording::count;
-use retro_diagnostic::{Place, did_you_mean, nearest_within};
+use retro_diagnostic::{did_you_mean, nearest_within};
 
 use crate::{AssetId, Code, Source, Span};
 
@@ -41,10 +41,11 @@ impl Diagnostic {
 
     /// The error with its line of `source`, so that it can be shown without the file.
     pub fn placed(&self, source: &Source) -> retro_diagnostic::Diagnostic {
-        retro_diagnostic::Diagnostic::error(&self.message)
-            .with_code(self.code.to_string())
-            .at(Place::span(source.name(), source.text(), self.span.range()))
-            .with_help(&self.fix)
+        let placed = match self.code.is_warning() {
+            true => retro_diagnostic::Diagnostic::warning(&self.message),
+            false => retro_diagnostic::Diagnostic::error(&self.message),
+        };
+        placed.with_code(self.code.to_string()).at(source.place(self.span)).with_help(&self.fix)
     }
 
     /// The line `CODE path:line:column`, then the message, the source line, a caret and the fix.
@@ -53,7 +54,7 @@ impl Diagnostic {
         let mut placed = self.placed(source);
         // A place leaves out a very long line, which this form always quotes.
         if let Some(place) = &mut placed.place {
-            source.line_text(place.line).clone_into(&mut place.source_line);
+            source.line_text(source.line(self.span)).clone_into(&mut place.source_line);
         }
         placed.render_under_heading()
     }
@@ -97,6 +98,15 @@ impl Errors {
         self.0.iter().any(|each| each.span == span)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Takes back all but the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        self.0.truncate(count);
+    }
+
     pub fn append(&mut self, other: Errors) {
         self.0.extend(other.0);
     }
@@ -128,11 +138,11 @@ impl Errors {
     }
 
     pub fn into_text_order(mut self) -> Vec<Diagnostic> {
-        self.0.sort_by_key(|each| (each.span.file, each.span.start));
+        self.0.sort_by_key(|each| each.span.start);
         self.0
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.0.len() >= MAX_DIAGNOSTICS
     }
 }

@@ -40,4 +40,4 @@ pub use input::{AssetFile, Input, Layouts, Options, ReadError};
 pub use mirroring::{Mirroring, UnknownMirroring};
 pub use output::CodeSpan;
 pub use runtime::Name as RuntimeName;
-pub use source::{FileId, Source, Span};
+pub use source::{Define, Include, Source, Span};

@@ -58,7 +58,7 @@ pub use ownership::ReportFiles;
 pub use project::{Project, Selection, Shard};
 pub use reader::{Input, InputKind};
 pub use retro_diagnostic::{Diagnostic, Diagnostics, Place, Severity};
-pub use retro_pascal::{AssetList, Layouts};
+pub use retro_pascal::{AssetList, Define, Layouts};
 pub use script::BuildScript;
 
 use located::parse_toml;

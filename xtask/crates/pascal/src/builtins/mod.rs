@@ -36,8 +36,10 @@ pub struct Builtin {
 /// What an argument has to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parameter {
-    /// Any expression of this type.
+    /// Any expression of this type; for an integer type, any integer.
     Value(Scalar),
+    /// A string or a character that is known when compiling.
+    Text,
     /// Any `nes_color`, in a builtin that sets a palette.
     PaletteColor,
     /// A fixed 0 to 3; anything else is this error.
@@ -50,7 +52,7 @@ pub enum Parameter {
     Frame,
     /// An animation symbol.
     Animation,
-    /// A `nes_rect` variable that is read.
+    /// A `nes_rect` that is read.
     Rect,
     /// A `nes_rect` variable whose four fields are all written.
     RectOut,

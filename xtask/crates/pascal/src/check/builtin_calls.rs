@@ -2,14 +2,16 @@
 
 use super::Checker;
 use super::expressions::stand_in;
-use super::names::Symbol;
 use super::rules::{self, CallSite, fixed};
 use super::symbols::BUTTONS;
+use super::width::constant;
 use crate::builtins::{BUILTINS, BuiltinId, Effect, Parameter};
 use crate::diagnostic::count;
-use crate::hir::{Argument, BuiltinCall, Element, Expr, ExprKind, RecordId, Scalar, Type};
+use crate::hir::{Argument, BuiltinCall, ExprKind, RecordId, Scalar, Type};
 use crate::syntax::ast::{self, Name};
 use crate::{Code, Span};
+
+const RECT: Type = Type::Record(RecordId::RECT);
 
 impl<'a> Checker<'a> {
     /// Gives nothing for a builtin that acts at compile time.
@@ -67,8 +69,10 @@ impl<'a> Checker<'a> {
         let before_run = self.context.routine.is_none() && !self.outline.has_run;
         let mut arguments = Vec::new();
         if syntax.len() == entry.parameters.len() {
-            let pairs = entry.parameters.iter().zip(syntax);
-            arguments.extend(pairs.map(|(&parameter, syntax)| self.argument(parameter, syntax)));
+            arguments = self.as_one_statement(|checker| {
+                let pairs = entry.parameters.iter().zip(syntax);
+                pairs.map(|(&parameter, syntax)| checker.argument(parameter, syntax)).collect()
+            });
         } else {
             let wanted = count(entry.parameters.len(), "argument");
             let message = format!("`nes.{}` takes {wanted}, not {}", entry.name, syntax.len());
@@ -95,6 +99,7 @@ impl<'a> Checker<'a> {
             Parameter::PaletteIndex(_) => "0..3",
             Parameter::Pad => "1..2",
             Parameter::Button => "nes.button_*",
+            Parameter::Text => "string",
             Parameter::Frame => "frame",
             Parameter::Screen => "screen",
             Parameter::Level => "level",
@@ -111,7 +116,9 @@ impl<'a> Checker<'a> {
             Parameter::PaletteColor => {
                 return self.typed(syntax, Scalar::Color, Code::PaletteType).map(Argument::Value);
             }
-            Parameter::Rect | Parameter::RectOut => return self.rect(syntax),
+            Parameter::Text => return self.text(syntax).map(Argument::Text),
+            Parameter::Rect => return self.aggregate(syntax, RECT).map(Argument::Place),
+            Parameter::RectOut => return self.var_argument(syntax, RECT).map(Argument::Place),
             // The builtin's rule looks it up.
             Parameter::Procedure | Parameter::Asset => return None,
             Parameter::PaletteIndex(code) => self.palette_index(syntax, code)?,
@@ -120,8 +127,7 @@ impl<'a> Checker<'a> {
             Parameter::Frame | Parameter::Animation => self.asset_symbol(syntax, parameter)?,
             Parameter::Screen | Parameter::Level => self.picture_number(syntax, parameter)?,
         };
-        let kind = ExprKind::Constant(number);
-        Some(Argument::Value(Expr { kind, ty: Scalar::Byte, span: syntax.span }))
+        Some(Argument::Value(constant(number.into(), Scalar::Byte, syntax.span)))
     }
 
     fn palette_index(&mut self, syntax: &'a ast::Expr<'a>, code: Code) -> Option<u8> {
@@ -157,23 +163,5 @@ impl<'a> Checker<'a> {
             _ => drop(self.typed(syntax, Scalar::Byte, Code::PadType)?),
         }
         self.errors.report(Code::NotAButton, syntax.span, "this is not a button's name", fix)
-    }
-
-    fn rect(&mut self, syntax: &'a ast::Expr<'a>) -> Option<Argument> {
-        const RECT: Type = Type { element: Element::Record(RecordId::RECT), length: None };
-        if let Some(name) = syntax.as_name() {
-            match self.lookup(name) {
-                Some(Symbol::Variable(variable)) if self.program[variable].ty == RECT => {
-                    return Some(Argument::Rect { variable, span: syntax.span });
-                }
-                Some(Symbol::Invalid) => return None,
-                None => {
-                    return self.undeclared(Code::UnknownName, name, "variable", Symbol::is_value);
-                }
-                Some(_) => {}
-            }
-        }
-        let fix = "name a variable of type `nes_rect`; copy an array element into one first";
-        self.errors.report(Code::Mismatch, syntax.span, "this is not a `nes_rect` variable", fix)
     }
 }

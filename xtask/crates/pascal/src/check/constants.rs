@@ -1,131 +1,226 @@
-//! Numbers, constants, constant arrays and array bounds.
+//! Numbers, named constants, and the bytes of constant arrays and records.
 
 use super::Checker;
 use super::names::{Constant, Symbol};
 use super::symbols::button_mask;
+use super::width::constant;
 use crate::diagnostic::count;
-use crate::hir::{self, BinaryOp, Element, Expr, ExprKind, Operator, Scalar, Table, TableId};
-use crate::syntax::ast::{self, ConstantValue, Name, Prefix};
+use crate::hir::{self, Array, Base, Expr, Place, RecordId, Scalar, Table, TableId, Type};
+use crate::syntax::ast::{self, Initial, Name};
 use crate::{Code, Span};
 
 /// The highest `nes_color`, and the highest `sprite`.
-const LAST_OF_64: i64 = 0x3F;
+pub const LAST_OF_64: i32 = 0x3F;
 
 impl<'a> Checker<'a> {
-    pub(super) fn constant_declaration(
+    pub(super) fn untyped_constant(
         &mut self,
-        constant: &'a ast::Constant<'a>,
+        name: Name<'a>,
+        syntax: &'a ast::Expr<'a>,
     ) -> Option<Symbol> {
-        match &constant.value {
-            ConstantValue::Scalar { ty, value } => self.scalar_constant(constant.name, *ty, value),
-            ConstantValue::Array { bounds, element, values } => {
-                self.table(constant.name, bounds, *element, values)
-            }
+        if self.is_string(syntax) {
+            let text = self.exactly(|checker| checker.text(syntax))?;
+            let ty = self.string_type(text.len());
+            let bytes = self.text_as(text, ty, syntax.span)?;
+            return Some(Symbol::Table(self.new_table(name.text, name.span, ty, bytes)));
         }
+        let value = self.exactly(|checker| checker.infer(syntax))?;
+        let ty = Some(value.ty).filter(|ty| !matches!(ty, Scalar::Byte | Scalar::Exact));
+        let value = self.require_constant(&value)?;
+        Some(self.scalar_constant(name, Constant { ty, value, is_button: false }, syntax))
+    }
+
+    pub(super) fn typed_constant(
+        &mut self,
+        name: Name<'a>,
+        syntax: &'a ast::Type<'a>,
+        initial: &'a Initial<'a>,
+    ) -> Option<Symbol> {
+        if matches!(syntax.innermost().kind, ast::TypeKind::Named(name) if name.key == "string") {
+            self.string_capacity = Some(self.longest_text(initial));
+        }
+        let ty = self.ty(syntax, None, Code::BadType);
+        self.string_capacity = None;
+        let ty = ty?;
+        if ty.scalar().is_none() && self.innermost(ty) == Scalar::Metasprite.into() {
+            let (role, fix) = ("a constant array's elements", "use an array variable");
+            let element = syntax.innermost();
+            return self.refuse_type(Code::ElementType, element, Scalar::Metasprite, role, fix);
+        }
+        let bytes = self.initial_bytes(initial, ty, name)?;
+        Some(match (ty.scalar(), initial.as_value()) {
+            (Some(ty), Some(syntax)) => {
+                self.scalar_constant(name, Constant::typed(ty, ty.read(&bytes)), syntax)
+            }
+            _ => Symbol::Table(self.new_table(name.text, name.span, ty, bytes)),
+        })
     }
 
     fn scalar_constant(
         &mut self,
-        name: Name<'a>,
-        ty: Option<Name<'a>>,
-        syntax: &'a ast::Expr<'a>,
-    ) -> Option<Symbol> {
-        let (ty, value) = match ty {
-            None if let Some(wide) = self.wide_value(syntax) => match u8::try_from(wide) {
-                Ok(value) => (None, value),
-                Err(_) => return Some(Symbol::Wide(wide)),
-            },
-            Some(name) => match self.named_type(name, Code::BadType)? {
-                Element::Scalar(Scalar::Enum(_)) => {
-                    let fix = "leave the type out";
-                    return self.refuse_type(Code::BadType, name, "a constant", fix);
-                }
-                Element::Record(_) => {
-                    let fix = "use a constant per field";
-                    return self.refuse_type(Code::BadType, name, "a constant", fix);
-                }
-                Element::Scalar(ty) => (Some(ty), self.initial_value(syntax, ty)?),
-            },
-            None => {
-                let value = self.infer(syntax)?;
-                (Some(value.ty).filter(|&ty| ty != Scalar::Byte), self.require_constant(&value)?)
-            }
-        };
+        name: Name,
+        constant: Constant,
+        syntax: &ast::Expr<'a>,
+    ) -> Symbol {
+        let Constant { ty, value, .. } = constant;
         if self.context.routine.is_none() {
-            let (name, ty) = (name.text.to_owned(), ty.unwrap_or(Scalar::Byte));
+            let (name, ty) = (name.text.to_owned(), ty.unwrap_or(Scalar::Exact));
             self.program.constants.push(hir::Constant { name, ty, value });
         }
-        let unwrapped = self.unwrapped(syntax).unwrap_or(value.into());
-        let is_button = self.named_button(syntax) == Some(value);
-        Some(Symbol::Constant(Constant { ty, value, unwrapped, is_button }))
+        let is_button = self.named_button(syntax).map(i32::from) == Some(value);
+        Symbol::Constant(Constant { is_button, ..constant })
     }
 
-    fn table(
-        &mut self,
-        name: Name<'a>,
-        bounds: &'a ast::Bounds<'a>,
-        element: Name<'a>,
-        values: &'a [ast::Expr<'a>],
-    ) -> Option<Symbol> {
-        let length = self.array_length(bounds);
-        let element = match self.named_type(element, Code::BadType)? {
-            Element::Record(_) | Element::Scalar(Scalar::Metasprite) => {
-                let fix = "use constant arrays of numbers, booleans or members";
-                let role = "a constant array's elements";
-                return self.refuse_type(Code::ElementType, element, role, fix);
+    fn new_table(&mut self, name: &str, span: Span, ty: Type, bytes: Vec<u8>) -> TableId {
+        let (name, owner) = (name.to_owned(), self.context.routine);
+        self.program.tables.push(Table { name, span, owner, ty, bytes });
+        TableId(self.program.tables.len() - 1)
+    }
+
+    /// A place in ROM that holds `bytes`. Equal ones share it.
+    pub(super) fn unnamed_table(&mut self, ty: Type, bytes: Vec<u8>, span: Span) -> Place {
+        let key = (ty, bytes);
+        let table = match self.unnamed_tables.get(&key) {
+            Some(&table) => table,
+            None => {
+                self.new_table(&format!("_{}", self.unnamed_tables.len()), span, ty, key.1.clone())
             }
-            Element::Scalar(scalar) => scalar,
         };
-        let values: Vec<_> =
-            values.iter().map(|value| self.initial_value(value, element)).collect();
-        if length? != values.len() {
-            let (wanted, given) = (count(length?, "element"), count(values.len(), "value"));
+        self.unnamed_tables.insert(key, table);
+        Place { base: Base::Table(table), indexes: Vec::new(), offset: 0, ty, span }
+    }
+
+    /// The bytes of a value of type `ty`, in the declaration of `name`.
+    pub(super) fn initial_bytes(
+        &mut self,
+        initial: &'a Initial<'a>,
+        ty: Type,
+        name: Name<'a>,
+    ) -> Option<Vec<u8>> {
+        let (message, fix) = match (ty, initial, initial.as_value()) {
+            (.., Some(value)) if let Some(scalar) = ty.scalar() => {
+                let value = self.exactly(|checker| checker.initial_value(value, ty, scalar))?;
+                return Some(scalar.bytes(value).collect());
+            }
+            (.., Some(value)) if self.holds_text(ty) && self.is_text(value) => {
+                let text = self.exactly(|checker| checker.text(value))?;
+                return self.text_as(text, ty, value.span);
+            }
+            (Type::Array(array), Initial::List(_, values), _) if !self.program[array].is_string => {
+                return self.element_bytes(self.program[array].clone(), values, name);
+            }
+            (Type::Record(record), Initial::Fields(_, values), _) => {
+                return self.field_bytes(record, values);
+            }
+            (.., Some(value)) if self.names_table(value) => {
+                let place = self.exactly(|checker| checker.aggregate(value, ty))?;
+                return Some(self.constant_bytes(&place, value.span)?.to_vec());
+            }
+            _ if self.holds_text(ty) => ("a string", "write it between single quotes"),
+            (Type::Array(_), ..) => ("an array", "list the elements, as in `(1, 2, 3)`"),
+            (Type::Record(_), ..) => ("a record", "name the fields, as in `(X: 1; Y: 2)`"),
+            _ => ("one value", "remove the list, or make the type an array"),
+        };
+        self.errors.report(Code::Mismatch, initial.span(), format!("expected {message} here"), fix)
+    }
+
+    fn names_table(&self, syntax: &ast::Expr<'a>) -> bool {
+        let symbol = syntax.as_place().and_then(|place| self.lookup(place.name));
+        matches!(symbol, Some(Symbol::Table(_) | Symbol::Invalid))
+    }
+
+    /// What a place holds, if that is known when compiling.
+    pub(super) fn constant_bytes(&mut self, place: &Place, span: Span) -> Option<&[u8]> {
+        let (Base::Table(table), []) = (place.base, &place.indexes[..]) else {
+            return self.not_constant(span);
+        };
+        Some(&self.program[table].bytes[place.offset.into()..][..self.program.size_of(place.ty)])
+    }
+
+    fn element_bytes(
+        &mut self,
+        array: Array,
+        values: &'a [Initial<'a>],
+        name: Name<'a>,
+    ) -> Option<Vec<u8>> {
+        if array.length() != values.len() {
+            let (wanted, given) = (count(array.length(), "element"), count(values.len(), "value"));
             let message = format!("`{}` has {wanted} but {given}", name.text);
             let fix = "give one value for each element";
             return self.errors.report(Code::TableLength, name.span, message, fix);
         }
-        let values = values.into_iter().collect::<Option<_>>()?;
-        let (name, span, owner) = (name.text.to_owned(), name.span, self.context.routine);
-        self.program.tables.push(Table { name, span, owner, element, values });
-        Some(Symbol::Table(TableId(self.program.tables.len() - 1)))
+        let elements = values.iter().map(|value| {
+            // A mistake in the length of a row is shown at the row.
+            self.initial_bytes(value, array.element, Name { span: value.span(), ..name })
+        });
+        Some(Vec::from_iter(elements).into_iter().collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    /// A field that is left out is zero.
+    fn field_bytes(
+        &mut self,
+        record: RecordId,
+        values: &'a [(Name<'a>, Initial<'a>)],
+    ) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; self.program[record].size];
+        let mut given = Vec::new();
+        for (name, value) in values {
+            let (offset, ty) = self.field(record, *name)?;
+            if given.contains(&offset) {
+                let message = format!("`{}` has been given a value already", name.text);
+                return self.errors.report(Code::DuplicateField, name.span, message, "remove one");
+            }
+            given.push(offset);
+            let value = self.initial_bytes(value, ty, *name)?;
+            bytes[offset..][..value.len()].copy_from_slice(&value);
+        }
+        Some(bytes)
     }
 
     /// In a declaration, a colour or a slot may be computed from numbers.
-    fn initial_value(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<u8> {
+    fn initial_value(
+        &mut self,
+        syntax: &'a ast::Expr<'a>,
+        ty: Type,
+        scalar: Scalar,
+    ) -> Option<i32> {
         let is_computed = matches!(syntax.kind, ast::ExprKind::Binary(..));
-        let value = if is_computed
-            && !matches!(ty, Scalar::Boolean | Scalar::Enum(_))
-            && let Some(wide) = self.wide_value(syntax)
-        {
-            self.number_as(wide.try_into().unwrap_or(u32::MAX), ty, syntax.span)?
-        } else if is_computed && matches!(ty, Scalar::Color | Scalar::Sprite) {
-            let number = self.value(syntax, Scalar::Byte)?;
+        let value = if is_computed && !scalar.is_countable() {
+            let number = self.integer(syntax, Code::Mismatch)?;
             let number = self.require_constant(&number)?;
-            self.number_as(number.into(), ty, syntax.span)?
+            self.number_as(number, scalar, syntax.span)?
         } else {
             self.value(syntax, ty)?
         };
         let value = self.require_constant(&value)?;
-        if ty == Scalar::Sprite {
-            self.program.sprite_slots.insert(value);
+        if scalar == Scalar::Sprite {
+            self.program.sprite_slots.insert(value as u8);
         }
         Some(value)
     }
 
-    pub(super) fn require_constant(&mut self, value: &Expr) -> Option<u8> {
+    /// The value of a constant expression of type `ty`.
+    pub(super) fn constant_value(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<i32> {
+        let value = self.exactly(|checker| checker.typed(syntax, ty, Code::Mismatch))?;
+        self.require_constant(&value)
+    }
+
+    pub(super) fn require_constant(&mut self, value: &Expr) -> Option<i32> {
+        value.constant().or_else(|| self.not_constant(value.span))
+    }
+
+    fn not_constant<T>(&mut self, span: Span) -> Option<T> {
         let fix = "use only numbers, constants, members and operators";
-        value.constant().or_else(|| {
-            self.errors.report(Code::NotConstant, value.span, "this is not constant", fix)
-        })
+        self.errors.report(Code::NotConstant, span, "this is not constant", fix)
     }
 
     /// The value of a literal or an untyped constant.
-    pub(super) fn number(&self, syntax: &ast::Expr<'a>) -> Option<u32> {
+    pub(super) fn number(&self, syntax: &ast::Expr<'a>) -> Option<i32> {
         if let ast::ExprKind::Number(number) = syntax.kind {
-            return Some(number);
+            return Some(number.try_into().unwrap_or(i32::MAX));
         }
         match self.lookup(syntax.as_name()?)? {
-            Symbol::Constant(Constant { ty: None, value, .. }) => Some(value.into()),
+            Symbol::Constant(Constant { ty: None, value, .. }) => Some(value),
             _ => None,
         }
     }
@@ -136,102 +231,56 @@ impl<'a> Checker<'a> {
             return button_mask(owner, member);
         }
         match self.lookup(syntax.as_name()?)? {
-            Symbol::Constant(Constant { is_button: true, value, .. }) => Some(value),
+            Symbol::Constant(Constant { is_button: true, value, .. }) => Some(value as u8),
             _ => None,
         }
     }
 
-    /// Gives a number the type `ty`, which must be one that numbers can have.
-    pub(super) fn number_as(&mut self, number: u32, ty: Scalar, span: Span) -> Option<Expr> {
-        let (code, last) = match ty {
-            Scalar::Color => (Code::ColorRange, LAST_OF_64),
-            Scalar::Sprite => (Code::SpriteRange, LAST_OF_64),
-            Scalar::Metasprite => {
-                let fix = "get one from `nes.metasprite_create`";
-                let message = "a number is not a `metasprite`";
-                return self.errors.report(Code::NumericMetasprite, span, message, fix);
+    /// Makes a number a colour or a handle.
+    pub(super) fn number_as(&mut self, number: i32, ty: Scalar, span: Span) -> Option<Expr> {
+        if ty == Scalar::Metasprite {
+            let fix = "get one from `nes.metasprite_create`";
+            let message = "a number is not a `metasprite`";
+            return self.errors.report(Code::NumericMetasprite, span, message, fix);
+        }
+        if !(0..=LAST_OF_64).contains(&number) {
+            let code = if ty == Scalar::Color { Code::ColorRange } else { Code::SpriteRange };
+            let message = format!("this number does not fit in a {}", self.type_name(ty));
+            let fix = format!("use 0 to {LAST_OF_64} (`${LAST_OF_64:02X}`)");
+            return self.errors.report(code, span, message, fix);
+        }
+        Some(constant(number, ty, span))
+    }
+
+    /// Refuses a constant that converting to the integer type `ty` would change. A negative one may
+    /// go in an unsigned type, where adding it subtracts.
+    pub(super) fn fit(&mut self, value: Expr, ty: Scalar, syntax: &ast::Expr<'a>) -> Option<Expr> {
+        let Some(number) = value.constant() else { return Some(value) };
+        let (lowest, highest) = ty.capacity().into_inner();
+        if (if ty.is_signed() { lowest } else { !highest }..=highest).contains(&number) {
+            return Some(constant(number, ty, value.span));
+        }
+        let (room, fix) = match Scalar::holding(number, number) {
+            _ if ty == Scalar::Exact => ("16 bits".to_owned(), String::new()),
+            None => (format!("a {}", self.type_name(ty)), String::new()),
+            Some(wider) => {
+                (format!("a {}", self.type_name(ty)), format!(", or a {}", self.type_name(wider)))
             }
-            _ => (Code::ByteRange, *ty.capacity().end()),
         };
-        if i64::from(number) > last {
-            let message = format!("this number is too large for a {}", self.type_name(ty));
-            return self.errors.report(
-                code,
-                span,
-                message,
-                format!("use 0 to {last} (`${last:02X}`)"),
-            );
-        }
-        Some(Expr { kind: ExprKind::Constant(number as u8), ty, span })
+        let span = self.operand_above(highest, syntax).unwrap_or(syntax.span);
+        let message = format!("this comes to {number}, which does not fit in {room}");
+        self.errors.report(
+            Code::ByteRange,
+            span,
+            message,
+            format!("use {lowest} to {highest}{fix}"),
+        )
     }
 
-    pub(super) fn array_length(&mut self, bounds: &'a ast::Bounds<'a>) -> Option<usize> {
-        let (lower, upper) = (self.bound(&bounds.lower), self.bound(&bounds.upper));
-        if lower? != 0 {
-            let fix = "start at 0: `array[0..7]` has 8 elements";
-            let message = "the lower bound is not 0";
-            return self.errors.report(Code::BadBounds, bounds.lower.span, message, fix);
-        }
-        let Ok(upper) = u8::try_from(upper?) else {
-            let fix = "an array has 1 to 256 elements; split a longer one";
-            let message = "the upper bound is not 0 to 255";
-            return self.errors.report(Code::BadBounds, bounds.upper.span, message, fix);
-        };
-        Some(usize::from(upper) + 1)
-    }
-
-    /// A bound does not wrap, or `array[0..20 * 20]` would quietly be too short.
-    fn bound(&mut self, syntax: &'a ast::Expr<'a>) -> Option<i64> {
-        self.unwrapped(syntax).or_else(|| {
-            let value = self.value(syntax, Scalar::Byte)?;
-            self.require_constant(&value).map(i64::from)
-        })
-    }
-
-    /// The value of arithmetic with an operand that is too large for a byte, as in `256 div 8`.
-    fn wide_value(&self, syntax: &ast::Expr<'a>) -> Option<i64> {
-        self.unwrapped(syntax).filter(|_| self.has_wide_operand(syntax))
-    }
-
-    fn has_wide_operand(&self, syntax: &ast::Expr<'a>) -> bool {
-        match (&syntax.kind, syntax.as_name()) {
-            (ast::ExprKind::Number(number), _) => *number > u8::MAX.into(),
-            (_, Some(name)) => matches!(self.lookup(name), Some(Symbol::Wide(_))),
-            (kind, None) => kind.children().any(|child| self.has_wide_operand(child)),
-        }
-    }
-
-    /// The value in plain integers, of arithmetic on numbers and `byte` constants.
-    fn unwrapped(&self, syntax: &ast::Expr<'a>) -> Option<i64> {
-        match &syntax.kind {
-            ast::ExprKind::Number(number) => (*number < u32::MAX).then_some((*number).into()),
-            ast::ExprKind::Unary(Prefix::Plus, operand) => self.unwrapped(operand),
-            ast::ExprKind::Unary(Prefix::Minus, operand) => {
-                Some(self.unwrapped(operand)?.saturating_neg())
-            }
-            ast::ExprKind::Binary(BinaryOp::Arithmetic(operator), left, right) => {
-                let (left, right) = (self.unwrapped(left)?, self.unwrapped(right)?);
-                let power = || Some(2_i64.saturating_pow(right.try_into().ok()?));
-                match operator {
-                    Operator::Add => Some(left.saturating_add(right)),
-                    Operator::Subtract => Some(left.saturating_sub(right)),
-                    Operator::Multiply => Some(left.saturating_mul(right)),
-                    Operator::Divide => left.checked_div(right),
-                    Operator::Remainder => left.checked_rem(right),
-                    Operator::ShiftLeft => Some(left.saturating_mul(power()?)),
-                    Operator::ShiftRight => Some(left / power()?),
-                    Operator::And => Some(left & right),
-                    Operator::Or => Some(left | right),
-                    Operator::Xor => Some(left ^ right),
-                }
-            }
-            _ => match self.lookup(syntax.as_name()?)? {
-                Symbol::Constant(Constant { ty: None | Some(Scalar::Byte), unwrapped, .. }) => {
-                    Some(unwrapped)
-                }
-                Symbol::Wide(value) => Some(value),
-                _ => None,
-            },
+    fn operand_above(&self, highest: i32, syntax: &ast::Expr<'a>) -> Option<Span> {
+        match self.number(syntax) {
+            Some(number) => (number > highest).then_some(syntax.span),
+            None => syntax.kind.children().find_map(|child| self.operand_above(highest, child)),
         }
     }
 }

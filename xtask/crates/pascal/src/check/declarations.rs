@@ -1,24 +1,24 @@
-//! Types, variables and routines.
+//! Sections of declarations, variables and routines.
 
 use rustc_hash::FxHashSet;
 
-use super::names::{BUILTIN_TYPES, Constant, Symbol};
+use super::names::Symbol;
+use super::types::MAX_TEXT;
+use super::width::constant;
 use super::{Checker, Context};
 use crate::hir::*;
-use crate::syntax::ast::{self, Name};
+use crate::syntax::ast::{self, Declaration, Name, Passing, Storage, TypeKind};
 use crate::{Code, Span};
 
 /// The most variables in a program, counting parameters, locals and function results.
 const MAX_VARIABLES: usize = 16_384;
-/// Members are numbered, and fields are reached, by one byte.
-const MAX_MEMBERS: usize = 256;
 
 /// What a call needs to know. A type with an error in it is `None`.
 #[derive(Clone)]
 pub struct Signature {
-    pub parameters: Vec<Option<Scalar>>,
+    pub parameters: Vec<(Passing, Option<Type>)>,
     /// Present for a function.
-    pub result: Option<Option<Scalar>>,
+    pub result: Option<Option<Type>>,
 }
 
 impl<'a> Checker<'a> {
@@ -27,37 +27,27 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_globals(&mut self) {
         let tree = self.tree;
         self.declare_rect();
-        for declaration in &tree.enums {
-            self.declare_enum(declaration);
-        }
-        for (index, record) in tree.records.iter().enumerate() {
-            let ty = Symbol::Type(Element::Record(RecordId(index + 1)));
-            self.declare(record.name, record.name.span, ty);
-        }
-        let constants = tree.globals.constants.iter().map(|constant| constant.name);
-        for name in constants.chain(names(&tree.globals.variables)) {
-            self.declare(name, name.span, Symbol::Pending);
+        let mut ranked = Vec::from_iter(&tree.globals);
+        ranked.sort_by_key(|declaration| match declaration {
+            Declaration::Type(..) => usize::from(!is_enum(declaration)),
+            Declaration::Constant(..) | Declaration::TypedConstant(..) => 2,
+            Declaration::Variables(..) => 3,
+        });
+        for declaration in ranked {
+            for &name in declaration.names() {
+                self.declare(name, name.span, Symbol::Pending);
+            }
+            // An enumeration needs nothing else, so it may be used above its declaration.
+            if is_enum(declaration) {
+                self.declaration(declaration);
+            }
         }
         for functions in [false, true] {
             for routine in tree.routines.iter().filter(|each| each.result.is_some() == functions) {
                 self.declare(routine.name, routine.keyword, Symbol::Pending);
             }
         }
-
-        for record in &tree.records {
-            self.define_record(record);
-        }
-        for constant in &tree.globals.constants {
-            let symbol = self.constant_declaration(constant);
-            self.define(constant.name, symbol);
-        }
-        for group in &tree.globals.variables {
-            let ty = self.variable_type(&group.ty);
-            for &name in &group.names {
-                let variable = self.new_variable(name, VariableKind::Global, ty);
-                self.define(name, variable.map(Symbol::Variable));
-            }
-        }
+        self.sections(&Vec::from_iter(tree.globals.iter().filter(|each| !is_enum(each))));
         for (index, routine) in tree.routines.iter().enumerate() {
             let signature = self.signature(routine);
             self.signatures.push(signature);
@@ -65,183 +55,181 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn declare_rect(&mut self) {
-        let name = Name { text: "nes_rect", key: "nes_rect", span: Span::default() };
-        let mut rect = Record { name: name.text.to_owned(), fields: Vec::new() };
-        ["X", "Y", "Width", "Height"].iter().for_each(|field| rect.add_field(field, Scalar::Byte));
-        self.program.records.push(rect);
-        self.declare(name, name.span, Symbol::Type(Element::Record(RecordId::RECT)));
-    }
-
-    fn declare_enum(&mut self, declaration: &'a ast::Enum<'a>) {
-        let ast::Enum { name, members } = declaration;
-        let ty = Scalar::Enum(EnumId(self.program.enums.len()));
-        self.declare(*name, name.span, Symbol::Type(Element::Scalar(ty)));
-        if members.len() > MAX_MEMBERS {
-            let message = format!("`{}` has {} members", name.text, members.len());
-            let fix = format!("keep to {MAX_MEMBERS}");
-            self.errors.add(Code::TooManyMembers, name.span, message, fix);
-        }
-        let mut seen = FxHashSet::default();
-        for (value, &member) in members.iter().enumerate() {
-            if !seen.insert(member.key) {
-                let message = format!("`{}` is already a member of `{}`", member.text, name.text);
-                self.errors.add(Code::DuplicateMember, member.span, message, "remove or rename it");
-            } else if members.len() > MAX_MEMBERS {
-                self.declare(member, member.span, Symbol::Invalid);
-            } else {
-                let constant = Constant::typed(ty, value as u8);
-                self.declare(member, member.span, Symbol::Constant(constant));
-            }
-        }
-        let members = members.iter().map(|member| member.text.to_owned()).collect();
-        self.program.enums.push(Enum { name: name.text.to_owned(), members });
-    }
-
-    /// A record with an error in it becomes invalid, and so do the variables of that type.
-    fn define_record(&mut self, record: &'a ast::Record<'a>) {
-        let mut defined = Record { name: record.name.text.to_owned(), fields: Vec::new() };
-        let mut seen = FxHashSet::default();
-        for group in &record.fields {
-            let ty = self.field_type(&group.ty, record.name);
-            for name in &group.names {
-                if !seen.insert(name.key) {
-                    let message = format!("`{}` is already a field of this record", name.text);
-                    let fix = "remove or rename it";
-                    self.errors.add(Code::DuplicateField, name.span, message, fix);
-                } else if seen.len() == MAX_MEMBERS + 1 {
-                    let message = format!("a record has at most {MAX_MEMBERS} fields");
-                    self.errors.add(Code::RecordSize, name.span, message, "split it in two");
-                } else if let Some(ty) = ty {
-                    defined.add_field(name.text, ty);
+    /// Goes in text order, except that a variable waits for the types and constants that it needs.
+    fn sections(&mut self, declarations: &[&'a Declaration<'a>]) {
+        let is_variable = |each: &&&Declaration| matches!(each, Declaration::Variables(..));
+        let others = declarations.iter().filter(|each| !is_variable(each));
+        let mut to_come = FxHashSet::from_iter(others.map(|each| each.names()[0].key));
+        let mut waiting = Vec::new();
+        for &declaration in declarations {
+            let is_to_come = |name: Name| to_come.contains(name.key);
+            match declaration {
+                Declaration::Variables(group, storage)
+                    if group.ty.mentions(&is_to_come)
+                        || matches!(storage, Storage::Absolute(at) if at.mentions(&is_to_come)) =>
+                {
+                    to_come.extend(group.names.iter().map(|name| name.key));
+                    waiting.push(declaration);
+                }
+                _ => {
+                    self.declaration(declaration);
+                    to_come.remove(declaration.names()[0].key);
                 }
             }
         }
-        if seen.is_empty() {
-            let message = format!("`{}` has no fields", record.name.text);
-            let fix = "add one, such as `X: byte;`";
-            self.errors.add(Code::RecordSize, record.name.span, message, fix);
-        }
-        if defined.fields.is_empty() || defined.fields.len() != seen.len() {
-            self.globals.insert(record.name.key, (record.name, Symbol::Invalid));
-        }
-        self.program.records.push(defined);
+        waiting.into_iter().for_each(|declaration| self.declaration(declaration));
     }
 
-    fn field_type(&mut self, ty: &'a ast::Type<'a>, record: Name<'a>) -> Option<Scalar> {
-        let fix = "use `byte`, `boolean` or an enumeration";
-        if ty.bounds.is_some() {
-            return self.errors.report(Code::FieldType, ty.span, "a field cannot be an array", fix);
-        }
-        match self.named_type(ty.element, Code::FieldType)? {
-            Element::Scalar(ty @ (Scalar::Byte | Scalar::Boolean | Scalar::Enum(_))) => Some(ty),
-            _ if ty.element.key == record.key => {
-                let message = "a record cannot hold itself";
-                self.errors.report(Code::RecursiveRecord, ty.span, message, fix)
+    fn declaration(&mut self, declaration: &'a Declaration<'a>) {
+        let (name, symbol) = match declaration {
+            Declaration::Type(name, syntax) => {
+                self.declaring = Some(name.key);
+                let ty = self.ty(syntax, Some(*name), Code::BadType);
+                self.declaring = None;
+                (name, ty.map(Symbol::Type))
             }
-            _ => self.refuse_type(Code::FieldType, ty.element, "a field", fix),
-        }
-    }
-
-    /// The type called `name`; if there is none, that is the error `code`.
-    pub(super) fn named_type(&mut self, name: Name<'a>, code: Code) -> Option<Element> {
-        if let Some(&(_, scalar)) = BUILTIN_TYPES.iter().find(|(key, _)| *key == name.key) {
-            return Some(Element::Scalar(scalar));
-        }
-        match self.global(name) {
-            Some(Symbol::Type(element)) => Some(element),
-            Some(Symbol::Invalid) => None,
-            _ => {
-                let declared = self.spellings(|symbol| matches!(symbol, Symbol::Type(_)));
-                let types = declared.chain(BUILTIN_TYPES.map(|(name, _)| name));
-                let fix =
-                    self.errors.did_you_mean(name.text, types, "the type of numbers is `byte`");
-                self.errors.report(
-                    code,
-                    name.span,
-                    format!("there is no type `{}`", name.text),
-                    fix,
-                )
+            Declaration::Constant(name, value) => (name, self.untyped_constant(*name, value)),
+            Declaration::TypedConstant(name, ty, value) => {
+                (name, self.typed_constant(*name, ty, value))
             }
-        }
-    }
-
-    pub(super) fn refuse_type<T>(
-        &mut self,
-        code: Code,
-        ty: Name,
-        role: &str,
-        fix: &str,
-    ) -> Option<T> {
-        self.errors.report(code, ty.span, format!("{role} cannot have type `{}`", ty.text), fix)
-    }
-
-    fn variable_type(&mut self, ty: &'a ast::Type<'a>) -> Option<Type> {
-        let element = self.named_type(ty.element, Code::BadType);
-        let Some(bounds) = &ty.bounds else {
-            return Some(Type { element: element?, length: None });
+            Declaration::Variables(group, storage) => return self.variables(group, storage),
         };
-        let length = self.array_length(bounds);
-        if element? == Element::Scalar(Scalar::Color) {
-            let fix = "use a constant array, or a variable for each colour";
-            let role = "an array variable's elements";
-            return self.refuse_type(Code::ElementType, ty.element, role, fix);
-        }
-        Some(Type { element: element?, length: Some(length?) })
+        self.define(*name, symbol);
     }
 
-    fn new_variable(
-        &mut self,
-        name: Name,
-        kind: VariableKind,
-        ty: Option<Type>,
-    ) -> Option<VariableId> {
-        let (ty, id) = (ty?, VariableId(self.program.variables.len()));
+    fn variables(&mut self, group: &'a ast::Group<'a>, storage: &'a Storage<'a>) {
+        let ty = self.variable_type(&group.ty);
+        let kind = self.context.routine.map_or(VariableKind::Global, VariableKind::Local);
+        let mut initial = None;
+        let kind = match storage {
+            Storage::Plain => Some(kind),
+            Storage::Initial(value) => {
+                initial = ty.and_then(|ty| self.initial_bytes(value, ty, group.names[0]));
+                initial.as_ref().and(Some(kind))
+            }
+            Storage::Absolute(at) => match at.as_name().and_then(|name| self.lookup(name)) {
+                Some(Symbol::Variable(other) | Symbol::Alias(other, _)) => {
+                    let alias = ty.and_then(|ty| self.alias(other, ty, at.span));
+                    return group.names.iter().for_each(|&name| self.define(name, alias));
+                }
+                _ => ty.and_then(|ty| self.address(at, ty)).map(VariableKind::Absolute),
+            },
+        };
+        for &name in &group.names {
+            let variable = kind.zip(ty).map(|(kind, ty)| self.new_variable(name, kind, ty));
+            self.define(name, variable.map(Symbol::Variable));
+            if let Some((variable, bytes)) = variable.zip(initial.clone()) {
+                self.give_initial_value(variable, bytes);
+            }
+        }
+    }
+
+    /// A local gets its value afresh at each call.
+    fn give_initial_value(&mut self, variable: VariableId, bytes: Vec<u8>) {
+        let Variable { kind, ty, span, .. } = self.program[variable];
+        if kind == VariableKind::Global {
+            return self.program.variables[variable.0].initial = Some(bytes);
+        }
+        let place = self.whole(variable, span);
+        let kind = match ty.scalar() {
+            Some(ty) => StatementKind::Assign { place, value: constant(ty.read(&bytes), ty, span) },
+            None => StatementKind::Copy { to: place, from: self.unnamed_table(ty, bytes, span) },
+        };
+        self.open_with(kind, span);
+    }
+
+    fn open_with(&mut self, kind: StatementKind, span: Span) {
+        self.context.opening.push(Statement { kind, span, line: self.source.line(span) });
+    }
+
+    fn alias(&mut self, other: VariableId, ty: Type, at: Span) -> Option<Symbol> {
+        let (size, Variable { name, size: room, .. }) =
+            (self.program.size_of(ty), &self.program[other]);
+        if size > *room {
+            let message = format!("this variable takes {size} bytes, and `{name}` only {room}");
+            let fix = "declare the larger one first, and lay the smaller one over it";
+            return self.errors.report(Code::BadAbsolute, at, message, fix);
+        }
+        Some(Symbol::Alias(other, ty))
+    }
+
+    fn address(&mut self, syntax: &'a ast::Expr<'a>, ty: Type) -> Option<u16> {
+        let first = self.constant_value(syntax, Scalar::Word)?;
+        let last = first + self.program.size_of(ty) as i32 - 1;
+        let touches = |start, end| first <= end && last >= start;
+        let (problem, fix) = if touches(0x100, 0x1FF) {
+            ("lie in the stack, at `$0100` to `$01FF`", "choose another address")
+        } else if touches(0x800, 0x1FFF) {
+            ("lie in a mirror of RAM", "RAM ends at `$07FF`: choose a lower address")
+        } else if last > 0xFFFF {
+            ("end past `$FFFF`", "choose a lower address")
+        } else {
+            return Some(first as u16);
+        };
+        let message = format!("this variable would {problem}");
+        self.errors.report(Code::BadAbsolute, syntax.span, message, fix)
+    }
+
+    fn variable_type(&mut self, syntax: &'a ast::Type<'a>) -> Option<Type> {
+        let ty = self.ty(syntax, None, Code::BadType)?;
+        if ty.scalar().is_none() && self.innermost(ty) == Scalar::Color.into() {
+            let fix = "use a constant array, or keep bytes and cast each with `nes_color(...)`";
+            let role = "an array variable's elements";
+            return self.refuse_type(
+                Code::ElementType,
+                syntax.innermost(),
+                Scalar::Color,
+                role,
+                fix,
+            );
+        }
+        Some(ty)
+    }
+
+    pub(super) fn new_variable(&mut self, name: Name, kind: VariableKind, ty: Type) -> VariableId {
+        let id = VariableId(self.program.variables.len());
         if id.0 == MAX_VARIABLES {
             self.assignments_known = false;
             let message = format!("the program has more than {MAX_VARIABLES} variables");
             let fix = "the NES has 2,048 bytes of RAM: use fewer";
             self.errors.add(Code::RamFull, name.span, message, fix);
         }
-        let size = self.program.size_of(ty.element) * ty.length.unwrap_or(1);
+        if matches!(kind, VariableKind::Local(_)) {
+            self.context.locals.push(id);
+        }
+        let size = self.program.size_of(ty);
         let (name, span) = (name.text.to_owned(), name.span);
-        self.program.variables.push(Variable { name, span, kind, ty, size });
-        Some(id)
+        self.program.variables.push(Variable { name, span, kind, ty, size, initial: None });
+        id
     }
 
     fn signature(&mut self, routine: &'a ast::Routine<'a>) -> Signature {
         let mut parameters = Vec::new();
-        for group in &routine.parameters {
-            let ty = self.parameter_type(group.ty.element);
-            parameters.extend(group.names.iter().map(|_| ty));
+        for (passing, group) in &routine.parameters {
+            let ty = self.parameter_type(&group.ty, *passing);
+            // A copy would take 256 bytes.
+            let is_any_string = ty.is_some_and(|ty| self.is_any_string(ty));
+            let passing =
+                if is_any_string && *passing == Passing::Value { Passing::Const } else { *passing };
+            parameters.extend(group.names.iter().map(|_| (passing, ty)));
         }
         Signature { parameters, result: routine.result.as_ref().map(|ty| self.result_type(ty)) }
     }
 
-    fn parameter_type(&mut self, ty: Name<'a>) -> Option<Scalar> {
-        match self.named_type(ty, Code::BadType)? {
-            Element::Record(_) => {
-                let fix = "pass its fields, or an array index";
-                self.refuse_type(Code::BadType, ty, "a parameter", fix)
-            }
-            Element::Scalar(Scalar::Color) => {
-                let fix = "use a global `nes_color` variable";
-                self.refuse_type(Code::ParameterType, ty, "a parameter", fix)
-            }
-            Element::Scalar(scalar) => Some(scalar),
-        }
+    fn parameter_type(&mut self, syntax: &'a ast::Type<'a>, passing: Passing) -> Option<Type> {
+        self.string_capacity = (passing != Passing::Var).then_some(MAX_TEXT);
+        let ty = self.ty(syntax, None, Code::BadType);
+        self.string_capacity = None;
+        ty
     }
 
-    fn result_type(&mut self, ty: &'a ast::Type<'a>) -> Option<Scalar> {
-        let fix = "return a `byte` or a `boolean`, or assign a global variable";
-        if ty.bounds.is_some() {
-            let message = "a function cannot return an array";
-            return self.errors.report(Code::ResultType, ty.span, message, fix);
+    fn result_type(&mut self, syntax: &'a ast::Type<'a>) -> Option<Type> {
+        let ty = self.ty(syntax, None, Code::BadType)?;
+        if ty.scalar().is_some_and(|ty| ty.is_countable() || ty == Scalar::Color) {
+            return Some(ty);
         }
-        match self.named_type(ty.element, Code::BadType)? {
-            Element::Scalar(scalar @ (Scalar::Byte | Scalar::Boolean)) => Some(scalar),
-            _ => self.refuse_type(Code::ResultType, ty.element, "a function's result", fix),
-        }
+        let fix = "give it back through a `var` parameter";
+        self.refuse_type(Code::ResultType, syntax, ty, "a function's result", fix)
     }
 
     /// Checks a routine's own declarations and its body.
@@ -249,61 +237,66 @@ impl<'a> Checker<'a> {
         self.context.routine = Some(id);
         let signature = self.signatures[id.0].clone();
         let result = signature.result.and_then(|ty| {
-            self.local_variable(routine.name, VariableKind::Result(id), ty.map(Type::from))
+            let result = ty.map(|ty| self.new_variable(routine.name, VariableKind::Result(id), ty));
+            self.define(routine.name, result.map(Symbol::Variable));
+            result
         });
-        let mut parameters = Vec::new();
-        for (name, ty) in names(&routine.parameters).zip(signature.parameters) {
-            if let (Some(&(global, _)), None) =
-                (self.globals.get(name.key), self.locals.get(name.key))
-            {
-                self.report_clash(name, name.span, global);
-            }
-            parameters.extend(self.local_variable(
-                name,
-                VariableKind::Parameter(id),
-                ty.map(Type::from),
-            ));
-        }
-        for constant in &routine.locals.constants {
-            let symbol = self.constant_declaration(constant).unwrap_or(Symbol::Invalid);
-            self.declare(constant.name, constant.name.span, symbol);
-        }
-        let mut locals = Vec::new();
-        for group in &routine.locals.variables {
-            let ty = self.variable_type(&group.ty);
-            for &name in &group.names {
-                locals.extend(self.local_variable(name, VariableKind::Local(id), ty));
-            }
-        }
+        let names = routine.parameters.iter().flat_map(|(_, group)| &group.names);
+        let parameters = (names.zip(signature.parameters))
+            .filter_map(|(&name, (passing, ty))| self.parameter(id, name, passing, ty))
+            .collect();
         self.program.routines.push(Routine {
             name: routine.name.text.to_owned(),
             span: routine.keyword,
             end: routine.end,
             parameters,
-            locals,
+            locals: Vec::new(),
             result,
             callees: Vec::new(),
             body: Vec::new(),
         });
-        self.program.routines[id.0].body = self.block(&routine.body);
-        self.context = Context::default();
+        self.sections(&Vec::from_iter(&routine.locals));
+        let statements = self.block(&routine.body);
+        let Context { locals, mut opening, .. } = std::mem::take(&mut self.context);
+        opening.extend(statements);
+        let checked = &mut self.program.routines[id.0];
+        (checked.locals, checked.body) = (locals, opening);
         self.locals = Default::default();
     }
 
-    fn local_variable(
+    fn parameter(
         &mut self,
+        routine: RoutineId,
         name: Name<'a>,
-        kind: VariableKind,
+        passing: Passing,
         ty: Option<Type>,
     ) -> Option<VariableId> {
-        let variable = self.new_variable(name, kind, ty);
-        // A clash may leave a function with no way to name its result.
-        self.assignments_known &= !self.locals.contains_key(name.key);
-        self.declare(name, name.span, variable.map_or(Symbol::Invalid, Symbol::Variable));
-        variable
+        if let (Some(&(global, _)), None) = (self.globals.get(name.key), self.locals.get(name.key))
+        {
+            self.report_clash(name, name.span, global);
+        }
+        let Some(ty) = ty else {
+            self.define(name, None);
+            return None;
+        };
+        let kind = match (passing, ty.scalar()) {
+            (Passing::Var, _) | (_, None) => VariableKind::Reference(routine),
+            _ => VariableKind::Parameter(routine),
+        };
+        let parameter = self.new_variable(name, kind, ty);
+        let mut named = parameter;
+        if passing == Passing::Const {
+            self.read_only.insert(parameter);
+        } else if passing == Passing::Value && ty.scalar().is_none() {
+            named = self.new_variable(name, VariableKind::Local(routine), ty);
+            let [to, from] = [named, parameter].map(|each| self.whole(each, name.span));
+            self.open_with(StatementKind::Copy { to, from }, name.span);
+        }
+        self.define(name, Some(Symbol::Variable(named)));
+        Some(parameter)
     }
 }
 
-fn names<'a>(groups: &[ast::Group<'a>]) -> impl Iterator<Item = Name<'a>> {
-    groups.iter().flat_map(|group| group.names.iter().copied())
+fn is_enum(declaration: &Declaration) -> bool {
+    matches!(declaration, Declaration::Type(_, ast::Type { kind: TypeKind::Enum(_), .. }))
 }

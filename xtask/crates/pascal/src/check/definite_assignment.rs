@@ -14,17 +14,17 @@ use crate::diagnostic::Errors;
 use crate::hir::*;
 use crate::{Code, Source, Span};
 
-/// A local record with up to this many fields is followed field by field, to spare zeroing it.
-const MAX_FOLLOWED_FIELDS: usize = 8;
+/// A local record with up to this many bytes is followed byte by byte, to spare zeroing it.
+const MAX_FOLLOWED_BYTES: usize = 8;
 
 /// Also opens each routine with the `Zero` statements that it needs.
 pub fn check(program: &mut Program, source: &Source, outline: &Outline, errors: &mut Errors) {
-    let globals = program.variables.partition_point(|each| each.kind == VariableKind::Global);
+    let globals = program.variables.partition_point(|each| each.kind.owner().is_none());
     let mut arrays = Set::with_capacity(globals);
-    arrays.extend((0..globals).filter(|&index| program.variables[index].ty.length.is_some()));
+    arrays.extend((0..globals).filter(|&index| has_elements(program, program.variables[index].ty)));
     let mut summaries = vec![None; program.routines.len()];
     for id in program.callees_first.clone() {
-        let shared = Shared { program, outline, summaries: &summaries, arrays: &arrays };
+        let shared = Shared { program, source, outline, summaries: &summaries, arrays: &arrays };
         let (summary, zeroed) = Flow::new(shared, Some(id), errors).routine(&program[id]);
         summaries[id.0] = Some(summary);
         let zero = |variable: VariableId| {
@@ -34,23 +34,44 @@ pub fn check(program: &mut Program, source: &Source, outline: &Outline, errors: 
         let zeros: Vec<_> = zeroed.into_iter().map(zero).collect();
         program.routines[id.0].body.splice(0..0, zeros);
     }
-    let shared = Shared { program, outline, summaries: &summaries, arrays: &arrays };
+    let shared = Shared { program, source, outline, summaries: &summaries, arrays: &arrays };
     let mut flow = Flow::new(shared, None, errors);
     flow.block(&program.main);
     flow.callback(outline.update);
 }
 
-/// What a routine does to the globals.
+/// Whether a `for` loop is the way to fill it.
+fn has_elements(program: &Program, ty: Type) -> bool {
+    match ty {
+        Type::Record(record) => program[record].fields.iter().any(|it| it.ty.scalar().is_none()),
+        _ => ty.scalar().is_none(),
+    }
+}
+
+/// What a routine does to the globals, and to what it is given by reference.
 #[derive(Clone)]
 struct Summary {
     /// Those that it may read before assigning them.
     needs: Set,
     /// Those that are known once it has returned.
     gifts: Set,
+    /// Where it first needs each.
+    reads: Reads,
+    /// For each parameter, where it may be read before it is assigned, and whether it ends known.
+    parameters: Vec<(Option<Span>, bool)>,
+}
+
+/// The reads that a routine leaves to its callers to make safe.
+#[derive(Clone, Default)]
+struct Reads {
+    own: FxHashMap<VariableId, Span>,
+    /// The globals that are first needed by a call.
+    through: Vec<(RoutineId, Set)>,
 }
 
 struct Shared<'a> {
     program: &'a Program,
+    source: &'a Source,
     outline: &'a Outline,
     /// Missing for a call that is part of an error, such as recursion.
     summaries: &'a [Option<Summary>],
@@ -59,7 +80,7 @@ struct Shared<'a> {
 }
 
 /// One routine or the main block. A set has a bit for each global, then for each of the routine's
-/// own variables, followed by one for each of its fields if those are followed.
+/// own variables, followed by one for each of its bytes if those are followed.
 struct Flow<'a> {
     shared: Shared<'a>,
     errors: &'a mut Errors,
@@ -70,6 +91,7 @@ struct Flow<'a> {
     locals: Set,
     known: Set,
     needs: Set,
+    reads: Reads,
     /// The variables that have been reported, so that each is reported once.
     reported: Set,
     /// What is known at every `exit`, `break` and `continue` so far; the last two in this loop.
@@ -82,7 +104,7 @@ struct Flow<'a> {
 #[derive(Clone, Copy)]
 struct Own {
     bit: usize,
-    followed_fields: usize,
+    followed_bytes: usize,
     needs_zeroing: bool,
 }
 
@@ -95,15 +117,14 @@ impl<'a> Flow<'a> {
         for routine in routine.iter().map(|&id| &program[id]) {
             for &id in routine.parameters.iter().chain(&routine.result).chain(&routine.locals) {
                 let Variable { ty, size: bytes, kind, .. } = program[id];
-                let is_record = matches!(ty.element, Element::Record(_));
-                let is_followed = is_record && ty.length.is_none() && bytes <= MAX_FOLLOWED_FIELDS;
-                let followed_fields = if is_followed { bytes } else { 0 };
-                let needs_zeroing = ty.length.is_some() || is_record && !is_followed;
-                own.insert(id, Own { bit: size, followed_fields, needs_zeroing });
-                arrays.extend(ty.length.and(Some(size)));
-                let bits = size..size + 1 + followed_fields;
+                let is_followed = matches!(ty, Type::Record(_)) && bytes <= MAX_FOLLOWED_BYTES;
+                let followed_bytes = if is_followed { bytes } else { 0 };
+                let needs_zeroing = ty.scalar().is_none() && !is_followed;
+                own.insert(id, Own { bit: size, followed_bytes, needs_zeroing });
+                arrays.extend(has_elements(program, ty).then_some(size));
+                let bits = size..size + 1 + followed_bytes;
                 size = bits.end;
-                if matches!(kind, VariableKind::Local(_)) {
+                if matches!(kind, VariableKind::Local(_) | VariableKind::Reference(_)) {
                     locals.extend(bits);
                 }
             }
@@ -115,6 +136,7 @@ impl<'a> Flow<'a> {
         everything.insert_range(..);
         Flow {
             needs: Set::with_capacity(shared.arrays.len()),
+            reads: Reads::default(),
             shared,
             errors,
             in_routine: routine.is_some(),
@@ -133,11 +155,13 @@ impl<'a> Flow<'a> {
     /// Gives the routine's summary, and the locals that it has to start by zeroing.
     fn routine(mut self, routine: &Routine) -> (Summary, Vec<VariableId>) {
         for &parameter in &routine.parameters {
-            self.write(parameter, None);
+            if matches!(self.shared.program[parameter].kind, VariableKind::Parameter(_)) {
+                self.known.insert(self.own[&parameter].bit);
+            }
         }
         self.block(&routine.body);
         self.known &= &self.at_exit;
-        if let Some(bit) = routine.result.map(|result| self.bit(result))
+        if let Some(bit) = routine.result.and_then(|result| self.bit(result))
             && !self.known[bit]
             && !self.reported[bit]
         {
@@ -154,7 +178,9 @@ impl<'a> Flow<'a> {
         gifts |= &self.needs;
         let zeroed =
             routine.locals.iter().copied().filter(|id| self.own[id].needs_zeroing).collect();
-        (Summary { needs: self.needs, gifts }, zeroed)
+        let outcome = |id| (self.reads.own.get(id).copied(), self.known[self.own[id].bit]);
+        let parameters = routine.parameters.iter().map(outcome).collect();
+        (Summary { needs: self.needs, gifts, reads: self.reads, parameters }, zeroed)
     }
 
     fn block(&mut self, block: &[Statement]) {
@@ -166,8 +192,13 @@ impl<'a> Flow<'a> {
     fn statement(&mut self, statement: &Statement) {
         match &statement.kind {
             StatementKind::Assign { place, value } => {
-                self.values(place.index.as_deref().into_iter().chain([value]));
-                self.write(place.variable, Some(place.offset));
+                self.values(place.values().chain([value]));
+                self.write(place);
+            }
+            StatementKind::Copy { to, from } => {
+                self.values(to.values());
+                self.read_place(from);
+                self.write(to);
             }
             StatementKind::Step { place, amount, .. } => {
                 self.read_place(place);
@@ -195,7 +226,7 @@ impl<'a> Flow<'a> {
             StatementKind::Repeat { body, until } => self.repeat(body, until),
             StatementKind::For { variable, first, last, body, .. } => {
                 self.value(first);
-                self.write(*variable, None);
+                self.known.extend(self.bit(*variable));
                 let after_body = self.aside(|flow| {
                     flow.value(last);
                     flow.loop_body(body);
@@ -278,7 +309,7 @@ impl<'a> Flow<'a> {
         match &value.kind {
             ExprKind::Constant(_) => {}
             ExprKind::Read(place) => self.read_place(place),
-            ExprKind::Table { index: operand, .. } | ExprKind::Unary(_, operand) => {
+            ExprKind::Not(operand) | ExprKind::Abs(operand) | ExprKind::Convert(operand) => {
                 self.value(operand)
             }
             ExprKind::Binary(_, left, right) => self.values([&**right, left]),
@@ -293,12 +324,11 @@ impl<'a> Flow<'a> {
 
     fn builtin(&mut self, call: &BuiltinCall) {
         for (argument, parameter) in call.arguments.iter().zip(call.builtin.entry().parameters) {
+            self.values(argument.values());
             match (argument, parameter) {
-                (Argument::Value(value), _) => self.value(value),
-                (Argument::Rect { variable, .. }, Parameter::RectOut) => {
-                    self.write(*variable, None)
-                }
-                (Argument::Rect { variable, span }, _) => self.read(*variable, None, *span),
+                (Argument::Place(place), Parameter::RectOut) => self.write(place),
+                (Argument::Place(place), _) => self.read(place, None),
+                _ => {}
             }
         }
         if call.builtin.does(Effect::StartsFrames) && !self.in_routine {
@@ -313,9 +343,31 @@ impl<'a> Flow<'a> {
     }
 
     fn call(&mut self, call: &Call, span: Span) {
-        self.values(&call.arguments);
+        self.values(call.arguments.iter().flat_map(Argument::values));
         self.require_needs(call.routine, span);
-        match &self.shared.summaries[call.routine.0] {
+        let summary = self.shared.summaries[call.routine.0].as_ref();
+        let places = call.arguments.iter().enumerate().filter_map(|(index, argument)| {
+            let Argument::Place(place) = argument else { return None };
+            let outcome = summary.and_then(|summary| summary.parameters.get(index).copied());
+            Some((place, outcome.unwrap_or((None, true))))
+        });
+        for (place, (read, _)) in places.clone().filter(|(_, (read, _))| read.is_some()) {
+            self.read(place, read);
+        }
+        for (place, (_, is_given)) in places {
+            // The callee may write only a part.
+            if let Some(own) = place.variable().and_then(|variable| self.own.get_mut(&variable)) {
+                own.needs_zeroing |= own.followed_bytes > 0
+                    && place.ty.scalar().is_none()
+                    && !self
+                        .known
+                        .contains_all_in_range(own.bit + 1..own.bit + 1 + own.followed_bytes);
+            }
+            if is_given {
+                self.write(place);
+            }
+        }
+        match summary {
             Some(summary) => self.known |= &summary.gifts,
             None => self.known.insert_range(..self.needs.len()),
         }
@@ -326,65 +378,113 @@ impl<'a> Flow<'a> {
         let mut missing = summary.needs.clone();
         missing.difference_with(&self.known);
         if self.in_routine {
+            missing.difference_with(&self.needs);
             self.needs |= &missing;
+            self.reads.through.extend((!missing.is_clear()).then_some((routine, missing)));
             return;
         }
-        let program = self.shared.program;
-        for variable in missing.ones().filter(|&bit| !self.reported.put(bit)) {
-            let (routine, name) = (&program[routine].name, &program.variables[variable].name);
-            let message = format!("`{routine}` may read `{name}` before it is assigned");
-            let fix = format!("assign `{name}` earlier in the main block");
-            self.errors.add(Code::Unassigned, span, message, fix);
+        let Shared { program, source, .. } = self.shared;
+        for bit in missing.ones() {
+            if !self.reported.put(bit) {
+                let read = self.first_read(routine, VariableId(bit)).unwrap_or(span);
+                let (routine, name) = (&program[routine].name, &program.variables[bit].name);
+                let at = source.whereabouts(span, read);
+                let fix = format!(
+                    "assign `{name}` before `{routine}` runs, on {at}, or declare it with a value"
+                );
+                self.errors.add(Code::Unassigned, read, unassigned(name), fix);
+            }
+        }
+    }
+
+    /// The read that makes `routine` need a global.
+    fn first_read(&self, mut routine: RoutineId, variable: VariableId) -> Option<Span> {
+        loop {
+            let reads = &self.shared.summaries[routine.0].as_ref()?.reads;
+            match reads.through.iter().find(|(_, needed)| needed[variable.0]) {
+                Some((callee, _)) => routine = *callee,
+                None => return reads.own.get(&variable).copied(),
+            }
         }
     }
 
     fn read_place(&mut self, place: &Place) {
-        self.values(place.index.as_deref());
-        self.read(place.variable, Some(place.offset), place.span);
+        self.values(place.values());
+        self.read(place, None);
     }
 
-    /// Reads the byte at `offset`, or else the whole variable.
-    fn read(&mut self, variable: VariableId, offset: Option<u16>, span: Span) {
-        let fields = self.field_bits(variable, offset);
+    /// `by_callee` is where a routine reads it, if it is an argument.
+    fn read(&mut self, place: &Place, by_callee: Option<Span>) {
+        let Some((variable, bit)) = place.variable().and_then(|it| Some((it, self.bit(it)?)))
+        else {
+            return;
+        };
+        let bytes = self.byte_bits(variable, place);
         if let Some(own) = self.own.get_mut(&variable) {
-            own.needs_zeroing |= fields.into_iter().any(|field| !self.known[field]);
+            own.needs_zeroing |= !self.known.contains_all_in_range(bytes);
         }
-        let bit = self.bit(variable);
         if self.known.put(bit) {
             return;
         }
         let Variable { name, kind, .. } = &self.shared.program[variable];
-        if self.in_routine && *kind == VariableKind::Global {
-            self.needs.insert(bit);
+        let is_global = *kind == VariableKind::Global;
+        if self.in_routine && is_global || matches!(kind, VariableKind::Reference(_)) {
+            self.needs.extend(is_global.then_some(bit));
+            self.reads.own.entry(variable).or_insert(place.span);
         } else if !self.reported.put(bit) {
             let code = if matches!(kind, VariableKind::Result(_)) {
                 Code::NoResult
             } else {
                 Code::Unassigned
             };
-            let message = format!("`{name}` may be read here before it is assigned");
-            let fix = match self.arrays[bit] {
+            let mut fix = match self.arrays[bit] {
                 true => format!("fill `{name}` first, in a `for` loop"),
                 false => format!("assign `{name}` first, outside any `if` or loop"),
             };
-            self.errors.add(code, span, message, fix);
+            if let Some(read) = by_callee {
+                fix += &format!(
+                    "; the routine reads it on {}",
+                    self.shared.source.whereabouts(read, place.span)
+                );
+            }
+            self.errors.add(code, place.span, unassigned(name), fix);
         }
     }
 
-    fn write(&mut self, variable: VariableId, offset: Option<u16>) {
-        self.known.insert(self.bit(variable));
-        self.known.extend(self.field_bits(variable, offset));
-    }
-
-    fn bit(&self, variable: VariableId) -> usize {
-        self.own.get(&variable).map_or(variable.0, |own| own.bit)
-    }
-
-    fn field_bits(&self, variable: VariableId, offset: Option<u16>) -> std::ops::Range<usize> {
-        match (self.own.get(&variable), offset.map(usize::from)) {
-            (None | Some(Own { followed_fields: 0, .. }), _) => 0..0,
-            (Some(own), Some(offset)) => own.bit + 1 + offset..own.bit + 2 + offset,
-            (Some(own), None) => own.bit + 1..own.bit + 1 + own.followed_fields,
+    fn write(&mut self, place: &Place) {
+        let Some(variable) = place.variable() else { return };
+        let Variable { ty, size, .. } = self.shared.program[variable];
+        // Through `absolute`, even a scalar can be written in part.
+        if let (Some(own), Some(_)) = (self.own.get_mut(&variable), ty.scalar()) {
+            own.needs_zeroing |= place.ty.scalar().map(Scalar::size) != Some(size);
+        }
+        self.known.extend(self.bit(variable));
+        if place.indexes.is_empty() {
+            self.known.insert_range(self.byte_bits(variable, place));
         }
     }
+
+    /// There is none for a variable that always has a value.
+    fn bit(&self, variable: VariableId) -> Option<usize> {
+        match &self.shared.program[variable] {
+            Variable { kind: VariableKind::Global, initial: None, .. } => Some(variable.0),
+            _ => self.own.get(&variable).map(|own| own.bit),
+        }
+    }
+
+    /// Those of the bytes that `place` may be.
+    fn byte_bits(&self, variable: VariableId, place: &Place) -> std::ops::Range<usize> {
+        match self.own.get(&variable) {
+            None | Some(Own { followed_bytes: 0, .. }) => 0..0,
+            Some(own) if place.indexes.is_empty() => {
+                let first = own.bit + 1 + usize::from(place.offset);
+                first..first + self.shared.program.size_of(place.ty)
+            }
+            Some(own) => own.bit + 1..own.bit + 1 + own.followed_bytes,
+        }
+    }
+}
+
+fn unassigned(name: &str) -> String {
+    format!("`{name}` may be read here before it is assigned")
 }

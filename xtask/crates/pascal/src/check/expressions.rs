@@ -1,18 +1,28 @@
-//! The types of expressions, and calls of routines.
+//! The types of expressions.
 
 use super::Checker;
 use super::names::Symbol;
-use crate::diagnostic::count;
-use crate::hir::{Call, Expr, ExprKind, RoutineId, Scalar};
-use crate::syntax::ast::{self, Name};
+use super::width::constant;
+use crate::hir::{Expr, Scalar, Type};
+use crate::syntax::ast::{self, ExprKind, Name};
 use crate::{Code, Span};
 
 impl<'a> Checker<'a> {
-    /// An expression that must have type `ty`. A number used as a `sprite` claims that slot.
-    pub(super) fn value(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<Expr> {
-        let value = self.typed(syntax, ty, Code::Mismatch)?;
-        if ty == Scalar::Sprite {
-            self.program.sprite_slots.extend(value.constant());
+    /// An expression that is to be stored as the scalar type `ty`. A number used as a `sprite`
+    /// claims that slot.
+    pub(super) fn value(&mut self, syntax: &'a ast::Expr<'a>, ty: impl Into<Type>) -> Option<Expr> {
+        let ty = ty.into();
+        let value = self.typed(syntax, ty.scalar()?, Code::Mismatch)?;
+        match (ty, value.constant()) {
+            (Type::Scalar(Scalar::Sprite), Some(slot)) => {
+                _ = self.program.sprite_slots.insert(slot as u8)
+            }
+            (Type::Subrange { low, high, .. }, Some(number)) if number < low || number > high => {
+                let message = format!("this value is outside {}", self.type_name(ty));
+                let fix = "use a value in the range, or widen the range";
+                return self.errors.report(Code::ByteRange, syntax.span, message, fix);
+            }
+            _ => {}
         }
         Some(value)
     }
@@ -22,7 +32,7 @@ impl<'a> Checker<'a> {
     pub(super) fn value_or_stand_in(
         &mut self,
         syntax: &'a ast::Expr<'a>,
-        ty: Option<Scalar>,
+        ty: Option<Type>,
     ) -> Expr {
         let value = match ty {
             Some(ty) => self.value(syntax, ty),
@@ -33,141 +43,116 @@ impl<'a> Checker<'a> {
 
     /// Looks for errors inside an expression whose purpose an earlier error has hidden.
     pub(super) fn glance_at(&mut self, syntax: &'a ast::Expr<'a>) -> Option<Expr> {
-        if matches!(syntax.kind, ast::ExprKind::Place(_)) { None } else { self.infer(syntax) }
+        if syntax.as_place().is_some() || self.is_string(syntax) {
+            None
+        } else {
+            self.infer(syntax)
+        }
     }
 
-    /// An expression that must have type `ty`; having another is the error `mismatch`.
+    /// An expression that converts to `ty` without a cast; any other is the error `mismatch`.
     pub(super) fn typed(
         &mut self,
         syntax: &'a ast::Expr<'a>,
         ty: Scalar,
         mismatch: Code,
     ) -> Option<Expr> {
-        let found = match (self.number(syntax), ty) {
-            (Some(_), Scalar::Boolean | Scalar::Enum(_)) => Scalar::Byte,
-            (Some(number), _) => return self.number_as(number, ty, syntax.span),
-            (None, _) => {
-                if let (Scalar::Enum(id), Some(name)) = (ty, self.unknown_name(syntax)) {
-                    let what = format!("`{}` called", self.program[id].name);
-                    return self.undeclared(Code::UnknownMember, name, &what, Symbol::is_value);
-                }
-                let value = self.infer(syntax)?;
-                if value.ty == ty {
-                    return Some(value);
-                }
-                value.ty
-            }
-        };
-        let fix = match (ty, found) {
-            (Scalar::Boolean, Scalar::Byte) => {
+        self.involve(ty);
+        if let Some(number) = self.number(syntax).filter(|_| !ty.is_countable()) {
+            return self.number_as(number, ty, syntax.span);
+        }
+        if let (Scalar::Enum(id), Some(name)) = (ty, self.unknown_name(syntax)) {
+            let what = format!("`{}` called", self.program[id].name);
+            return self.undeclared(Code::UnknownMember, name, &what, Symbol::is_value);
+        }
+        match self.infer(syntax)? {
+            value if value.ty.is_integer() && ty.is_integer() => self.fit(value, ty, syntax),
+            value if value.ty == ty => Some(value),
+            value => self.mismatch(mismatch, ty, &value),
+        }
+    }
+
+    /// An expression of any integer type; any other is the error `mismatch`.
+    pub(super) fn integer(&mut self, syntax: &'a ast::Expr<'a>, mismatch: Code) -> Option<Expr> {
+        let value = self.infer(syntax)?;
+        if value.ty.is_integer() {
+            Some(value)
+        } else {
+            self.mismatch(mismatch, Scalar::Exact, &value)
+        }
+    }
+
+    /// An expression that can be compared with a value of type `ty`.
+    pub(super) fn operand_like(&mut self, syntax: &'a ast::Expr<'a>, ty: Scalar) -> Option<Expr> {
+        match ty.is_integer() {
+            true => self.integer(syntax, Code::Mismatch),
+            false => self.typed(syntax, ty, Code::Mismatch),
+        }
+    }
+
+    fn mismatch<T>(&mut self, code: Code, ty: Scalar, found: &Expr) -> Option<T> {
+        let fix = match (ty, found.ty.is_integer()) {
+            (Scalar::Boolean, true) => {
                 "use `true` or `false`, or compare, as in `(Flags and 1) <> 0`".to_owned()
             }
             (Scalar::Enum(id), _) => {
-                format!("use a member, such as `{}`", self.program[id].members[0])
+                let (name, first) = (&self.program[id].name, &self.program[id].members[0]);
+                format!("use a member, such as `{first}`, or cast with `{name}(...)`")
             }
-            (Scalar::Color, Scalar::Byte) => {
-                "name a computed colour as a constant, or look it up in a constant array".to_owned()
-            }
-            (Scalar::Sprite, Scalar::Byte) => "keep sprites in an `array of sprite`".to_owned(),
-            (Scalar::Byte, Scalar::Enum(_)) => {
-                "choose a number for each member with `case`".to_owned()
-            }
-            _ => format!("nothing converts between types: give a {}", self.type_name(ty)),
+            (Scalar::Color, true) => "cast a computed colour with `nes_color(...)`".to_owned(),
+            (Scalar::Sprite, true) => "keep sprites in an `array of sprite`".to_owned(),
+            (Scalar::Char, true) => "write `chr(...)` for the character with this code".to_owned(),
+            _ if ty.is_integer() => "write `ord(...)` for its number".to_owned(),
+            _ => format!("give a {}", self.type_name(ty)),
         };
-        let message = format!("expected {}, found {}", self.type_name(ty), self.type_name(found));
-        self.errors.report(mismatch, syntax.span, message, fix)
+        let name =
+            |ty| if ty == Scalar::Exact { "a number".to_owned() } else { self.type_name(ty) };
+        let message = format!("expected {}, found {}", name(ty), name(found.ty));
+        self.errors.report(code, found.span, message, fix)
     }
 
     pub(super) fn unknown_name(&self, syntax: &ast::Expr<'a>) -> Option<Name<'a>> {
         syntax.as_name().filter(|&name| self.lookup(name).is_none())
     }
 
-    /// An expression of whatever type it has. A number is a byte.
+    /// An expression of whatever type it has.
     pub(super) fn infer(&mut self, syntax: &'a ast::Expr<'a>) -> Option<Expr> {
         let span = syntax.span;
-        let (kind, ty) = match &syntax.kind {
-            ast::ExprKind::Number(number) => return self.number_as(*number, Scalar::Byte, span),
-            ast::ExprKind::Boolean(truth) => (ExprKind::Constant((*truth).into()), Scalar::Boolean),
-            ast::ExprKind::Place(place) => self.read(place)?,
-            ast::ExprKind::Unary(prefix, operand) => self.unary(*prefix, operand)?,
-            ast::ExprKind::Binary(operator, left, right) => {
-                self.binary(*operator, left, right, span)?
+        let value = match &syntax.kind {
+            ExprKind::Number(number) => match (*number).try_into() {
+                Ok(number) => self.untyped(number, span),
+                Err(_) => return self.too_large(span),
+            },
+            ExprKind::Boolean(truth) => constant((*truth).into(), Scalar::Boolean, span),
+            ExprKind::Text(text) => match text[..] {
+                [character] => constant(character.into(), Scalar::Char, span),
+                _ => {
+                    let fix = "name it as a constant, and index that for one character";
+                    return self.errors.report(
+                        Code::BadString,
+                        span,
+                        "a string is not a value",
+                        fix,
+                    );
+                }
+            },
+            ExprKind::Place(place) => self.read(place, span)?,
+            ExprKind::Unary(prefix, operand) => self.unary(*prefix, operand, span)?,
+            ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, span)?,
+            ExprKind::Call { name, arguments } => self.function_call(*name, arguments)?,
+            ExprKind::Builtin { name, arguments } => {
+                let (kind, ty) = self.builtin_value(*name, arguments, span)?;
+                Expr { kind, ty, span }
             }
-            ast::ExprKind::Call { name, arguments } => self.function_call(*name, arguments)?,
-            ast::ExprKind::Builtin { name, arguments } => {
-                self.builtin_value(*name, arguments, span)?
-            }
-            ast::ExprKind::Invalid => return None,
+            ExprKind::Invalid => return None,
         };
-        Some(Expr { kind, ty, span })
+        self.involve(value.ty);
+        Some(Expr { span, ..value })
     }
 
-    fn function_call(
-        &mut self,
-        name: Name<'a>,
-        arguments: &'a [ast::Expr<'a>],
-    ) -> Option<(ExprKind, Scalar)> {
-        let routine = self.callee(name, arguments, Code::UnknownFunction, "function")?;
-        let Some(result) = self.signatures[routine.0].result else {
-            self.assignments_known = false;
-            let message = format!("`{}` is a procedure, so it has no value", name.text);
-            let fix = "call it as a statement";
-            return self.errors.report(Code::ProcedureValue, name.span, message, fix);
-        };
-        let call = self.call(routine, name, arguments, Code::FunctionArity);
-        Some((ExprKind::Call(call), result?))
-    }
-
-    pub(super) fn procedure_call(
-        &mut self,
-        name: Name<'a>,
-        arguments: &'a [ast::Expr<'a>],
-    ) -> Option<Call> {
-        let Some(routine) = self.callee(name, arguments, Code::UnknownProcedure, "procedure")
-        else {
-            self.assignments_known &= name.key != "return";
-            return match self.intended(name)? {
-                Symbol::Routine(routine) => Some(Call { routine, arguments: Vec::new() }),
-                _ => None,
-            };
-        };
-        if self.signatures[routine.0].result.is_some() {
-            let message = format!("`{}` is a function, and its result is not used", name.text);
-            let fix = "assign the result, or make it a procedure";
-            self.errors.add(Code::UnusedResult, name.span, message, fix);
-            return Some(Call { routine, arguments: Vec::new() });
-        }
-        Some(self.call(routine, name, arguments, Code::ProcedureArity))
-    }
-
-    /// Routines are all global, so a call sees past a local of the same name.
-    fn callee(
-        &mut self,
-        name: Name<'a>,
-        arguments: &'a [ast::Expr<'a>],
-        unknown: Code,
-        what: &str,
-    ) -> Option<RoutineId> {
-        let symbol = self.global(name);
-        if let Some(Symbol::Routine(routine)) = symbol {
-            return Some(routine);
-        }
-        for argument in arguments {
-            self.glance_at(argument);
-        }
-        match symbol.or(self.lookup(name)) {
-            None => self.undeclared(unknown, name, what, |each| matches!(each, Symbol::Routine(_))),
-            Some(Symbol::Pending) => self.not_yet_constant(name),
-            Some(Symbol::Invalid) => {
-                self.assignments_known = false;
-                None
-            }
-            Some(other) => {
-                let message = format!("`{}` is {}, not a {what}", name.text, other.describe());
-                let fix = "only routines are called; an element is written `A[I]`";
-                self.errors.report(unknown, name.span, message, fix)
-            }
-        }
+    pub(super) fn too_large<T>(&mut self, span: Span) -> Option<T> {
+        let fix = "a variable holds at most 65535, and a constant at most 2147483647";
+        self.errors.report(Code::ByteRange, span, "this number is too large", fix)
     }
 
     pub(super) fn not_yet_constant<T>(&mut self, name: Name<'a>) -> Option<T> {
@@ -175,42 +160,9 @@ impl<'a> Checker<'a> {
         let fix = "use only the constants that come before it";
         self.errors.report(Code::NotConstant, name.span, message, fix)
     }
-
-    fn call(
-        &mut self,
-        routine: RoutineId,
-        name: Name<'a>,
-        arguments: &'a [ast::Expr<'a>],
-        arity_error: Code,
-    ) -> Call {
-        if let Some(caller) = self.context.routine {
-            self.calls[caller.0].push((name.span, routine));
-        }
-        let wanted = self.signatures[routine.0].parameters.len();
-        if wanted != arguments.len() {
-            let declared = self.source.line(self.tree.routines[routine.0].keyword);
-            let message = format!(
-                "`{}` takes {}, not {}",
-                name.text,
-                count(wanted, "argument"),
-                arguments.len()
-            );
-            self.errors.add(
-                arity_error,
-                name.span,
-                message,
-                format!("match its heading, on line {declared}"),
-            );
-            return Call { routine, arguments: Vec::new() };
-        }
-        let arguments = arguments.iter().enumerate().map(|(index, argument)| {
-            self.value_or_stand_in(argument, self.signatures[routine.0].parameters[index])
-        });
-        Call { routine, arguments: arguments.collect() }
-    }
 }
 
 /// Takes the place of an expression with an error in it.
 pub fn stand_in(span: Span) -> Expr {
-    Expr { kind: ExprKind::Constant(0), ty: Scalar::Byte, span }
+    constant(0, Scalar::Byte, span)
 }

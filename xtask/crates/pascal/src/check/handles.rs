@@ -3,10 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::builtins::Effect;
-use crate::hir::{
-    Argument, BuiltinCall, Expr, ExprKind, Instance, Place, Statement, StatementKind,
-};
+use super::repeated_creation::{self, is_creation};
+use crate::hir::{Expr, ExprKind, Instance, Place, Scalar, Statement};
 use crate::{Code, Span};
 
 const OAM_SLOTS: u8 = 64;
@@ -18,8 +16,8 @@ pub enum Creation {
     Metasprite { first_frame: u8 },
 }
 
-/// The handle of each `create` call.
-struct Handles(FxHashMap<Span, u8>);
+/// What takes the place of each `create` call.
+struct Handles(FxHashMap<Span, ExprKind>);
 
 impl Checker<'_> {
     pub(super) fn allocate_handles(&mut self) {
@@ -32,34 +30,54 @@ impl Checker<'_> {
 
     /// Claims come first, then sprites in text order, then metasprites in text order.
     fn allocate(&mut self) -> Option<Handles> {
+        if self.creations.is_empty() {
+            return None;
+        }
+        let mut elements = repeated_creation::elements(&self.program, &mut self.errors);
         let mut creations = Vec::from_iter(self.creations.drain());
         creations.sort_by_key(|(span, creation)| (!matches!(creation, Creation::Sprite), *span));
         let mut free =
             Vec::from_iter((0..OAM_SLOTS).filter(|slot| !self.program.sprite_slots.contains(slot)));
         let mut handles = FxHashMap::default();
         for (span, creation) in creations {
-            let handle = match creation {
-                Creation::Sprite => {
-                    let slot = self.take_slots(&mut free, 1, span)?[0];
-                    self.program.sprite_slots.insert(slot);
-                    slot
-                }
-                Creation::Metasprite { first_frame } => {
-                    let Ok(handle) = u8::try_from(self.program.instances.len()) else {
-                        let message = format!("a program has at most {MAX_INSTANCES} metasprites");
-                        let fix = "create fewer, and reuse them";
-                        return self.errors.report(Code::BadCreation, span, message, fix);
-                    };
-                    let asset = self.program.assets.frames[usize::from(first_frame)].asset;
-                    let wanted = self.program.assets.metasprites[asset].slot_count;
-                    let slots = self.take_slots(&mut free, wanted, span)?;
-                    self.program.instances.push(Instance { asset, first_frame, slots });
-                    handle
-                }
+            let Some((count, indexes)) = elements.remove(&span) else {
+                let handle = self.create(creation, &mut free, span)?;
+                handles.insert(span, ExprKind::Constant(handle.into()));
+                continue;
             };
-            handles.insert(span, handle);
+            let bytes = (0..count).map(|_| self.create(creation, &mut free, span));
+            let bytes = bytes.collect::<Option<Vec<u8>>>()?;
+            let element = match creation {
+                Creation::Sprite => Scalar::Sprite.into(),
+                Creation::Metasprite { .. } => Scalar::Metasprite.into(),
+            };
+            let ty = self.array_type(Scalar::Exact, 0..=count as i32 - 1, element, false);
+            let place = Place { indexes, ty: element, ..self.unnamed_table(ty, bytes, span) };
+            handles.insert(span, ExprKind::Read(place));
         }
         Some(Handles(handles))
+    }
+
+    fn create(&mut self, creation: Creation, free: &mut Vec<u8>, span: Span) -> Option<u8> {
+        let Creation::Metasprite { first_frame } = creation else {
+            let slot = self.take_slots(free, 1, span)?[0];
+            self.program.sprite_slots.insert(slot);
+            return Some(slot);
+        };
+        let Ok(handle) = u8::try_from(self.program.instances.len()) else {
+            let message = format!("a program has at most {MAX_INSTANCES} metasprites");
+            return self.errors.report(
+                Code::BadCreation,
+                span,
+                message,
+                "create fewer, and reuse them",
+            );
+        };
+        let asset = self.program.assets.frames[usize::from(first_frame)].asset;
+        let wanted = self.program.assets.metasprites[asset].slot_count;
+        let slots = self.take_slots(free, wanted, span)?;
+        self.program.instances.push(Instance { asset, first_frame, slots });
+        Some(handle)
     }
 
     fn take_slots(&mut self, free: &mut Vec<u8>, wanted: usize, span: Span) -> Option<Vec<u8>> {
@@ -78,79 +96,16 @@ impl Checker<'_> {
 
 impl Handles {
     fn resolve_block(&self, block: &mut [Statement]) {
-        for statement in block {
-            match &mut statement.kind {
-                StatementKind::Assign { place, value } => {
-                    self.resolve_place(place);
-                    self.resolve(value);
-                }
-                StatementKind::Step { place, amount, .. } => {
-                    self.resolve_place(place);
-                    amount.iter_mut().for_each(|amount| self.resolve(amount));
-                }
-                StatementKind::Call(call) => {
-                    call.arguments.iter_mut().for_each(|each| self.resolve(each))
-                }
-                StatementKind::Builtin(call) => self.resolve_arguments(call),
-                StatementKind::If { condition, then, otherwise } => {
-                    self.resolve(condition);
-                    self.resolve_block(then);
-                    self.resolve_block(otherwise);
-                }
-                StatementKind::Case { selector, arms, otherwise } => {
-                    self.resolve(selector);
-                    arms.iter_mut().for_each(|arm| self.resolve_block(&mut arm.body));
-                    self.resolve_block(otherwise);
-                }
-                StatementKind::While { condition, body }
-                | StatementKind::Repeat { body, until: condition } => {
-                    self.resolve(condition);
-                    self.resolve_block(body);
-                }
-                StatementKind::For { first, last, body, .. } => {
-                    self.resolve(first);
-                    self.resolve(last);
-                    self.resolve_block(body);
-                }
-                StatementKind::Zero(_)
-                | StatementKind::Break
-                | StatementKind::Continue
-                | StatementKind::Exit => {}
-            }
+        for Statement { kind, .. } in block {
+            kind.values_mut().into_iter().for_each(|value| self.resolve(value));
+            kind.blocks_mut().into_iter().for_each(|block| self.resolve_block(block));
         }
     }
 
     fn resolve(&self, value: &mut Expr) {
-        match &mut value.kind {
-            ExprKind::Builtin(call) if call.builtin.does(Effect::CompileTime) => {
-                // Only a call with an error in it has no handle.
-                value.kind = ExprKind::Constant(self.0.get(&value.span).copied().unwrap_or(0));
-            }
-            ExprKind::Builtin(call) => self.resolve_arguments(call),
-            ExprKind::Call(call) => call.arguments.iter_mut().for_each(|each| self.resolve(each)),
-            ExprKind::Read(place) => self.resolve_place(place),
-            ExprKind::Table { index: operand, .. } | ExprKind::Unary(_, operand) => {
-                self.resolve(operand)
-            }
-            ExprKind::Binary(_, left, right)
-            | ExprKind::And(left, right)
-            | ExprKind::Or(left, right) => {
-                self.resolve(left);
-                self.resolve(right);
-            }
-            ExprKind::Constant(_) => {}
-        }
-    }
-
-    fn resolve_place(&self, place: &mut Place) {
-        place.index.iter_mut().for_each(|index| self.resolve(index));
-    }
-
-    fn resolve_arguments(&self, call: &mut BuiltinCall) {
-        for argument in &mut call.arguments {
-            if let Argument::Value(value) = argument {
-                self.resolve(value);
-            }
+        match self.0.get(&value.span) {
+            Some(handle) if is_creation(value) => value.kind = handle.clone(),
+            _ => value.kind.values_mut().into_iter().for_each(|part| self.resolve(part)),
         }
     }
 }

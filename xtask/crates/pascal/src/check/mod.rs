@@ -5,6 +5,8 @@
 
 mod builtin_calls;
 mod call_graph;
+mod calls;
+mod comparisons;
 mod constants;
 mod declarations;
 mod definite_assignment;
@@ -14,17 +16,22 @@ mod names;
 mod operators;
 mod pictures;
 mod places;
+mod repeated_creation;
 mod rules;
+mod standard;
 mod statements;
+mod strings;
 mod symbols;
+mod types;
 mod vblank;
+mod width;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assets::{Assets, Usage};
 use crate::builtins::Part;
 use crate::diagnostic::{Errors, MAX_DIAGNOSTICS};
-use crate::hir::{Program, RoutineId, VariableId};
+use crate::hir::{Array, ArrayId, Block, Place, Program, RoutineId, TableId, Type, VariableId};
 use crate::syntax::{self, ast};
 use crate::{Diagnostic, Input, Source, Span};
 
@@ -33,7 +40,7 @@ use crate::{Diagnostic, Input, Source, Span};
 ///
 /// The deepest nesting allowed takes a few MiB of stack, more than a spawned thread's default.
 pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
-    let lower_case = input.source.text().to_ascii_lowercase();
+    let lower_case = input.source.code();
     let (tree, mut diagnostics) = syntax::parse(&input.source, &lower_case);
     let whole = diagnostics.is_empty();
     let mut assets = Assets::default();
@@ -59,7 +66,7 @@ pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
 /// The types, constants and variables of a program whose assets are not to be had. Nothing, if the
 /// source has a mistake of its own.
 pub fn declarations(input: &Input) -> Option<Program> {
-    let lower_case = input.source.text().to_ascii_lowercase();
+    let lower_case = input.source.code();
     let (tree, diagnostics) = syntax::parse(&input.source, &lower_case);
     let tree = tree.filter(|_| diagnostics.is_empty())?;
     let checker = Checker::new(input, &tree, Assets::default(), true);
@@ -74,6 +81,8 @@ struct Checker<'a> {
     /// The result. After an error it has gaps and stand-ins, and serves only to find more errors.
     program: Program,
     errors: Errors,
+    warnings: Errors,
+    width: width::Width,
     /// False if a statement was lost to a syntax error, so that nothing can be said to be missing.
     whole: bool,
     /// False if an error hid what some statement assigns.
@@ -82,8 +91,20 @@ struct Checker<'a> {
     assets_known: bool,
     globals: names::Scope<'a>,
     locals: names::Scope<'a>,
-    /// The unknown names that have been reported, each with the key that was probably meant.
-    unknown: FxHashMap<&'a str, Option<String>>,
+    /// The unknown names that have been reported.
+    unknown: FxHashMap<&'a str, names::Unknown>,
+    /// The key of the type that is being declared.
+    declaring: Option<&'a str>,
+    /// The greatest length of a bare `string`, where one may be written.
+    string_capacity: Option<usize>,
+    array_ids: FxHashMap<Array, ArrayId>,
+    /// How many levels each record and array type has.
+    depths: FxHashMap<Type, usize>,
+    unnamed_tables: FxHashMap<(Type, Vec<u8>), TableId>,
+    /// The `const` parameters.
+    read_only: FxHashSet<VariableId>,
+    /// The statements that copy a whole record or array.
+    copies: FxHashSet<Span>,
     signatures: Vec<declarations::Signature>,
     /// Each routine's calls.
     calls: Vec<Vec<(Span, RoutineId)>>,
@@ -102,6 +123,14 @@ struct Context {
     loops: usize,
     /// The variables of the enclosing `for` loops.
     counters: Vec<VariableId>,
+    /// The records of the enclosing `with` statements; `None` for one with an error.
+    withs: Vec<Option<Place>>,
+    /// The enclosing `and`, `or` and `xor` operators.
+    conjunctions: usize,
+    /// The routine's locals so far.
+    locals: Vec<VariableId>,
+    /// What the routine's declarations do before its first statement.
+    opening: Block,
 }
 
 impl<'a> Checker<'a> {
@@ -110,6 +139,8 @@ impl<'a> Checker<'a> {
             source: &input.source,
             tree,
             errors: Errors::default(),
+            warnings: Errors::default(),
+            width: width::Width::default(),
             whole,
             assignments_known: whole,
             assets_known: assets.metasprites.len()
@@ -124,6 +155,13 @@ impl<'a> Checker<'a> {
             globals: names::Scope::default(),
             locals: names::Scope::default(),
             unknown: FxHashMap::default(),
+            declaring: None,
+            string_capacity: None,
+            array_ids: FxHashMap::default(),
+            depths: FxHashMap::default(),
+            unnamed_tables: FxHashMap::default(),
+            read_only: FxHashSet::default(),
+            copies: FxHashSet::default(),
             signatures: Vec::new(),
             calls: vec![Vec::new(); tree.routines.len()],
             context: Context::default(),
@@ -146,6 +184,7 @@ impl<'a> Checker<'a> {
             definite_assignment::check(program, source, outline, errors);
         }
         self.allocate_handles();
+        self.program.warnings = self.warnings.into_text_order();
         (self.program, self.errors)
     }
 }

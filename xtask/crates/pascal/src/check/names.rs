@@ -6,21 +6,27 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::builtins::BuiltinId;
-use crate::hir::{Element, RoutineId, Scalar, TableId, VariableId};
+use crate::hir::{RoutineId, Scalar, TableId, Type, VariableId};
 use crate::syntax::ast::Name;
-use crate::{Code, Span};
+use crate::{Code, Define, Span};
 
 /// Declarations by key.
 pub type Scope<'a> = FxHashMap<&'a str, (Name<'a>, Symbol)>;
 
 #[derive(Clone, Copy)]
 pub enum Symbol {
-    Type(Element),
+    Type(Type),
     Constant(Constant),
-    /// An untyped constant that is no byte, and so serves only in other constants and in bounds.
-    Wide(i64),
     Table(TableId),
     Variable(VariableId),
+    /// A variable that is `absolute` over this one.
+    Alias(VariableId, Type),
+    /// A field of the record that an enclosing `with` names, the outermost being 0.
+    Field {
+        with: usize,
+        offset: usize,
+        ty: Type,
+    },
     Routine(RoutineId),
     /// A global whose declaration has not been worked out yet.
     Pending,
@@ -32,41 +38,58 @@ pub enum Symbol {
 pub struct Constant {
     /// `None` for an untyped number, which takes the type that its context asks for.
     pub ty: Option<Scalar>,
-    pub value: u8,
-    /// What the value would be if nothing wrapped.
-    pub unwrapped: i64,
+    pub value: i32,
     /// Whether it is another name for a `nes.button_*`.
     pub is_button: bool,
 }
 
 impl Constant {
-    pub fn typed(ty: Scalar, value: u8) -> Constant {
-        Constant { ty: Some(ty), value, unwrapped: value.into(), is_button: false }
+    pub fn typed(ty: Scalar, value: i32) -> Constant {
+        Constant { ty: Some(ty), value, is_button: false }
     }
 }
 
-/// These are not in any scope, so a variable may be called `sprite`.
-pub const BUILTIN_TYPES: [(&str, Scalar); 5] = [
-    ("byte", Scalar::Byte),
-    ("boolean", Scalar::Boolean),
-    ("nes_color", Scalar::Color),
-    ("sprite", Scalar::Sprite),
-    ("metasprite", Scalar::Metasprite),
+/// A name that is not declared.
+pub struct Unknown {
+    /// The key that was probably meant.
+    pub intended: Option<String>,
+    /// The number of the error that says so.
+    pub error: usize,
+}
+
+/// These are not in any scope, so a variable may be called `sprite`. Those marked `true` hide a
+/// type of the program's that has the same name, and the rest give way to it.
+pub const BUILTIN_TYPES: [(&str, Scalar, bool); 10] = [
+    ("byte", Scalar::Byte, true),
+    ("boolean", Scalar::Boolean, true),
+    ("nes_color", Scalar::Color, true),
+    ("sprite", Scalar::Sprite, true),
+    ("metasprite", Scalar::Metasprite, true),
+    ("shortint", Scalar::ShortInt, false),
+    ("word", Scalar::Word, false),
+    ("smallint", Scalar::SmallInt, false),
+    ("integer", Scalar::SmallInt, false),
+    ("char", Scalar::Char, false),
 ];
 
 impl Symbol {
     pub fn is_value(self) -> bool {
         matches!(
             self,
-            Symbol::Constant(_) | Symbol::Wide(_) | Symbol::Table(_) | Symbol::Variable(_)
+            Symbol::Constant(_)
+                | Symbol::Table(_)
+                | Symbol::Variable(_)
+                | Symbol::Alias(..)
+                | Symbol::Field { .. }
         )
     }
 
     pub fn describe(self) -> &'static str {
         match self {
             Symbol::Type(_) => "a type",
-            Symbol::Constant(_) | Symbol::Wide(_) | Symbol::Table(_) => "a constant",
-            Symbol::Variable(_) => "a variable",
+            Symbol::Constant(_) | Symbol::Table(_) => "a constant",
+            Symbol::Variable(_) | Symbol::Alias(..) => "a variable",
+            Symbol::Field { .. } => "a field",
             Symbol::Routine(_) => "a routine",
             Symbol::Pending | Symbol::Invalid => "a name",
         }
@@ -94,26 +117,47 @@ impl<'a> Checker<'a> {
         let message = if other.span == Span::default() {
             format!("`{}` is predeclared", name.text)
         } else {
-            format!("`{}` is also declared on line {}", name.text, self.source.line(other.span))
+            format!(
+                "`{}` is also declared on {}",
+                name.text,
+                self.source.whereabouts(other.span, at)
+            )
         };
         let fix = "rename one of them; letter case does not count";
         self.errors.add(Code::DuplicateName, at, message, fix);
     }
 
-    /// Gives a pending global its meaning.
+    /// Declares a local, or gives a pending global its meaning.
     pub(super) fn define(&mut self, name: Name<'a>, symbol: Option<Symbol>) {
-        if let Some((_, pending @ Symbol::Pending)) = self.globals.get_mut(name.key) {
+        if self.context.routine.is_some() {
+            // A clash may leave a function with no way to name its result.
+            self.assignments_known &= !self.locals.contains_key(name.key);
+            self.declare(name, name.span, symbol.unwrap_or(Symbol::Invalid));
+        } else if let Some((_, pending @ Symbol::Pending)) = self.globals.get_mut(name.key) {
             *pending = symbol.unwrap_or(Symbol::Invalid);
         }
     }
 
     pub(super) fn lookup(&self, name: Name<'a>) -> Option<Symbol> {
-        self.locals.get(name.key).map(|&(_, symbol)| symbol).or_else(|| self.global(name))
+        let withs = &self.context.withs;
+        let field = withs.iter().enumerate().rev().find_map(|(with, place)| {
+            let Type::Record(record) = place.as_ref()?.ty else { return None };
+            self.find_field(record, name).map(|(offset, ty)| Symbol::Field { with, offset, ty })
+        });
+        (field.or_else(|| self.locals.get(name.key).map(|&(_, symbol)| symbol)))
+            .or_else(|| self.global(name))
+            .or_else(|| withs.iter().any(Option::is_none).then_some(Symbol::Invalid))
     }
 
     pub(super) fn global(&self, name: Name<'a>) -> Option<Symbol> {
         let lost = || self.tree.lost_names.contains(name.key).then_some(Symbol::Invalid);
-        self.globals.get(name.key).map(|&(_, symbol)| symbol).or_else(lost)
+        let given = || {
+            Some(Symbol::Constant(match self.source.define(name.key)? {
+                Define::Number(value) => Constant { ty: None, value, is_button: false },
+                Define::Flag(truth) => Constant::typed(Scalar::Boolean, truth.into()),
+            }))
+        };
+        self.globals.get(name.key).map(|&(_, symbol)| symbol).or_else(lost).or_else(given)
     }
 
     /// The spellings of the names in reach whose meaning is `wanted`.
@@ -133,11 +177,12 @@ impl<'a> Checker<'a> {
         what: &str,
         wanted: impl Fn(Symbol) -> bool,
     ) -> Option<T> {
-        if self.unknown.contains_key(name.key) {
+        if self.unknown.contains_key(name.key) || self.errors.is_full() {
             return None;
         }
         let nearest = self.errors.nearest(name.text, self.spellings(wanted));
-        self.unknown.insert(name.key, nearest.map(str::to_ascii_lowercase));
+        let intended = nearest.map(str::to_ascii_lowercase);
+        self.unknown.insert(name.key, Unknown { intended, error: self.errors.count() });
         let fix = self.errors.did_you_mean(name.text, nearest, &fix_for_unknown(name));
         self.errors.report(code, name.span, format!("there is no {what} `{}`", name.text), fix)
     }
@@ -145,15 +190,8 @@ impl<'a> Checker<'a> {
     /// What an undeclared name was probably meant to be. Going on with that keeps a misspelt
     /// target or call from making its variables look unassigned.
     pub(super) fn intended(&self, name: Name<'a>) -> Option<Symbol> {
-        let key = self.unknown.get(name.key)?.as_deref()?;
+        let key = self.unknown.get(name.key)?.intended.as_deref()?;
         self.locals.get(key).or(self.globals.get(key)).map(|&(_, symbol)| symbol)
-    }
-
-    pub(super) fn type_name(&self, ty: Scalar) -> String {
-        match (ty, BUILTIN_TYPES.iter().find(|(_, builtin)| *builtin == ty)) {
-            (Scalar::Enum(id), _) => format!("`{}`", self.program[id].name),
-            (_, builtin) => format!("`{}`", builtin.map_or("", |(name, _)| name)),
-        }
     }
 }
 
@@ -164,10 +202,9 @@ fn fix_for_unknown(name: Name) -> String {
         "result" => "in a function, assign to its own name or write `exit(Value)`",
         "return" => "leave a routine with `exit`, or `exit(Value)`",
         "default" | "otherwise" => "write a bare `else` before the last arm",
-        "ord" | "byte" | "integer" | "succ" | "pred" => {
-            "nothing converts between types: use `case`"
-        }
-        "low" | "high" | "length" | "sizeof" => "name the length as a constant, and use that",
+        "sqr" => "multiply it by itself",
+        "min" | "max" => "choose with an `if`, or declare this function",
+        "write" | "writeln" => "a program draws with the `nes.*` builtins",
         _ => "declare it",
     }
     .to_owned()

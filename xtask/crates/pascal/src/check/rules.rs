@@ -82,7 +82,7 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
 
 /// The value of an argument that is a bare literal or constant, rather than an expression.
 pub fn fixed(syntax: &ast::Expr, value: &Expr) -> Option<u8> {
-    value.constant().filter(|_| syntax.height == 0)
+    value.constant().filter(|_| syntax.height == 0)?.try_into().ok()
 }
 
 fn run(checker: &mut Checker, call: &CallSite) {
@@ -189,14 +189,16 @@ fn sprite_palette(checker: &mut Checker, call: &CallSite) {
 
 fn metasprite_create(checker: &mut Checker, call: &CallSite) {
     if let Some(first_frame) = call.value(0).and_then(Expr::constant) {
-        checker.creations.insert(call.span, Creation::Metasprite { first_frame });
+        checker
+            .creations
+            .insert(call.span, Creation::Metasprite { first_frame: first_frame as u8 });
     }
 }
 
 /// The instance's asset is known only where the handle is itself a `create` call.
 fn same_asset(checker: &mut Checker, call: &CallSite) {
     let assets = &checker.program.assets;
-    let Some(number) = call.value(1).and_then(Expr::constant).map(usize::from) else { return };
+    let Some(number) = call.value(1).and_then(Expr::constant).map(|it| it as usize) else { return };
     let (asset, code) = match call.entry.parameters[1] {
         Parameter::Frame => (assets.frames[number].asset, Code::ForeignFrame),
         _ => (assets.animations[number].asset, Code::BadAnimation),

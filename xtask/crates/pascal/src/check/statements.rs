@@ -1,10 +1,12 @@
 //! Statements.
 
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
 use super::Checker;
 use super::expressions::stand_in;
 use super::names::Symbol;
-use super::places::whole;
-use crate::hir::{Block, CaseArm, Direction, Expr, Scalar, Statement, StatementKind};
+use crate::hir::*;
 use crate::syntax::ast::{self, Name, StatementKind as Syntax};
 use crate::{Code, Span};
 
@@ -16,8 +18,15 @@ impl<'a> Checker<'a> {
             let mut push = |kind| block.push(Statement { kind, span, line });
             match &statement.kind {
                 Syntax::Call { name, arguments } if self.is_exit(*name) => {
-                    self.exit_value(arguments, span).into_iter().for_each(&mut push);
-                    push(StatementKind::Exit);
+                    let value =
+                        self.as_one_statement(|checker| checker.exit_value(arguments, span));
+                    value.into_iter().chain([StatementKind::Exit]).for_each(push);
+                }
+                Syntax::With { records, body } => {
+                    let outer = self.context.withs.len();
+                    records.iter().flat_map(|record| self.open_record(record)).for_each(&mut push);
+                    block.extend(self.block(body));
+                    self.context.withs.truncate(outer);
                 }
                 other => self.statement(other, span).into_iter().for_each(push),
             }
@@ -25,15 +34,51 @@ impl<'a> Checker<'a> {
         block
     }
 
+    /// Brings a record's fields into scope. Gives the assignments that keep its indexes as they are now.
+    fn open_record(&mut self, syntax: &'a ast::Place<'a>) -> Vec<StatementKind> {
+        let mut record = self.as_one_statement(|checker| match checker.place(syntax)? {
+            place @ Place { ty: Type::Record(_), .. } => Some(place),
+            _ => checker.not_a_record(syntax.name),
+        });
+        self.assignments_known &= record.is_some();
+        let indexes = record.iter_mut().flat_map(|record| &mut record.indexes);
+        let assignments = indexes.filter_map(|index| self.keep_index(index)).collect();
+        self.context.withs.push(record);
+        assignments
+    }
+
+    fn keep_index(&mut self, Index { value, bounds, .. }: &mut Index) -> Option<StatementKind> {
+        if let ExprKind::Read(read) = &value.kind
+            && let Some(variable) = read.variable()
+            && self.context.counters.contains(&variable)
+            && self.program[variable].kind != VariableKind::Global
+        {
+            return None;
+        }
+        let ty = match value.ty {
+            Scalar::Exact => Scalar::holding(*bounds.start(), *bounds.end())?,
+            ty => ty,
+        };
+        let kind = self.context.routine.map_or(VariableKind::MainLocal, VariableKind::Local);
+        let span = value.span;
+        let kept = self.new_variable(Name { text: "with", key: "with", span }, kind, ty.into());
+        let place = self.whole(kept, span);
+        let value =
+            std::mem::replace(value, Expr { kind: ExprKind::Read(place.clone()), ty, span });
+        Some(StatementKind::Assign { place, value })
+    }
+
     fn statement(&mut self, syntax: &'a Syntax<'a>, span: Span) -> Option<StatementKind> {
         Some(match syntax {
-            Syntax::Assign { place, value } => self.assignment(place, value)?,
+            Syntax::Assign { place, value } => {
+                self.as_one_statement(|checker| checker.assignment(place, value))?
+            }
             Syntax::Step { place, direction, amount } => {
-                self.step(place, *direction, amount.as_ref())?
+                self.as_one_statement(|checker| checker.step(place, *direction, amount.as_ref()))?
             }
-            Syntax::Call { name, arguments } => {
-                StatementKind::Call(self.procedure_call(*name, arguments)?)
-            }
+            Syntax::Call { name, arguments } => StatementKind::Call(
+                self.as_one_statement(|checker| checker.procedure_call(*name, arguments))?,
+            ),
             Syntax::Builtin { builtin, arguments } => {
                 StatementKind::Builtin(self.builtin_statement(*builtin, arguments, span)?)
             }
@@ -56,13 +101,16 @@ impl<'a> Checker<'a> {
                 let message = "this is not inside a loop";
                 return self.errors.report(Code::OutsideLoop, span, message, fix);
             }
+            Syntax::With { .. } => unreachable!("its statements join the block that it is in"),
             Syntax::Break => StatementKind::Break,
             Syntax::Continue => StatementKind::Continue,
         })
     }
 
     fn condition(&mut self, syntax: &'a ast::Expr<'a>) -> Expr {
-        self.value_or_stand_in(syntax, Some(Scalar::Boolean))
+        self.as_one_statement(|checker| {
+            checker.value_or_stand_in(syntax, Some(Scalar::Boolean.into()))
+        })
     }
 
     fn branch(&mut self, statements: &'a [ast::Statement<'a>]) -> Block {
@@ -84,9 +132,26 @@ impl<'a> Checker<'a> {
         syntax: &'a ast::Place<'a>,
         value: &'a ast::Expr<'a>,
     ) -> Option<StatementKind> {
-        let target = self.target(syntax.name).and_then(|variable| self.place(variable, syntax));
-        let (place, ty) = target.unzip();
-        let value = self.value_or_stand_in(value, ty);
+        let mut place = self.target(syntax);
+        if let Some(to) = place.take_if(|place| place.ty.scalar().is_none()) {
+            self.copies.insert(to.span);
+            if value.as_place().is_none() && !self.is_text(value) {
+                self.scalar_at(&to);
+            } else if let Some(from) = self.aggregate(value, to.ty) {
+                if from.ty == to.ty {
+                    return Some(StatementKind::Copy { to, from });
+                }
+                let fix = "give it a greatest length of its own, as in `string[12]`";
+                self.errors.add(
+                    Code::BadString,
+                    to.span,
+                    "this string is too long to copy into",
+                    fix,
+                );
+            }
+            return Some(StatementKind::Assign { place: to, value: stand_in(value.span) });
+        }
+        let value = self.value_or_stand_in(value, place.as_ref().map(|place| place.ty));
         Some(StatementKind::Assign {
             place: place.or_else(|| self.intended_target(syntax.name))?,
             value,
@@ -99,18 +164,30 @@ impl<'a> Checker<'a> {
         direction: Direction,
         amount: Option<&'a ast::Expr<'a>>,
     ) -> Option<StatementKind> {
-        let amount = amount.map(|amount| self.value_or_stand_in(amount, Some(Scalar::Byte)));
-        let variable = self.target(syntax.name)?;
-        let (place, ty) = self.place(variable, syntax)?;
-        if ty != Scalar::Byte {
-            return self.cannot_count(syntax.name);
-        }
+        let amount = amount.map(|amount| {
+            let value = self.integer(amount, Code::Mismatch);
+            let value = value.and_then(|value| self.fit(value, self.arithmetic_type(), amount));
+            value.unwrap_or(stand_in(amount.span))
+        });
+        let place = self.target(syntax)?;
+        let ty = self.scalar_at(&place)?;
+        self.require_steps(ty, place.span)?;
         Some(StatementKind::Step { place, direction, amount })
     }
 
-    fn cannot_count<T>(&mut self, name: Name) -> Option<T> {
-        let fix = "`inc`, `dec` and `for` count only in a `byte`";
-        self.errors.report(Code::Mismatch, name.span, "this is not a `byte`", fix)
+    fn counter(&mut self, name: Name<'a>) -> Option<VariableId> {
+        let place = self.target_root(name)?;
+        let variable = place.variable()?;
+        let is_plain = matches!(self.lookup(name), Some(Symbol::Variable(_)))
+            && !matches!(
+                self.program[variable].kind,
+                VariableKind::Reference(_) | VariableKind::Absolute(_)
+            );
+        if is_plain && place.ty.scalar().is_some_and(Scalar::is_countable) {
+            return Some(variable);
+        }
+        let fix = "count in a local or a global that holds a number, a character or a member";
+        self.errors.report(Code::Mismatch, name.span, "a `for` loop cannot count in this", fix)
     }
 
     fn for_loop(
@@ -118,13 +195,11 @@ impl<'a> Checker<'a> {
         range: &'a ast::ForRange<'a>,
         body: &'a [ast::Statement<'a>],
     ) -> Option<StatementKind> {
-        let name = range.variable;
-        let counter = self.target(name).and_then(|variable| {
-            let is_byte = self.program[variable].ty == Scalar::Byte.into();
-            if is_byte { Some(variable) } else { self.cannot_count(name) }
+        let counter = self.counter(range.variable);
+        let ty = counter.and_then(|counter| self.program[counter].ty.scalar()).map(Type::from);
+        let [first, last] = self.as_one_statement(|checker| {
+            [&range.first, &range.last].map(|end| checker.value_or_stand_in(end, ty))
         });
-        let first = self.value_or_stand_in(&range.first, counter.and(Some(Scalar::Byte)));
-        let last = self.value_or_stand_in(&range.last, counter.and(Some(Scalar::Byte)));
         let outer = self.context.counters.len();
         self.context.counters.extend(counter);
         let body = self.loop_body(body);
@@ -154,7 +229,7 @@ impl<'a> Checker<'a> {
             ([], _) => None,
             ([value], Some(ty)) => Some(StatementKind::Assign {
                 value: self.value_or_stand_in(value, ty),
-                place: whole(self.current_result()?, Name { span, ..Name::default() }),
+                place: self.whole(self.current_result()?, span),
             }),
             (_, result) => {
                 self.assignments_known &= result.is_none();
@@ -170,9 +245,12 @@ impl<'a> Checker<'a> {
         arms: &'a [ast::CaseArm<'a>],
         otherwise: &'a [ast::Statement<'a>],
     ) -> StatementKind {
-        let selector = self.infer(syntax);
+        let selector = self.as_one_statement(|checker| match checker.infer(syntax)? {
+            value if value.ty == Scalar::Exact => checker.fit(value, Scalar::Exact, syntax),
+            value => Some(value),
+        });
         let ty = selector.as_ref().map(|selector| selector.ty);
-        let mut taken = [false; 256];
+        let mut taken = BTreeMap::new();
         let mut checked = Vec::new();
         for arm in arms {
             let ranges = arm.labels.iter().map(|label| self.case_label(label, ty?, &mut taken));
@@ -182,15 +260,14 @@ impl<'a> Checker<'a> {
             checked.push(CaseArm { ranges, body: self.branch(&arm.body) });
         }
         let mut otherwise = self.branch(otherwise);
-        let values = match ty {
-            Some(Scalar::Enum(id)) => self.program[id].members.len(),
-            Some(Scalar::Boolean) => 2,
-            Some(ty) => ty.capacity().count(),
-            None => taken.len(),
-        };
+        let covers_all = ty.and_then(|ty| self.values_of(ty.into())).is_some_and(|all| {
+            let within =
+                taken.iter().map(|(&first, &last): (&i32, &i32)| last.min(*all.end()) - first + 1);
+            within.filter(|&count| count > 0).sum::<i32>() == all.end() - all.start() + 1
+        });
         // When the arms cover every value, the last needs no test, and one of them always runs.
         if otherwise.is_empty()
-            && taken.iter().take(values).all(|&taken| taken)
+            && covers_all
             && let Some(last) = checked.pop()
         {
             otherwise = last.body;
@@ -199,16 +276,14 @@ impl<'a> Checker<'a> {
         StatementKind::Case { selector, arms: checked, otherwise }
     }
 
+    /// `taken` has the last value of each earlier label, by its first.
     fn case_label(
         &mut self,
         label: &'a ast::CaseLabel<'a>,
         ty: Scalar,
-        taken: &mut [bool; 256],
-    ) -> Option<std::ops::RangeInclusive<u8>> {
-        let mut constant = |syntax| {
-            let value = self.typed(syntax, ty, Code::Mismatch)?;
-            self.require_constant(&value)
-        };
+        taken: &mut BTreeMap<i32, i32>,
+    ) -> Option<RangeInclusive<i32>> {
+        let mut constant = |syntax| self.constant_value(syntax, ty);
         let first = constant(&label.first)?;
         let last = label.last.as_ref().map_or(Some(first), constant)?;
         let span = label.first.span;
@@ -216,13 +291,12 @@ impl<'a> Checker<'a> {
             let fix = "put the lower value first";
             return self.errors.report(Code::BadCaseLabel, span, "this range is empty", fix);
         }
-        let covered = &mut taken[first.into()..=last.into()];
-        if covered.contains(&true) {
+        if taken.range(..=last).next_back().is_some_and(|(_, &end)| end >= first) {
             let message = "an earlier label of this `case` has the same value";
             let fix = "give each value to one label";
             return self.errors.report(Code::BadCaseLabel, span, message, fix);
         }
-        covered.fill(true);
+        taken.insert(first, last);
         Some(first..=last)
     }
 }

@@ -4,7 +4,7 @@ use super::Checker;
 use super::names::Symbol;
 use crate::Code;
 use crate::builtins::{BuiltinId, Parameter};
-use crate::hir::{Element, ExprKind, Scalar, VariableKind};
+use crate::hir::{Scalar, Type, Variable, VariableKind};
 use crate::syntax::ast::{self, Name};
 
 /// In the order of their bits, lowest first.
@@ -19,18 +19,16 @@ impl<'a> Checker<'a> {
     /// fields, so it may share its asset's name; so may a function, whose result has none either.
     pub(super) fn is_symbol(&self, owner: Name<'a>, member: Name<'a>) -> bool {
         match self.lookup(owner) {
-            Some(Symbol::Variable(variable)) => {
-                let variable = &self.program[variable];
-                match variable.ty.element {
-                    Element::Scalar(Scalar::Metasprite) => true,
-                    Element::Scalar(_) if matches!(variable.kind, VariableKind::Result(_)) => true,
-                    Element::Record(record) if owner.key == "nes" => {
-                        let fields = &self.program[record].fields;
-                        !fields.iter().any(|field| field.name.eq_ignore_ascii_case(member.key))
-                    }
-                    _ => owner.key == "nes",
+            Some(Symbol::Variable(variable)) => match &self.program[variable] {
+                Variable { kind: VariableKind::Result(_), .. } => true,
+                Variable { ty, .. } if self.innermost(*ty) == Scalar::Metasprite.into() => true,
+                Variable { ty: Type::Record(record), .. } => {
+                    owner.key == "nes" && self.find_field(*record, member).is_none()
                 }
-            }
+                _ => owner.key == "nes",
+            },
+            Some(Symbol::Alias(_, ty) | Symbol::Field { ty, .. }) => !matches!(ty, Type::Record(_)),
+            Some(Symbol::Table(table)) => !matches!(self.program[table].ty, Type::Record(_)),
             Some(Symbol::Invalid) => false,
             _ => true,
         }
@@ -72,14 +70,10 @@ impl<'a> Checker<'a> {
     }
 
     /// `a.b` used as an ordinary value, which only a button is.
-    pub(super) fn symbol_value(
-        &mut self,
-        owner: Name<'a>,
-        member: Name<'a>,
-    ) -> Option<(ExprKind, Scalar)> {
+    pub(super) fn symbol_value(&mut self, owner: Name<'a>, member: Name<'a>) -> Option<i32> {
         let span = owner.span.to(member.span);
         if let Some(mask) = button_mask(owner, member) {
-            return Some((ExprKind::Constant(mask), Scalar::Byte));
+            return Some(mask.into());
         }
         if self.find_symbol(owner, member).is_some() {
             let fix = "write it directly in the call of a `nes.metasprite_*` builtin";

@@ -8,7 +8,7 @@ use super::Checker;
 use super::names::Symbol;
 use crate::builtins::{BuiltinId, Rule};
 use crate::hir::{BinaryOp, Operator, RoutineId};
-use crate::syntax::ast::{Expr, ExprKind, Name, Statement, StatementKind};
+use crate::syntax::ast::{Expr, ExprKind, Name, Place, Statement, StatementKind};
 use crate::{Code, Span};
 
 impl<'a> Checker<'a> {
@@ -22,16 +22,23 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn vblank_block(&mut self, block: &[Statement<'a>], callees: &mut Vec<RoutineId>) {
+    fn vblank_block(&mut self, block: &'a [Statement<'a>], callees: &mut Vec<RoutineId>) {
         for Statement { kind, span } in block {
             match kind {
+                StatementKind::Assign { .. } if self.copies.contains(span) => {
+                    self.forbid(*span, "a copy of a whole record or array");
+                }
+                StatementKind::With { records, body } => {
+                    self.vblank_values(records.iter().flat_map(Place::indexes));
+                    self.vblank_block(body, callees);
+                }
                 StatementKind::Assign { place, value } => {
-                    self.vblank_values(place.index.as_deref().into_iter().chain([value]));
+                    self.vblank_values(place.indexes().chain([value]));
                 }
                 StatementKind::Step { amount: Some(_), .. } => {
                     self.forbid(*span, "a step with an amount")
                 }
-                StatementKind::Step { place, .. } => self.vblank_values(place.index.as_deref()),
+                StatementKind::Step { place, .. } => self.vblank_values(place.indexes()),
                 StatementKind::Call { name, .. } => callees.extend(self.vblank_call(*name)),
                 StatementKind::Builtin { builtin, arguments } if builtin.has(Rule::VblankSafe) => {
                     self.vblank_values(arguments);
@@ -73,13 +80,28 @@ impl<'a> Checker<'a> {
         self.errors.report(Code::VblankCall, name.span, message, fix)
     }
 
-    fn vblank_values<'tree>(&mut self, values: impl IntoIterator<Item = &'tree Expr<'tree>>) {
+    fn vblank_values(&mut self, values: impl IntoIterator<Item = &'a Expr<'a>>) {
         for value in values {
             if let Some((span, builtin)) = find(value, &forbidden_query) {
                 self.forbid_builtin(span, builtin);
-            } else if let Some((_, what)) = find(value, &forbidden_operation) {
+            } else if let Some((_, what)) = find(value, &|kind| self.forbidden_operation(kind)) {
                 self.forbid(value.span, what);
             }
+        }
+    }
+
+    fn forbidden_operation(&self, kind: &ExprKind<'a>) -> Option<&'static str> {
+        use Operator::{And, Or, ShiftLeft, ShiftRight, Xor};
+        match kind {
+            ExprKind::Call { name, .. } => {
+                matches!(self.global(*name), Some(Symbol::Routine(_))).then_some("a function")
+            }
+            ExprKind::Binary(BinaryOp::Arithmetic(And | Or | Xor | ShiftLeft | ShiftRight), ..) => {
+                None
+            }
+            ExprKind::Binary(operator, ..) if operator.is_comparison() => Some("a comparison"),
+            ExprKind::Binary(..) => Some("arithmetic"),
+            _ => None,
         }
     }
 
@@ -101,19 +123,8 @@ fn forbidden_query(kind: &ExprKind) -> Option<BuiltinId> {
     BuiltinId::named(name.key).filter(|builtin| !builtin.has(Rule::VblankSafe))
 }
 
-fn forbidden_operation(kind: &ExprKind) -> Option<&'static str> {
-    use Operator::{And, Or, ShiftLeft, ShiftRight, Xor};
-    match kind {
-        ExprKind::Call { .. } => Some("a function"),
-        ExprKind::Binary(BinaryOp::Arithmetic(And | Or | Xor | ShiftLeft | ShiftRight), ..) => None,
-        ExprKind::Binary(operator, ..) if operator.is_comparison() => Some("a comparison"),
-        ExprKind::Binary(..) => Some("arithmetic"),
-        _ => None,
-    }
-}
-
 /// The first node, outermost then leftmost, of which `test` has something to say.
-fn find<T>(value: &Expr, test: &impl Fn(&ExprKind) -> Option<T>) -> Option<(Span, T)> {
+fn find<'a, T>(value: &Expr<'a>, test: &impl Fn(&ExprKind<'a>) -> Option<T>) -> Option<(Span, T)> {
     let here = test(&value.kind).map(|found| (value.span, found));
     here.or_else(|| value.kind.children().find_map(|child| find(child, test)))
 }

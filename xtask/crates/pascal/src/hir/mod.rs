@@ -1,20 +1,21 @@
 //! The checked program: typed, with every name resolved and every constant folded.
 //!
 //! A [`Program`] is valid. It has no recursion, no scalar local is read before it is written, and
-//! statements and expressions together nest at most 2,000 deep. Every value is one byte.
+//! statements and expressions together nest at most 2,000 deep. No type takes more than 32 KiB.
 
 mod code;
 mod operators;
+mod walk;
 
 use std::collections::BTreeSet;
-use std::ops::Index;
+use std::ops::{self, RangeInclusive};
 
 pub use self::code::*;
-pub use self::operators::{BinaryOp, Operator, UnaryOp};
-use crate::Span;
+pub use self::operators::{BinaryOp, Operator};
 use crate::assets::Assets;
 use crate::builtins::{BuiltinId, Effect, Part};
-pub use crate::types::{Element, EnumId, RecordId, Scalar, Type};
+pub use crate::types::{ArrayId, EnumId, RecordId, Scalar, Type};
+use crate::{Diagnostic, Span};
 
 /// A whole program. Index it with any of the ids: `program[variable].name`.
 #[derive(Clone, Debug, Default)]
@@ -25,11 +26,13 @@ pub struct Program {
     pub enums: Vec<Enum>,
     /// The record types; the first is `nes_rect`.
     pub records: Vec<Record>,
+    /// The array types.
+    pub arrays: Vec<Array>,
     /// The global scalar constants, for tools. Code holds their values instead.
     pub constants: Vec<Constant>,
-    /// The constant arrays, global and local, whether or not anything reads them.
+    /// The constant arrays, records and strings, global and local, whether or not anything reads them.
     pub tables: Vec<Table>,
-    /// The globals in declaration order, then the variables of each routine.
+    /// The globals, then the variables of each routine, then those of the main block.
     pub variables: Vec<Variable>,
     /// The routines in declaration order, whether or not anything calls them.
     pub routines: Vec<Routine>,
@@ -55,6 +58,8 @@ pub struct Program {
     pub assets: Assets,
     /// The height of the deepest expression as written, a leaf being 0.
     pub tree_depth: u32,
+    /// What is valid but is probably a mistake, in text order.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// An index into [`Program::tables`].
@@ -71,7 +76,7 @@ pub struct RoutineId(pub usize);
 
 macro_rules! indexed_by {
     ($($id:ident => $table:ident: $item:ty),* $(,)?) => {$(
-        impl Index<$id> for Program {
+        impl ops::Index<$id> for Program {
             type Output = $item;
 
             fn index(&self, id: $id) -> &$item {
@@ -84,17 +89,19 @@ macro_rules! indexed_by {
 indexed_by! {
     EnumId => enums: Enum,
     RecordId => records: Record,
+    ArrayId => arrays: Array,
     TableId => tables: Table,
     VariableId => variables: Variable,
     RoutineId => routines: Routine,
 }
 
 impl Program {
-    /// The bytes that one value, or one element of an array, takes.
-    pub fn size_of(&self, element: Element) -> usize {
-        match element {
-            Element::Scalar(scalar) => scalar.size(),
-            Element::Record(record) => self[record].size(),
+    /// The bytes that it takes.
+    pub fn size_of(&self, ty: Type) -> usize {
+        match ty {
+            Type::Scalar(scalar) | Type::Subrange { base: scalar, .. } => scalar.size(),
+            Type::Record(record) => self[record].size,
+            Type::Array(array) => self[array].length() * self[array].stride,
         }
     }
 
@@ -125,28 +132,41 @@ pub struct Record {
     pub name: String,
     /// In the order written, with no gaps.
     pub fields: Vec<Field>,
-}
-
-impl Record {
     /// The bytes that it takes.
-    pub fn size(&self) -> usize {
-        self.fields.last().map_or(0, |last| last.offset + last.ty.size())
-    }
-
-    pub(crate) fn add_field(&mut self, name: &str, ty: Scalar) {
-        self.fields.push(Field { name: name.to_owned(), ty, offset: self.size() });
-    }
+    pub size: usize,
 }
 
-/// One value of a record.
+/// One part of a record.
 #[derive(Clone, Debug)]
 pub struct Field {
     /// As declared.
     pub name: String,
-    /// A byte, boolean or enumeration.
-    pub ty: Scalar,
+    /// Its type.
+    pub ty: Type,
     /// The bytes that come before it in the record.
     pub offset: usize,
+}
+
+/// An array type. One of two dimensions is an array of arrays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    /// The first index and the last.
+    pub bounds: RangeInclusive<i32>,
+    /// The type of an index: [`Scalar::Exact`] if it is a number.
+    pub index: Scalar,
+    /// The type of an element.
+    pub element: Type,
+    /// The size of an element.
+    pub stride: usize,
+    /// Whether it is a string, whose element 0 says how many characters follow.
+    pub is_string: bool,
+}
+
+impl Array {
+    /// The number of elements.
+    pub fn length(&self) -> usize {
+        self.bounds.end().abs_diff(*self.bounds.start()) as usize + 1
+    }
 }
 
 /// A named value.
@@ -154,25 +174,25 @@ pub struct Field {
 pub struct Constant {
     /// As declared.
     pub name: String,
-    /// `Byte` for an untyped number.
+    /// [`Scalar::Exact`] for an untyped number.
     pub ty: Scalar,
     /// Its value.
-    pub value: u8,
+    pub value: i32,
 }
 
-/// A constant array, which lives in ROM.
+/// A constant array, record or string, which lives in ROM.
 #[derive(Clone, Debug)]
 pub struct Table {
-    /// As declared.
+    /// As declared. One that the checker made has a name that starts with `_`.
     pub name: String,
     /// The name in its declaration.
     pub span: Span,
     /// The routine that declares it, unless it is global.
     pub owner: Option<RoutineId>,
-    /// The type of each value.
-    pub element: Scalar,
-    /// 1 to 256 values.
-    pub values: Vec<u8>,
+    /// Its type.
+    pub ty: Type,
+    /// What it holds.
+    pub bytes: Vec<u8>,
 }
 
 /// A variable of any kind.
@@ -184,31 +204,45 @@ pub struct Variable {
     pub span: Span,
     /// Whose it is.
     pub kind: VariableKind,
-    /// Its type.
+    /// Its type; for a reference, the type of what it refers to.
     pub ty: Type,
-    /// Its size in bytes.
+    /// The size of that type.
     pub size: usize,
+    /// For a global declared with a value, the bytes that it holds when the main block starts.
+    pub initial: Option<Vec<u8>>,
 }
 
 /// What a variable belongs to. Only a global keeps its value from one call to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VariableKind {
-    /// Zero at power-on.
+    /// Zero at power-on, unless it has an initial value.
     Global,
+    /// At this address, where every access happens once and in order. It is outside the stack and
+    /// the mirrors of RAM, and nothing else may be put where it is.
+    Absolute(u16),
     /// A scalar passed by value, which the routine may change.
     Parameter(RoutineId),
+    /// A parameter that stands for the place given to it, which may be any part of any variable,
+    /// or be in ROM. A record or array that is passed by value is one of these too, and the routine
+    /// opens with a copy from it to a local.
+    Reference(RoutineId),
     /// Holds anything on entry; see [`StatementKind::Zero`].
     Local(RoutineId),
-    /// A function's result, written on every path.
+    /// A scalar local of the main block, in which a `with` keeps an index.
+    MainLocal,
+    /// A function's result, a scalar that is written on every path.
     Result(RoutineId),
 }
 
 impl VariableKind {
-    /// The routine that the variable belongs to, unless it is global.
+    /// The routine that the variable belongs to, if one does.
     pub fn owner(self) -> Option<RoutineId> {
         match self {
-            Self::Global => None,
-            Self::Parameter(owner) | Self::Local(owner) | Self::Result(owner) => Some(owner),
+            Self::Global | Self::Absolute(_) | Self::MainLocal => None,
+            Self::Parameter(owner)
+            | Self::Reference(owner)
+            | Self::Local(owner)
+            | Self::Result(owner) => Some(owner),
         }
     }
 }
@@ -224,7 +258,7 @@ pub struct Routine {
     pub end: Span,
     /// In the order written.
     pub parameters: Vec<VariableId>,
-    /// In the order written.
+    /// In the order written, with those that the checker made.
     pub locals: Vec<VariableId>,
     /// For a function, the variable whose value it returns.
     pub result: Option<VariableId>,

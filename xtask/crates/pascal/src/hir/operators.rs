@@ -1,28 +1,8 @@
 //! The operators, and what each computes.
 
-/// An operator with one operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum UnaryOp {
-    /// `-` on a byte, modulo 256.
-    Negate,
-    /// `not` on a byte.
-    Complement,
-    /// `not` on a boolean.
-    Not,
-}
+use std::cmp::Ordering;
 
-impl UnaryOp {
-    /// The operator's meaning.
-    pub fn apply(self, operand: u8) -> u8 {
-        match self {
-            UnaryOp::Negate => operand.wrapping_neg(),
-            UnaryOp::Complement => !operand,
-            UnaryOp::Not => operand ^ 1,
-        }
-    }
-}
-
-/// An operator that always evaluates both operands. Comparisons are unsigned and give a boolean.
+/// An operator that always evaluates both operands. A comparison gives a boolean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Arithmetic(Operator),
@@ -35,16 +15,16 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
-    /// The operator's meaning.
-    pub fn apply(self, left: u8, right: u8) -> u8 {
+    /// Whether a comparison holds of operands that are in this order. Arithmetic never does.
+    pub fn holds(self, order: Ordering) -> bool {
         match self {
-            BinaryOp::Arithmetic(operator) => operator.apply(left, right),
-            BinaryOp::Equal => (left == right).into(),
-            BinaryOp::NotEqual => (left != right).into(),
-            BinaryOp::Less => (left < right).into(),
-            BinaryOp::LessOrEqual => (left <= right).into(),
-            BinaryOp::Greater => (left > right).into(),
-            BinaryOp::GreaterOrEqual => (left >= right).into(),
+            BinaryOp::Arithmetic(_) => false,
+            BinaryOp::Equal => order.is_eq(),
+            BinaryOp::NotEqual => order.is_ne(),
+            BinaryOp::Less => order.is_lt(),
+            BinaryOp::LessOrEqual => order.is_le(),
+            BinaryOp::Greater => order.is_gt(),
+            BinaryOp::GreaterOrEqual => order.is_ge(),
         }
     }
 
@@ -54,9 +34,7 @@ impl BinaryOp {
     }
 }
 
-/// An operator on two bytes; `Xor` also takes two booleans.
-///
-/// All wrap at 256. A shift of 8 or more gives 0, `a / 0` gives 255 and `a % 0` gives `a`.
+/// An operator on two numbers; `Xor` also takes two booleans.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operator {
     Add,
@@ -72,7 +50,8 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// The operator's meaning.
+    /// Its meaning on bytes. All wrap at 256. A shift of 8 or more gives 0, `a / 0` gives 255 and
+    /// `a % 0` gives `a`.
     pub fn apply(self, left: u8, right: u8) -> u8 {
         match self {
             Operator::Add => left.wrapping_add(right),
@@ -86,6 +65,26 @@ impl Operator {
             Operator::Divide => left.checked_div(right).unwrap_or(255),
             Operator::Remainder => left.checked_rem(right).unwrap_or(left),
         }
+    }
+
+    /// Its meaning on true values. Division truncates towards zero, and `shr` keeps the sign.
+    /// There is none for `a / 0` or a negative shift, or if the result takes more than 32 bits.
+    pub fn exact(self, left: i32, right: i32) -> Option<i32> {
+        let (left, right) = (i64::from(left), i64::from(right));
+        let shift = || u32::try_from(right.min(32)).ok();
+        let result = match self {
+            Operator::Add => left + right,
+            Operator::Subtract => left - right,
+            Operator::And => left & right,
+            Operator::Or => left | right,
+            Operator::Xor => left ^ right,
+            Operator::ShiftLeft => left << shift()?,
+            Operator::ShiftRight => left >> shift()?,
+            Operator::Multiply => left * right,
+            Operator::Divide => left.checked_div(right)?,
+            Operator::Remainder => left.checked_rem(right).unwrap_or(left),
+        };
+        result.try_into().ok()
     }
 
     /// Whether the order of its operands makes no difference.

@@ -2,33 +2,27 @@
 
 use super::Body;
 use crate::builtins::Rule;
-use crate::hir::{self, Argument, BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::hir::{self, Argument, BinaryOp, Expr, ExprKind};
 use crate::ir::{BlockId, Callee, Comparison, Condition, Exit, Operator, Place, Value};
-use crate::symbols::Immediate;
+use crate::symbols::{Immediate, SymbolId};
 
 impl Body<'_> {
     /// The value may be a place that has not been read yet, so use it before anything is stored.
     pub(super) fn value(&mut self, expr: &Expr) -> Value {
         assert!(expr.ty.size() == 1 && !expr.ty.is_signed(), "the IR has only unsigned bytes");
         match &expr.kind {
-            ExprKind::Constant(number) => (*number).into(),
+            ExprKind::Constant(number) => (*number as u8).into(),
             ExprKind::Read(place) => {
                 let place = self.place(place);
                 let is_shared = self.builder.symbols[place.symbol].volatile;
                 if is_shared { self.builder.load(place) } else { place.into() }
             }
-            ExprKind::Table { table, index } => {
-                let index = self.value(index);
-                self.builder.indexed(self.names.tables[table.0].label, index).into()
-            }
-            ExprKind::Unary(op, operand) => {
+            ExprKind::Not(operand) => {
                 let operand = self.value(operand);
-                match op {
-                    UnaryOp::Negate => self.builder.binary(0, Operator::Subtract, operand),
-                    UnaryOp::Complement => self.builder.binary(operand, Operator::Xor, 0xFF),
-                    UnaryOp::Not => self.builder.binary(operand, Operator::Xor, 1),
-                }
+                self.builder.binary(operand, Operator::Xor, 1)
             }
+            ExprKind::Convert(operand) => self.value(operand),
+            ExprKind::Abs(_) => unreachable!("it is wide"),
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = self.operands(left, right);
                 match meaning(*op, left, right) {
@@ -46,8 +40,9 @@ impl Body<'_> {
     fn short_circuit(&mut self, left: &Expr, operator: Operator, right: &Expr) -> Value {
         // Reading a variable that was not needed is quicker than jumping round it.
         let is_variable =
-            |expr: &Expr| matches!(&expr.kind, ExprKind::Read(at) if at.index.is_none());
-        let is_computed = matches!(left.kind, ExprKind::Read(_) | ExprKind::Unary(..));
+            |expr: &Expr| matches!(&expr.kind, ExprKind::Read(at) if at.indexes.is_empty());
+        let is_computed = matches!(&left.kind, ExprKind::Read(at) if at.variable().is_some())
+            || matches!(left.kind, ExprKind::Not(_));
         if is_computed
             && is_variable(right)
             && self.plain_height(left).and(self.plain_height(right)).is_some()
@@ -78,20 +73,39 @@ impl Body<'_> {
     }
 
     pub(super) fn place(&mut self, place: &hir::Place) -> Place {
-        let base = Place::at(self.names.variables[place.variable.0], place.offset as i16);
-        let Some(index) = &place.index else { return base };
-        let index = self.value(index);
-        if self.program[place.variable].ty.length == Some(1) {
+        let base = Place::at(self.base(place), place.offset as i16);
+        let [hir::Index { value, bounds, stride }] = &place.indexes[..] else {
+            assert!(place.indexes.is_empty(), "the IR has one index");
+            return base;
+        };
+        assert_eq!(*bounds.start(), 0, "the IR's arrays start at 0");
+        let index = self.value(value);
+        if *bounds.end() == 0 && place.variable().is_some() {
             return base;
         }
-        let scaled = self.builder.binary(index, Operator::Multiply, place.stride);
+        let scaled = self.builder.binary(index, Operator::Multiply, *stride as u8);
         self.builder.indexed(base, scaled)
+    }
+
+    fn base(&self, place: &hir::Place) -> SymbolId {
+        match place.base {
+            hir::Base::Variable(variable) => self.names.variables[variable.0],
+            hir::Base::Table(table) => self.names.tables[table.0].label,
+        }
+    }
+
+    fn argument(&mut self, argument: &Argument) -> Value {
+        match argument {
+            Argument::Value(expr) => self.kept_value(expr),
+            Argument::Place(place) => Value::Immediate(Immediate::Low(self.base(place), 0)),
+            Argument::Text(_) => unimplemented!("no builtin takes a string"),
+        }
     }
 
     /// Closes the open block with jumps that decide the condition.
     pub(super) fn branch(&mut self, expr: &Expr, then: BlockId, otherwise: BlockId) {
         match &expr.kind {
-            ExprKind::Unary(UnaryOp::Not, operand) => self.branch(operand, otherwise, then),
+            ExprKind::Not(operand) => self.branch(operand, otherwise, then),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
                 let (undecided, weight) = (self.builder.new_block(), self.builder.weight);
                 match expr.kind {
@@ -109,7 +123,7 @@ impl Body<'_> {
     }
 
     pub(super) fn call(&mut self, call: &hir::Call) -> Value {
-        let arguments = call.arguments.iter().map(|argument| self.kept_value(argument)).collect();
+        let arguments = call.arguments.iter().map(|argument| self.argument(argument)).collect();
         let label = self.names.routines[call.routine.0];
         self.called.push(label);
         self.builder.call(Callee::Function(label), arguments)
@@ -120,12 +134,7 @@ impl Body<'_> {
         let first = usize::from(call.builtin.has(Rule::HandleLast));
         let mut arguments = vec![Value::from(0); count];
         for position in (first..count).chain(0..first) {
-            arguments[position] = match &call.arguments[position] {
-                Argument::Value(expr) => self.kept_value(expr),
-                Argument::Rect { variable, .. } => {
-                    Value::Immediate(Immediate::Low(self.names.variables[variable.0], 0))
-                }
-            };
+            arguments[position] = self.argument(&call.arguments[position]);
         }
         let callee = Callee::Builtin { id: call.builtin, before_run: call.before_run };
         self.builder.call(callee, arguments)
@@ -155,12 +164,12 @@ impl Body<'_> {
             ExprKind::Constant(_) => Some(0),
             ExprKind::Call(_) => None,
             ExprKind::Read(place) => {
-                let symbol = &self.builder.symbols[self.names.variables[place.variable.0]];
-                let index = place.index.as_ref().map_or(Some(0), |index| self.plain_height(index));
-                index.filter(|_| !symbol.volatile)
+                let index = place.values().next().map_or(Some(0), |index| self.plain_height(index));
+                index.filter(|_| !self.builder.symbols[self.base(place)].volatile)
             }
-            ExprKind::Table { index, .. } => self.plain_height(index),
-            ExprKind::Unary(_, operand) => Some(self.plain_height(operand)? + 1),
+            ExprKind::Not(operand) | ExprKind::Abs(operand) | ExprKind::Convert(operand) => {
+                Some(self.plain_height(operand)? + 1)
+            }
             ExprKind::Binary(_, left, right)
             | ExprKind::And(left, right)
             | ExprKind::Or(left, right) => {
@@ -169,7 +178,7 @@ impl Body<'_> {
             ExprKind::Builtin(call) => {
                 call.arguments.iter().try_fold(1, |height, argument| match argument {
                     Argument::Value(expr) => Some(height.max(self.plain_height(expr)? + 1)),
-                    Argument::Rect { .. } => Some(height),
+                    _ => Some(height),
                 })
             }
         }

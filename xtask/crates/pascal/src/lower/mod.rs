@@ -63,7 +63,6 @@ struct Lowering<'a> {
 
 /// The state of lowering one routine.
 struct Body<'a> {
-    program: &'a hir::Program,
     source: &'a Source,
     names: &'a Names,
     effects: &'a Effects,
@@ -88,9 +87,9 @@ impl Lowering<'_> {
         }
         for table in &program.tables {
             let name = format!("table_{}", table.name);
-            let size = table.values.len() * table.element.size();
+            let size = table.bytes.len();
             let label = symbols.add(Symbol::new(name, Storage::Rom, size as u16));
-            let bytes = table.values.iter().copied().map(Immediate::Number).collect();
+            let bytes = table.bytes.iter().copied().map(Immediate::Number).collect();
             self.names.tables.push(Table { label, bytes });
         }
         for routine in &program.routines {
@@ -172,9 +171,9 @@ impl Lowering<'_> {
         let origin = Origin { routine: label, line: last_line };
         let mut builder = Builder::new(&mut self.output.symbols, origin);
         let end = builder.new_block();
-        let Lowering { program, source, names, effects, .. } = self;
+        let Lowering { source, names, effects, .. } = self;
         let (loops, called) = Default::default();
-        let mut body = Body { program, source, names, effects, builder, loops, end, called };
+        let mut body = Body { source, names, effects, builder, loops, end, called };
         emit(&mut body);
         body.builder.origin = origin;
         body.builder.start(end, body.builder.weight);
@@ -200,8 +199,12 @@ fn variable_symbol(
 ) -> SymbolId {
     let (name, storage) = match variable.kind {
         VariableKind::Global => (format!("variable_{}", variable.name), Storage::Global),
+        VariableKind::Absolute(at) => (format!("variable_{}", variable.name), Storage::Fixed(at)),
+        VariableKind::MainLocal => (format!("local_{}", variable.name), Storage::Local),
         VariableKind::Result(_) => (format!("result_{}", variable.name), Storage::Local),
-        VariableKind::Parameter(owner) | VariableKind::Local(owner) => {
+        VariableKind::Parameter(owner)
+        | VariableKind::Reference(owner)
+        | VariableKind::Local(owner) => {
             (format!("local_{}_{}", program[owner].name, variable.name), Storage::Local)
         }
     };

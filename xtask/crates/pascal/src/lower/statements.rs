@@ -33,6 +33,7 @@ impl Body<'_> {
                 let amount = amount.as_ref().map_or(1.into(), |amount| self.value(amount));
                 self.builder.update(place, step(*direction), amount);
             }
+            StatementKind::Copy { .. } => unimplemented!("a whole copy"),
             StatementKind::Zero(variable) => self.zero(*variable),
             StatementKind::Call(call) => drop(self.call(call)),
             StatementKind::Builtin(call) => {
@@ -99,7 +100,7 @@ impl Body<'_> {
             let [chosen, next_arm] = self.new_blocks();
             self.builder.origin = origin;
             for range in &arm.ranges {
-                let (&low, &high) = (range.start(), range.end());
+                let (low, high) = (*range.start() as u8, *range.end() as u8);
                 if low == high {
                     self.jump_if(Condition::new(selector, Comparison::Equal, low), chosen);
                 } else {

@@ -90,7 +90,8 @@ impl Image<'_> {
                 }
                 Item::Instruction(mnemonic, operand) => {
                     if std::mem::replace(&mut quoted, line.origin.line) != quoted && quoted != 0 {
-                        writeln!(out, "    ; {quoted}: {}", comment(source.line_text(quoted)))?;
+                        let (label, text) = (source.line_label(quoted), source.line_text(quoted));
+                        writeln!(out, "    ; {}: {}", comment(&label), comment(text))?;
                     }
                     write!(out, "    {}", <&str>::from(mnemonic))?;
                     self.write_operand(out, mnemonic, operand)?;

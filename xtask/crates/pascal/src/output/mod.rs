@@ -25,7 +25,7 @@ pub struct CodeSpan {
     /// The Pascal routine as declared (the program's name for the main block), wherever it was
     /// inlined; or the label of a runtime routine or a table.
     pub owner: String,
-    /// The line in the Pascal source.
+    /// The line in the Pascal source, as [`crate::Source::line`] numbers it.
     pub line: Option<u32>,
     pub is_data: bool,
 }

@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 use super::flow::after_run;
 use crate::builtins::Cycles;
 use crate::hir::{
-    Argument, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Operator, Place, Program,
-    RoutineId, Statement, StatementKind, VariableId,
+    Argument, Base, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Operator, Place,
+    Program, RoutineId, Scalar, Statement, StatementKind, VariableId, VariableKind,
 };
 
 /// A frame is 29,780 cycles. The rest is for the service and the poll.
@@ -20,6 +20,8 @@ const BUDGET: usize = 26_000;
 const NODE: usize = 20;
 /// Multiplying, dividing or shifting, or scaling an index.
 const ARITHMETIC: usize = 250;
+/// How many times as long anything takes on 16 bits, or through a reference.
+const WIDE: usize = 6;
 /// Stepping and drawing an instance, and then each of its slots.
 const INSTANCE: usize = 300;
 const SLOT_DRAWN: usize = 150;
@@ -82,6 +84,11 @@ impl Clock<'_> {
         match &statement.kind {
             Assign { place, value } => self.store(place, Some(value)),
             Step { place, amount, .. } => self.store(place, amount.as_ref()),
+            Copy { to, from } => {
+                self.charge(2 * NODE * self.program.size_of(to.ty))?;
+                self.place(from)?;
+                self.store(to, None)
+            }
             Zero(variable) => self.charge(NODE * self.program[*variable].size),
             Call(call) => self.call(call),
             Builtin(call) => self.builtin(call),
@@ -94,7 +101,7 @@ impl Clock<'_> {
             Case { selector, arms, otherwise } => {
                 self.expression(selector)?;
                 for arm in arms {
-                    self.charge(NODE * arm.ranges.len())?;
+                    self.charge(scaled(NODE, selector.ty.is_wide()) * arm.ranges.len())?;
                     self.block(&arm.body)?;
                 }
                 self.block(otherwise)
@@ -106,14 +113,15 @@ impl Clock<'_> {
                     Direction::Up => (first, last),
                     Direction::Down => (last, first),
                 };
-                let span =
-                    high.constant().unwrap_or(255).saturating_sub(low.constant().unwrap_or(0));
+                let ty = self.program[*variable].ty.scalar()?;
+                let (least, most) = ty.capacity().into_inner();
+                let span = high.constant().unwrap_or(most) - low.constant().unwrap_or(least);
                 self.counters.insert(*variable).then_some(())?;
                 let before = self.cycles;
-                self.charge(2 * NODE)?;
+                self.charge(scaled(2 * NODE, ty.is_wide()))?;
                 self.block(body)?;
                 self.counters.remove(variable);
-                self.charge((self.cycles - before) * usize::from(span))
+                self.charge((self.cycles - before) * span.max(0) as usize)
             }
             While { .. } | Repeat { .. } => None,
             Break | Continue | Exit => Some(()),
@@ -122,31 +130,46 @@ impl Clock<'_> {
 
     /// A routine that changes its caller's loop variable can keep that loop going for ever.
     fn store(&mut self, place: &Place, value: Option<&Expr>) -> Option<()> {
-        (!self.counters.contains(&place.variable)).then_some(())?;
+        place.variable().is_none_or(|variable| !self.counters.contains(&variable)).then_some(())?;
         self.place(place)?;
         value.map_or(Some(()), |value| self.expression(value))
     }
 
     fn place(&mut self, place: &Place) -> Option<()> {
-        let Some(index) = &place.index else { return Some(()) };
-        self.charge(if place.stride.is_power_of_two() { NODE } else { ARITHMETIC })?;
-        self.expression(index)
+        let is_far = match place.base {
+            Base::Variable(id) => {
+                self.program[id].size > 256
+                    || matches!(self.program[id].kind, VariableKind::Reference(_))
+            }
+            Base::Table(id) => self.program[id].bytes.len() > 256,
+        };
+        if is_far || place.ty.scalar().is_some_and(Scalar::is_wide) {
+            self.charge(WIDE * NODE)?;
+        }
+        place.indexes.iter().try_for_each(|index| {
+            self.charge(scaled(
+                if index.stride.is_power_of_two() { NODE } else { ARITHMETIC },
+                is_far,
+            ))?;
+            self.expression(&index.value)
+        })
     }
 
     fn expression(&mut self, expression: &Expr) -> Option<()> {
         use ExprKind::*;
         use Operator::{Divide, Multiply, Remainder, ShiftLeft, ShiftRight};
-        self.charge(match expression.kind {
+        let cycles = match expression.kind {
             Binary(
                 BinaryOp::Arithmetic(Multiply | Divide | Remainder | ShiftLeft | ShiftRight),
                 ..,
             ) => ARITHMETIC,
             _ => NODE,
-        })?;
+        };
+        self.charge(scaled(cycles, expression.ty.is_wide()))?;
         match &expression.kind {
             Constant(_) => Some(()),
             Read(place) => self.place(place),
-            Table { index: operand, .. } | Unary(_, operand) => self.expression(operand),
+            Not(operand) | Abs(operand) | Convert(operand) => self.expression(operand),
             Binary(_, left, right) | And(left, right) | Or(left, right) => {
                 self.expression(left)?;
                 self.expression(right)
@@ -157,7 +180,7 @@ impl Clock<'_> {
     }
 
     fn call(&mut self, call: &Call) -> Option<()> {
-        call.arguments.iter().try_for_each(|argument| self.expression(argument))?;
+        call.arguments.iter().try_for_each(|argument| self.argument(argument))?;
         self.routine(call.routine)
     }
 
@@ -167,9 +190,18 @@ impl Clock<'_> {
             Cycles::PlusPerSlot(cycles, each) => cycles + self.most_slots * each,
             Cycles::Unbounded => return None,
         })?;
-        call.arguments.iter().try_for_each(|argument| match argument {
-            Argument::Value(value) => self.expression(value),
-            Argument::Rect { .. } => self.charge(2 * NODE),
-        })
+        call.arguments.iter().try_for_each(|argument| self.argument(argument))
     }
+
+    fn argument(&mut self, argument: &Argument) -> Option<()> {
+        match argument {
+            Argument::Value(value) => self.expression(value),
+            Argument::Place(place) => self.charge(2 * NODE).and_then(|()| self.store(place, None)),
+            Argument::Text(_) => self.charge(2 * NODE),
+        }
+    }
+}
+
+fn scaled(cycles: usize, is_wide: bool) -> usize {
+    if is_wide { WIDE * cycles } else { cycles }
 }

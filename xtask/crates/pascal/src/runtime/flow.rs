@@ -1,9 +1,7 @@
 //! What the runtime needs to know about the main block as it was written.
 
 use crate::builtins::Effect;
-use crate::hir::{
-    Argument, BuiltinCall, Call, Expr, ExprKind, Place, Program, Statement, StatementKind,
-};
+use crate::hir::{BuiltinCall, Call, Expr, ExprKind, Program, Statement, StatementKind};
 
 pub struct Flow {
     /// The main block itself sets a sprite palette before `nes.run`.
@@ -69,38 +67,17 @@ impl<'a> Walk<'a> {
 
     fn block(&mut self, statements: &'a [Statement]) {
         use StatementKind::*;
-        for statement in statements {
-            match &statement.kind {
-                Assign { place, value } => {
-                    self.place(place);
-                    self.expression(value);
-                }
-                Step { place, amount, .. } => {
-                    self.place(place);
-                    amount.iter().for_each(|amount| self.expression(amount));
-                }
+        for Statement { kind, .. } in statements {
+            match kind {
                 Call(call) => self.call(call),
-                Builtin(call) => self.builtin(call),
-                If { condition, then, otherwise } => {
-                    self.expression(condition);
-                    self.block(then);
-                    self.block(otherwise);
-                }
-                Case { selector, arms, otherwise } => {
-                    self.expression(selector);
-                    arms.iter().for_each(|arm| self.block(&arm.body));
-                    self.block(otherwise);
-                }
-                While { condition, body } | Repeat { body, until: condition } => {
-                    self.expression(condition);
-                    self.loop_body(body, false);
-                }
-                For { first, last, body, .. } => {
-                    self.expression(first);
-                    self.expression(last);
-                    self.loop_body(body, true);
-                }
-                Zero(_) | Break | Continue | Exit => {}
+                Builtin(call) => self.builtins.push(call),
+                _ => {}
+            }
+            kind.values().into_iter().for_each(|value| self.expression(value));
+            match kind {
+                While { body, .. } | Repeat { body, .. } => self.loop_body(body, false),
+                For { body, .. } => self.loop_body(body, true),
+                _ => kind.blocks().into_iter().for_each(|block| self.block(block)),
             }
         }
     }
@@ -116,39 +93,19 @@ impl<'a> Walk<'a> {
         self.paced = outer;
     }
 
-    fn place(&mut self, place: &'a Place) {
-        place.index.iter().for_each(|index| self.expression(index));
-    }
-
     fn expression(&mut self, expression: &'a Expr) {
-        use ExprKind::*;
         match &expression.kind {
-            Constant(_) => {}
-            Read(place) => self.place(place),
-            Table { index: operand, .. } | Unary(_, operand) => self.expression(operand),
-            Binary(_, left, right) | And(left, right) | Or(left, right) => {
-                self.expression(left);
-                self.expression(right);
-            }
-            Call(call) => self.call(call),
-            Builtin(call) => self.builtin(call),
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Builtin(call) => self.builtins.push(call),
+            _ => {}
         }
+        expression.kind.values().into_iter().for_each(|value| self.expression(value));
     }
 
     fn call(&mut self, call: &'a Call) {
-        call.arguments.iter().for_each(|argument| self.expression(argument));
         let queued = &mut self.queued[call.routine.0][usize::from(self.paced)];
         if !std::mem::replace(queued, true) {
             self.queue.push((&self.program[call.routine].body, self.paced));
-        }
-    }
-
-    fn builtin(&mut self, call: &'a BuiltinCall) {
-        self.builtins.push(call);
-        for argument in &call.arguments {
-            if let Argument::Value(value) = argument {
-                self.expression(value);
-            }
         }
     }
 }

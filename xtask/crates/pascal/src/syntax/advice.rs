@@ -18,12 +18,11 @@ impl Parser<'_> {
             }
             (",", ")", _) => "remove the last `,`",
             (")", ":=", _) => "only a variable can be assigned; an element is written `A[I]`",
-            ("]", "[", _) => ONE_INDEX,
             (before, ".", _)
                 if before.starts_with(|first: char| first.is_ascii_digit())
                     && is_number(self.token(1).kind) =>
             {
-                "numbers are whole: keep a fraction in a second byte"
+                "numbers are whole: keep a fraction in the low byte of a `word`"
             }
             ("elseif" | "elsif" | "elif", _, _) | (_, "elseif" | "elsif" | "elif", _) => {
                 "write `else if`, with no `;` before it"
@@ -35,7 +34,6 @@ impl Parser<'_> {
             }
             ("otherwise", _, _) | ("else", ":", _) => "write a bare `else` before the last arm",
             ("return" | "exit", _, _) if !self.at_line_start() => "write `exit(Value)`",
-            ("with", _, "do") => "there is no `with`: name the record before each field",
             ("uses", _, _) | (_, "uses", _) => "remove this line: the builtins are always there",
             (_, "forward", ";") => "remove this heading: a routine can be called above its text",
             _ => return None,
@@ -47,7 +45,6 @@ impl Parser<'_> {
         match (wanted, self.peek(0)) {
             (":=" | ";", "=") => "assign with `:=`",
             ("=" | "then" | "do", ":=") => "write `=` here",
-            ("]", ",") => ONE_INDEX,
             ("then" | "do" | ";" | ")", "=" | "<>" | "<" | "<=" | ">" | ">=") => {
                 "join two comparisons with `and` or `or`"
             }
@@ -59,5 +56,3 @@ impl Parser<'_> {
         .to_owned()
     }
 }
-
-const ONE_INDEX: &str = "an array has one index: use `A[Row * Columns + Column]`";

@@ -18,9 +18,7 @@ pub struct Name<'a> {
 #[derive(Debug, Default)]
 pub struct Program<'a> {
     pub name: Name<'a>,
-    pub enums: Vec<Enum<'a>>,
-    pub records: Vec<Record<'a>>,
-    pub globals: Declarations<'a>,
+    pub globals: Vec<Declaration<'a>>,
     pub routines: Vec<Routine<'a>>,
     pub main: Block<'a>,
     pub end: Span,
@@ -32,34 +30,60 @@ pub struct Program<'a> {
     pub tree_depth: u32,
 }
 
-#[derive(Debug, Default)]
-pub struct Declarations<'a> {
-    pub constants: Vec<Constant<'a>>,
-    pub variables: Vec<Group<'a>>,
+#[derive(Debug)]
+pub enum Declaration<'a> {
+    Type(Name<'a>, Type<'a>),
+    Constant(Name<'a>, Expr<'a>),
+    TypedConstant(Name<'a>, Type<'a>, Initial<'a>),
+    Variables(Group<'a>, Storage<'a>),
 }
 
-#[derive(Debug)]
-pub struct Enum<'a> {
-    pub name: Name<'a>,
-    pub members: Vec<Name<'a>>,
+impl<'a> Declaration<'a> {
+    /// The names that it declares, other than an enumeration's members.
+    pub fn names(&self) -> &[Name<'a>] {
+        match self {
+            Self::Type(name, _) | Self::Constant(name, _) | Self::TypedConstant(name, ..) => {
+                std::slice::from_ref(name)
+            }
+            Self::Variables(group, _) => &group.names,
+        }
+    }
 }
 
+/// What follows a variable's type.
 #[derive(Debug)]
-pub struct Record<'a> {
-    pub name: Name<'a>,
-    pub fields: Vec<Group<'a>>,
+pub enum Storage<'a> {
+    Plain,
+    Initial(Initial<'a>),
+    /// At an address, or over another variable.
+    Absolute(Expr<'a>),
 }
 
+/// The value of a typed constant, or the first value of a variable. A span is that of the `(`.
 #[derive(Debug)]
-pub struct Constant<'a> {
-    pub name: Name<'a>,
-    pub value: ConstantValue<'a>,
+pub enum Initial<'a> {
+    Value(Expr<'a>),
+    /// An array's elements. A list of one may also be a value in parentheses.
+    List(Span, Vec<Initial<'a>>),
+    Fields(Span, Vec<(Name<'a>, Initial<'a>)>),
 }
 
-#[derive(Debug)]
-pub enum ConstantValue<'a> {
-    Scalar { ty: Option<Name<'a>>, value: Expr<'a> },
-    Array { bounds: Box<Bounds<'a>>, element: Name<'a>, values: Vec<Expr<'a>> },
+impl<'a> Initial<'a> {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Value(value) => value.span,
+            Self::List(span, _) | Self::Fields(span, _) => *span,
+        }
+    }
+
+    /// The one value that it is, in any number of parentheses.
+    pub fn as_value(&self) -> Option<&Expr<'a>> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::List(_, values) if values.len() == 1 => values[0].as_value(),
+            _ => None,
+        }
+    }
 }
 
 /// `A, B: byte`: variables, fields or parameters of one type.
@@ -71,27 +95,66 @@ pub struct Group<'a> {
 
 #[derive(Debug)]
 pub struct Type<'a> {
+    pub kind: TypeKind<'a>,
     /// The type's first token.
     pub span: Span,
-    /// Present for an array.
-    pub bounds: Option<Box<Bounds<'a>>>,
-    pub element: Name<'a>,
 }
 
 #[derive(Debug)]
-pub struct Bounds<'a> {
-    pub lower: Expr<'a>,
-    pub upper: Expr<'a>,
+pub enum TypeKind<'a> {
+    Named(Name<'a>),
+    Range(Box<[Expr<'a>; 2]>),
+    Enum(Vec<Name<'a>>),
+    /// `string[N]`.
+    Text(Box<Expr<'a>>),
+    Array {
+        indexes: Vec<Type<'a>>,
+        element: Box<Type<'a>>,
+    },
+    Record(Vec<Group<'a>>),
+}
+
+impl<'a> Type<'a> {
+    /// Whether it uses a name of which `test` holds.
+    pub fn mentions(&self, test: &impl Fn(Name<'a>) -> bool) -> bool {
+        match &self.kind {
+            TypeKind::Named(name) => test(*name),
+            TypeKind::Range(bounds) => bounds.iter().any(|bound| bound.mentions(test)),
+            TypeKind::Enum(_) => false,
+            TypeKind::Text(length) => length.mentions(test),
+            TypeKind::Array { indexes, element } => {
+                indexes.iter().chain([&**element]).any(|ty| ty.mentions(test))
+            }
+            TypeKind::Record(fields) => fields.iter().any(|group| group.ty.mentions(test)),
+        }
+    }
+
+    /// The type that is left after each `array ... of`.
+    pub fn innermost(&self) -> &Type<'a> {
+        match &self.kind {
+            TypeKind::Array { element, .. } => element.innermost(),
+            _ => self,
+        }
+    }
+}
+
+/// The word before a group of parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Const,
+    /// `var` or `out`.
+    Var,
 }
 
 #[derive(Debug)]
 pub struct Routine<'a> {
     pub keyword: Span,
     pub name: Name<'a>,
-    pub parameters: Vec<Group<'a>>,
+    pub parameters: Vec<(Passing, Group<'a>)>,
     /// Present for a function.
     pub result: Option<Type<'a>>,
-    pub locals: Declarations<'a>,
+    pub locals: Vec<Declaration<'a>>,
     pub body: Block<'a>,
     pub end: Span,
 }
@@ -147,6 +210,10 @@ pub enum StatementKind<'a> {
         range: Box<ForRange<'a>>,
         body: Block<'a>,
     },
+    With {
+        records: Vec<Place<'a>>,
+        body: Block<'a>,
+    },
     Break,
     Continue,
 }
@@ -172,12 +239,35 @@ pub struct CaseLabel<'a> {
     pub last: Option<Expr<'a>>,
 }
 
-/// `a`, `a[i]`, `a.b` or `a[i].b`. In an expression it may turn out to be a constant or a symbol.
+/// A name with any indexes and fields. In an expression it may turn out to be a constant or a symbol.
 #[derive(Debug)]
 pub struct Place<'a> {
     pub name: Name<'a>,
-    pub index: Option<Box<Expr<'a>>>,
-    pub field: Option<Name<'a>>,
+    pub selectors: Vec<Selector<'a>>,
+}
+
+/// `a[i, j]` has two, as `a[i][j]` does.
+#[derive(Debug)]
+pub enum Selector<'a> {
+    Index(Expr<'a>),
+    Field(Name<'a>),
+}
+
+impl<'a> Place<'a> {
+    pub fn indexes(&self) -> impl Iterator<Item = &Expr<'a>> {
+        self.selectors.iter().filter_map(|selector| match selector {
+            Selector::Index(index) => Some(index),
+            Selector::Field(_) => None,
+        })
+    }
+
+    /// `a` and `b`, if it is `a.b`.
+    pub fn as_dotted(&self) -> Option<(Name<'a>, Name<'a>)> {
+        match self.selectors[..] {
+            [Selector::Field(field)] => Some((self.name, field)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -194,9 +284,11 @@ pub enum ExprKind<'a> {
     /// Saturated if it has too many digits.
     Number(u32),
     Boolean(bool),
+    /// A string, or a character if it has just one.
+    Text(Vec<u8>),
     Place(Box<Place<'a>>),
     Unary(Prefix, Box<Expr<'a>>),
-    /// `and` and `or` are `BitAnd` and `BitOr` until their operands' types are known.
+    /// `and` and `or` count as arithmetic until their operands' types are known.
     Binary(BinaryOp, Box<Expr<'a>>, Box<Expr<'a>>),
     Call {
         name: Name<'a>,
@@ -218,37 +310,45 @@ pub enum Prefix {
 }
 
 impl<'a> Expr<'a> {
-    /// `a`, if that is all there is.
-    pub fn as_name(&self) -> Option<Name<'a>> {
+    pub fn as_place(&self) -> Option<&Place<'a>> {
         match &self.kind {
-            ExprKind::Place(place) if place.index.is_none() && place.field.is_none() => {
-                Some(place.name)
-            }
+            ExprKind::Place(place) => Some(place),
             _ => None,
         }
+    }
+
+    /// `a`, if that is all there is.
+    pub fn as_name(&self) -> Option<Name<'a>> {
+        self.as_place().filter(|place| place.selectors.is_empty()).map(|place| place.name)
     }
 
     /// `a` and `b`, if it is `a.b`.
     pub fn as_dotted(&self) -> Option<(Name<'a>, Name<'a>)> {
-        match &self.kind {
-            ExprKind::Place(place) if place.index.is_none() => Some((place.name, place.field?)),
-            _ => None,
-        }
+        self.as_place()?.as_dotted()
+    }
+
+    /// Whether it uses a name of which `test` holds.
+    pub fn mentions(&self, test: &impl Fn(Name<'a>) -> bool) -> bool {
+        self.as_place().is_some_and(|place| test(place.name))
+            || self.kind.children().any(|child| child.mentions(test))
     }
 }
 
 impl<'a> ExprKind<'a> {
-    /// The operands, index or arguments, left to right.
+    /// The operands, indexes or arguments, left to right.
     pub fn children(&self) -> impl Iterator<Item = &Expr<'a>> {
-        let (first, second, rest): (_, _, &[Expr<'a>]) = match self {
-            Self::Number(_) | Self::Boolean(_) | Self::Invalid => (None, None, &[]),
-            Self::Place(place) => (place.index.as_deref(), None, &[]),
-            Self::Unary(_, operand) => (Some(&**operand), None, &[]),
-            Self::Binary(_, left, right) => (Some(&**left), Some(&**right), &[]),
+        let (place, operands, arguments): (_, _, &[Expr<'a>]) = match self {
+            Self::Number(_) | Self::Boolean(_) | Self::Text(_) | Self::Invalid => {
+                (None, [None, None], &[])
+            }
+            Self::Place(place) => (Some(&**place), [None, None], &[]),
+            Self::Unary(_, operand) => (None, [Some(&**operand), None], &[]),
+            Self::Binary(_, left, right) => (None, [Some(&**left), Some(&**right)], &[]),
             Self::Call { arguments, .. } | Self::Builtin { arguments, .. } => {
-                (None, None, arguments)
+                (None, [None, None], arguments)
             }
         };
-        first.into_iter().chain(second).chain(rest)
+        let indexes = place.into_iter().flat_map(Place::indexes);
+        indexes.chain(operands.into_iter().flatten()).chain(arguments)
     }
 }

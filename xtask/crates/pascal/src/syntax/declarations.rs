@@ -8,7 +8,7 @@ const CONSTANT_ARRAY: &str = "write it as `Name: array[0..2] of byte = (1, 2, 3)
 const UNIT: &str = "`procedure`, `function` or `begin`";
 
 impl<'a> Parser<'a> {
-    /// `program = "program" name ";" { types | constants | variables } { routine } block "."`
+    /// `program = "program" name ";" sections { routine } block "."`
     pub fn program(&mut self) -> Program<'a> {
         let name = self.declaration(|parser| parser.expect("program").and_then(|_| parser.name()));
         let mut program = Program { name: name.unwrap_or_default(), ..Program::default() };
@@ -77,30 +77,28 @@ impl<'a> Parser<'a> {
     }
 
     fn global_sections(&mut self, program: &mut Program<'a>) {
-        let known = program.globals.variables.len();
-        loop {
-            if self.eat("type") {
-                self.section("type", |parser| parser.type_declaration(program));
-            } else if !self.constants_or_variables(&mut program.globals) {
-                break;
-            }
-        }
-        self.globals.extend(spellings(&program.globals.variables[known..]));
+        let declarations = self.sections();
+        self.globals.extend(variable_spellings(&declarations));
+        program.globals.extend(declarations);
     }
 
-    /// `constants = "const" { constant ";" }`, `variables = "var" { group ";" }`
-    fn constants_or_variables(&mut self, into: &mut Declarations<'a>) -> bool {
-        let keyword = match (self.peek(0), self.peek(1)) {
-            (keyword @ ("const" | "var"), _) => keyword,
-            (_, "=" | ":" | ",") if self.at_name() => self.likely_section(),
-            _ => return false,
-        };
-        self.expect_or(keyword, &format!("start the section with `{keyword}`"));
-        match keyword {
-            "var" => into.variables.extend(self.section(keyword, Self::variables)),
-            _ => into.constants.extend(self.section(keyword, Self::constant)),
+    /// `sections = { "type" { type_declaration ";" } | "const" { constant ";" } | "var" { variables ";" } }`
+    fn sections(&mut self) -> Vec<Declaration<'a>> {
+        let mut declarations = Vec::new();
+        loop {
+            let keyword = match (self.peek(0), self.peek(1)) {
+                (keyword @ ("type" | "const" | "var"), _) => keyword,
+                (_, "=" | ":" | ",") if self.at_name() => self.likely_section(),
+                _ => return declarations,
+            };
+            self.expect_or(keyword, &format!("start the section with `{keyword}`"));
+            let parse = match keyword {
+                "type" => Self::type_declaration,
+                "const" => Self::constant,
+                _ => Self::variables,
+            };
+            declarations.extend(self.section(keyword, parse));
         }
-        true
     }
 
     /// One or more declarations.
@@ -144,7 +142,7 @@ impl<'a> Parser<'a> {
     fn likely_section(&self) -> &'static str {
         let mut start = (1..32).map(|ahead| self.peek(ahead)).take_while(|&text| text != ";");
         match (self.peek(1), self.peek(2), self.peek(4)) {
-            ("=", "record", _) | ("=", "(", ",") => "type",
+            ("=", "record" | "array", _) | ("=", "(", ",") => "type",
             _ if start.any(|text| text == "=") => "const",
             _ => "var",
         }
@@ -162,111 +160,50 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    /// `name "=" ( "(" name { "," name } ")" | "record" { group ";" } "end" )`
-    fn type_declaration(&mut self, program: &mut Program<'a>) -> Option<()> {
+    /// `type_declaration = name "=" type`
+    fn type_declaration(&mut self) -> Option<Declaration<'a>> {
         let name = self.name()?;
         self.expect_or("=", "write `Name = ...`, or start the variables with `var`")?;
-        if self.eat("(") {
-            let members = self.separated(",", Self::name)?;
-            self.expect_or(")", "list bare names with `,` between; they count from 0")?;
-            program.enums.push(Enum { name, members });
-        } else if self.eat("record") {
-            let fields = self.fields();
-            if fields.is_none() {
-                self.skip_to(&[&SECTION_STARTS[..], &["end"]].concat());
-            }
-            program.records.push(Record { name, fields: fields? });
-        } else {
-            let fix = "a type is a list of members, `(A, B)`, or `record` ... `end`";
-            return self.expected("`(` or `record`", fix);
-        }
-        Some(())
+        Some(Declaration::Type(name, self.ty()?))
     }
 
-    fn fields(&mut self) -> Option<Vec<Group<'a>>> {
-        let mut fields = Vec::new();
-        while self.at_name() {
-            fields.push(self.group(Self::ty)?);
-            (self.at("end") || self.semicolon()).then_some(())?;
-        }
-        self.expect("end")?;
-        Some(fields)
-    }
-
-    /// `constant = name [ ":" name ] "=" expr | name ":" array "=" "(" expr { "," expr } ")"`
-    fn constant(&mut self) -> Option<Constant<'a>> {
+    /// `constant = name "=" expr | name ":" type "=" initial`
+    fn constant(&mut self) -> Option<Declaration<'a>> {
         let name = self.name()?;
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
         self.expect_or("=", "write `Name = Value`, or start the variables with `var`")?;
-        let value = match ty {
-            None if self.at("(") && self.peek(2) == "," => {
-                self.advance();
-                let fix =
-                    if self.at_name() { "start the types with `type`" } else { CONSTANT_ARRAY };
-                self.advance();
-                return self.expected("`)`", fix);
-            }
-            Some(Type { bounds: Some(bounds), element, .. }) => {
-                self.expect_or("(", CONSTANT_ARRAY)?;
-                let values = self.separated(",", Self::expression)?;
-                self.expect(")")?;
-                ConstantValue::Array { bounds, element, values }
-            }
-            _ => ConstantValue::Scalar { ty: ty.map(|ty| ty.element), value: self.expression()? },
-        };
-        Some(Constant { name, value })
+        if let Some(ty) = ty {
+            return Some(Declaration::TypedConstant(name, ty, self.initial()?));
+        }
+        if self.at("(") && self.peek(2) == "," {
+            self.advance();
+            let fix = if self.at_name() { "start the types with `type`" } else { CONSTANT_ARRAY };
+            self.advance();
+            return self.expected("`)`", fix);
+        }
+        Some(Declaration::Constant(name, self.expression()?))
     }
 
-    fn variables(&mut self) -> Option<Group<'a>> {
+    /// `variables = group [ "=" initial | "absolute" expr ]`
+    fn variables(&mut self) -> Option<Declaration<'a>> {
         if self.peek(1) == "=" {
             self.name()?;
             return self.expected("`:`", "write `Name: byte`, or move a constant under `const`");
         }
         let group = self.group(Self::ty)?;
-        if matches!(self.peek(0), "=" | ":=") {
-            return self.expected("`;`", "give it its first value in a statement");
-        }
-        Some(group)
+        let storage = if self.eat("=") {
+            Storage::Initial(self.initial()?)
+        } else if self.eat("absolute") {
+            Storage::Absolute(self.expression()?)
+        } else if self.at(":=") {
+            return self.expected("`;`", "give its first value after `=`");
+        } else {
+            Storage::Plain
+        };
+        Some(Declaration::Variables(group, storage))
     }
 
-    /// `group = name { "," name } ":" type`
-    fn group(&mut self, ty: fn(&mut Self) -> Option<Type<'a>>) -> Option<Group<'a>> {
-        let names = self.separated(",", Self::name)?;
-        self.expect_or(":", "give the type after a `:`, as in `X, Y: byte`")?;
-        Some(Group { names, ty: ty(self)? })
-    }
-
-    /// `type = name | "array" "[" expr ".." expr "]" "of" name`
-    fn ty(&mut self) -> Option<Type<'a>> {
-        let span = self.span();
-        if !self.eat("array") {
-            return self.named_type();
-        }
-        let fix = "give both bounds, as in `array[0..7]`";
-        self.expect_or("[", fix)?;
-        let lower = self.expression()?;
-        if !self.eat(".") {
-            return self.expected("`..`", fix);
-        }
-        self.expect(".")?;
-        let upper = self.expression()?;
-        self.expect("]")?;
-        self.expect("of")?;
-        Some(Type { span, bounds: Some(Box::new(Bounds { lower, upper })), ..self.named_type()? })
-    }
-
-    fn named_type(&mut self) -> Option<Type<'a>> {
-        if self.at("array") {
-            return self.expected("a type's name", "an array cannot be a parameter or an element");
-        }
-        if !self.at_name() {
-            return self.expected("a type's name", "write a type such as `byte` or `boolean`");
-        }
-        let element = self.name()?;
-        Some(Type { span: element.span, bounds: None, element })
-    }
-
-    /// `routine = heading ";" { constants | variables } block ";"`
+    /// `routine = heading ";" sections block ";"`
     fn routine(&mut self, unfinished: &mut usize) -> Option<Routine<'a>> {
         self.start_unit();
         let start = self.position;
@@ -274,9 +211,8 @@ impl<'a> Parser<'a> {
         if heading.is_none() {
             self.skip_to(&["begin"]);
         }
-        let mut locals = Declarations::default();
-        while self.constants_or_variables(&mut locals) {}
-        self.locals.extend(spellings(&locals.variables));
+        let locals = self.sections();
+        self.locals.extend(variable_spellings(&locals));
         let heading = heading.filter(|_| self.at("begin"));
         if heading.is_none() {
             self.lose_names_since(start);
@@ -307,16 +243,13 @@ impl<'a> Parser<'a> {
         let name = self.name()?;
         let mut parameters = Vec::new();
         if self.eat("(") && !self.eat(")") {
-            if self.at("var") {
-                return self.expected("a name", "parameters are passed by value: remove `var`");
-            }
-            parameters = self.separated(";", |parser| parser.group(Self::named_type))?;
+            parameters = self.separated(";", Self::parameters)?;
             if self.at(",") {
                 return self.expected("`;` or `)`", "separate groups of parameters with `;`");
             }
             self.expect(")")?;
         }
-        self.locals.extend(spellings(&parameters));
+        self.locals.extend(spellings(parameters.iter().map(|(_, group)| group)));
         let mut result = None;
         if is_function {
             self.expect_or(":", "give the result's type, as in `function F: byte;`")?;
@@ -329,8 +262,32 @@ impl<'a> Parser<'a> {
         let (locals, body) = Default::default();
         Some(Routine { keyword, name, parameters, result, locals, body, end: keyword })
     }
+
+    /// `parameters = [ "var" | "out" | "const" ] name { "," name } ":" name`
+    fn parameters(&mut self) -> Option<(Passing, Group<'a>)> {
+        let passing = match (self.peek(0), self.peek(1)) {
+            ("out", ":" | ",") => Passing::Value,
+            ("var" | "out", _) => Passing::Var,
+            ("const", _) => Passing::Const,
+            _ => Passing::Value,
+        };
+        if passing != Passing::Value {
+            self.advance();
+        }
+        Some((passing, self.group(Self::named_type)?))
+    }
 }
 
-fn spellings<'a>(groups: &[Group<'a>]) -> impl Iterator<Item = (&'a str, &'a str)> {
-    groups.iter().flat_map(|group| &group.names).map(|name| (name.key, name.text))
+/// A name's key, and the name as it is written.
+type Spelling<'a> = (&'a str, &'a str);
+
+fn variable_spellings<'a>(declarations: &[Declaration<'a>]) -> Vec<Spelling<'a>> {
+    spellings(declarations.iter().filter_map(|declaration| match declaration {
+        Declaration::Variables(group, _) => Some(group),
+        _ => None,
+    }))
+}
+
+fn spellings<'a: 'g, 'g>(groups: impl Iterator<Item = &'g Group<'a>>) -> Vec<Spelling<'a>> {
+    groups.flat_map(|group| &group.names).map(|name| (name.key, name.text)).collect()
 }

@@ -1,8 +1,9 @@
 //! Expressions, by precedence climbing.
 
-use super::ast::{Expr, ExprKind, Place, Prefix};
+use super::ast::{Expr, ExprKind, Place, Prefix, Selector};
 use super::lexer::TokenKind;
 use super::parser::{MAX_NESTING, Parser};
+use super::strings;
 use crate::Span;
 use crate::hir::BinaryOp::{self, Arithmetic};
 use crate::hir::Operator;
@@ -11,7 +12,7 @@ const LOOSEST: u8 = 0;
 const COMPARISON: u8 = 2;
 
 /// The operator written as `text`, and how tightly it binds.
-fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
+pub fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
     Some(match text {
         "or" => (Arithmetic(Operator::Or), LOOSEST),
         "xor" => (Arithmetic(Operator::Xor), LOOSEST),
@@ -36,6 +37,11 @@ fn binary_operator(text: &str) -> Option<(BinaryOp, u8)> {
 impl<'a> Parser<'a> {
     pub fn expression(&mut self) -> Option<Expr<'a>> {
         self.nested(|parser| parser.binary(LOOSEST))
+    }
+
+    /// An expression that stops at a comparison, such as the `=` in `X: 0..9 = 5`.
+    pub fn bound(&mut self) -> Option<Expr<'a>> {
+        self.nested(|parser| parser.binary(COMPARISON + 1))
     }
 
     /// `unary { operator unary }`, taking only operators at least as tight as `loosest`.
@@ -75,6 +81,7 @@ impl<'a> Parser<'a> {
         let kind = match (self.token(0).kind, self.peek(0)) {
             (TokenKind::Name, _) => return self.named(),
             (TokenKind::Number(value), _) => ExprKind::Number(value),
+            (TokenKind::Text, _) => ExprKind::Text(strings::scan(self.spelling()).1.ok()?),
             (_, word @ ("true" | "false")) => ExprKind::Boolean(word == "true"),
             (_, "(") => {
                 self.advance();
@@ -90,17 +97,16 @@ impl<'a> Parser<'a> {
     fn named(&mut self) -> Option<Expr<'a>> {
         let place = self.place()?;
         let first = place.name;
-        let span = match (&place.index, place.field) {
-            (None, Some(field)) => first.span.to(field.span),
-            _ => first.span,
-        };
-        let kind = match place.field {
-            _ if !self.at("(") || place.index.is_some() => ExprKind::Place(Box::new(place)),
-            None => ExprKind::Call { name: first, arguments: self.arguments()? },
-            Some(name) if first.key == "nes" => {
+        let span = place.as_dotted().map_or(first.span, |(_, field)| first.span.to(field.span));
+        let kind = match place.selectors[..] {
+            _ if !self.at("(") || place.indexes().next().is_some() => {
+                ExprKind::Place(Box::new(place))
+            }
+            [] => ExprKind::Call { name: first, arguments: self.arguments()? },
+            [Selector::Field(name)] if first.key == "nes" => {
                 ExprKind::Builtin { name, arguments: self.arguments()? }
             }
-            Some(_) => {
+            _ => {
                 let fix = "only a builtin, `nes.name(...)`, is called with a dot";
                 return self.expected("an operator", fix);
             }
@@ -108,17 +114,20 @@ impl<'a> Parser<'a> {
         self.node(kind, span)
     }
 
-    /// `place = name [ "[" expr "]" ] [ "." name ]`
+    /// `place = name { "[" expr { "," expr } "]" | "." name }`
     pub fn place(&mut self) -> Option<Place<'a>> {
-        let mut place = Place { name: self.name()?, index: None, field: None };
-        if self.eat("[") {
-            place.index = Some(Box::new(self.expression()?));
-            self.expect("]")?;
+        let mut place = Place { name: self.name()?, selectors: Vec::new() };
+        loop {
+            if self.eat("[") {
+                let indexes = self.separated(",", Self::expression)?;
+                place.selectors.extend(indexes.into_iter().map(Selector::Index));
+                self.expect("]")?;
+            } else if self.peek(1) != "." && self.eat(".") {
+                place.selectors.push(Selector::Field(self.name()?));
+            } else {
+                return Some(place);
+            }
         }
-        if self.peek(1) != "." && self.eat(".") {
-            place.field = Some(self.name()?);
-        }
-        Some(place)
     }
 
     /// `arguments = "(" [ expr { "," expr } ] ")"`

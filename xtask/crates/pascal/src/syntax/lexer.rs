@@ -1,7 +1,9 @@
 //! From text to tokens. White space and comments are dropped.
 
+use super::strings;
 use crate::diagnostic::Errors;
-use crate::{Code, FileId, Span};
+use crate::source::comment_at;
+use crate::{Code, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -14,6 +16,8 @@ pub enum TokenKind {
     /// `case`, `exit`, `div`, `mod`, `shl`, `shr` and `xor` too: they are not reserved.
     Name,
     Number(u32),
+    /// A string or a character.
+    Text,
     /// A reserved word or a punctuation mark, which the parser knows by its text.
     Fixed,
     /// Text that has been reported already.
@@ -22,13 +26,13 @@ pub enum TokenKind {
 }
 
 /// Splits lower-case text. The last token is always `EndOfFile`.
-pub fn tokenize(file: FileId, text: &str, errors: &mut Errors) -> Vec<Token> {
+pub fn tokenize(text: &str, errors: &mut Errors) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let (length, found) = scan(rest);
         let start = (text.len() - rest.len()) as u32;
-        let span = Span { file, start, end: start + length as u32 };
+        let span = Span { start, end: start + length as u32 };
         match found {
             Found::Comment => {}
             Found::Token(kind) => tokens.push(Token { kind, span }),
@@ -40,7 +44,7 @@ pub fn tokenize(file: FileId, text: &str, errors: &mut Errors) -> Vec<Token> {
         rest = rest[length..].trim_start();
     }
     let end = text.len() as u32;
-    tokens.push(Token { kind: TokenKind::EndOfFile, span: Span { file, start: end, end } });
+    tokens.push(Token { kind: TokenKind::EndOfFile, span: Span { start: end, end } });
     tokens
 }
 
@@ -54,13 +58,13 @@ enum Found {
 fn scan(text: &str) -> (usize, Found) {
     match text.as_bytes() {
         [b'/', b'/', ..] => (line_length(text), Found::Comment),
-        [b'{', ..] => comment(text, "{", "}"),
-        [b'(', b'*', ..] => comment(text, "(*", "*)"),
+        _ if let Some((open, close)) = comment_at(text) => comment(text, open, close),
         [b'a'..=b'z', ..] => {
             let word = word(text);
             let kind = if is_reserved(word) { TokenKind::Fixed } else { TokenKind::Name };
             (word.len(), Found::Token(kind))
         }
+        [b'\'', ..] | [b'#', b'0'..=b'9' | b'$', ..] => string(text),
         [b'$', ..] => hexadecimal(text),
         [b'%', b'0'..=b'9', ..] => number(text, 1, 2),
         [b'0'..=b'9', ..] => number(text, 0, 10),
@@ -87,6 +91,15 @@ fn comment(text: &str, open: &str, close: &str) -> (usize, Found) {
         None => {
             let message = format!("this comment has no closing `{close}`");
             (text.len(), Found::Error { code: Code::BadToken, message, fix: "close the comment" })
+        }
+    }
+}
+
+fn string(text: &str) -> (usize, Found) {
+    match strings::scan(text) {
+        (length, Ok(_)) => (length, Found::Token(TokenKind::Text)),
+        (length, Err((message, fix))) => {
+            (length, Found::Error { code: Code::BadToken, message: message.to_owned(), fix })
         }
     }
 }
@@ -122,9 +135,9 @@ fn stray(text: &str) -> (usize, Found) {
     let character = text.chars().next().unwrap_or_default();
     let run = text.len() - text.trim_start_matches(character).len();
     let (length, fix) = match character {
-        '\'' | '"' => {
+        '"' => {
             let length = text[1..].find([character, '\n']).map_or(1, |inside| inside + 2);
-            (length, "there are no strings or characters: use tile numbers")
+            (length, "write a string between single quotes")
         }
         '_' => (word(text).len(), "start a name with a letter"),
         '/' if text.starts_with("/*") => (

@@ -7,14 +7,14 @@ mod expressions;
 mod lexer;
 mod parser;
 mod statements;
+mod strings;
+mod types;
 
 use crate::diagnostic::Errors;
+use crate::source::MAX_SOURCE_BYTES;
 use crate::{Code, Diagnostic, Source};
 
-/// The largest source file, in bytes.
-const MAX_SOURCE_BYTES: usize = 2 << 20;
-
-/// Parses `source`, given its text in ASCII lower case. Token errors come before syntax errors.
+/// Parses `source`, given its [`Source::code`]. Token errors come before syntax errors.
 ///
 /// There is a tree unless the file is refused outright. It leaves out what the errors spoilt, so
 /// that checking it finds only independent errors.
@@ -31,8 +31,11 @@ pub(crate) fn parse<'a>(
     if text.chars().take(4).any(|character| character == '\0') {
         return refuse(Code::BadToken, "the source is UTF-16, or is not text", "save it as UTF-8");
     }
+    if let Some(it) = source.mistake() {
+        return (None, vec![Diagnostic::new(it.code, it.span, &it.message, it.fix)]);
+    }
     let mut token_errors = Errors::default();
-    let tokens = lexer::tokenize(source.file(), lower_case, &mut token_errors);
+    let tokens = lexer::tokenize(lower_case, &mut token_errors);
     let mut parser = parser::Parser::new(text, lower_case, tokens);
     let program = parser.program();
     let mut diagnostics = token_errors.into_text_order();

@@ -31,6 +31,8 @@ pub struct Parser<'a> {
     /// The spelling of each variable in reach, by key: `a.b` is a place only if `a` is one.
     pub globals: FxHashMap<&'a str, &'a str>,
     pub locals: FxHashMap<&'a str, &'a str>,
+    /// The `with` statements round the cursor, inside which any name may be a field.
+    pub withs: usize,
     pub imports: FxHashSet<&'a str>,
     pub tree_depth: u32,
 }
@@ -50,6 +52,7 @@ impl<'a> Parser<'a> {
             lost_names: FxHashSet::default(),
             globals: FxHashMap::default(),
             locals: FxHashMap::default(),
+            withs: 0,
             imports: FxHashSet::default(),
             tree_depth: 0,
         }
@@ -62,6 +65,11 @@ impl<'a> Parser<'a> {
     /// The lower-case text of a token; empty at the end of the file.
     pub fn peek(&self, ahead: usize) -> &'a str {
         &self.lower_case[self.token(ahead).span.range()]
+    }
+
+    /// The current token as it is written.
+    pub fn spelling(&self) -> &'a str {
+        &self.text[self.span().range()]
     }
 
     /// The lower-case text of the token before this one.
@@ -169,7 +177,7 @@ impl<'a> Parser<'a> {
 
     /// Reports that the current token cannot fit.
     pub fn expected<T>(&mut self, what: &str, fix: impl Into<String>) -> Option<T> {
-        let found = match &self.text[self.span().range()] {
+        let found = match self.spelling() {
             "" => "the end of the file".to_owned(),
             text => format!("`{text}`"),
         };

@@ -1,6 +1,7 @@
 //! Statements. One with a syntax error is left out of the tree, and parsing goes on after it.
 
 use super::ast::*;
+use super::lexer::TokenKind;
 use super::parser::Parser;
 use crate::builtins::{BUILTINS, BuiltinId, Parameter, Rule};
 use crate::hir::Direction;
@@ -13,11 +14,7 @@ impl<'a> Parser<'a> {
     /// `block = "begin" statements "end"`. Gives the `end` too.
     pub fn block(&mut self) -> Option<(Block<'a>, Span)> {
         if !self.eat("begin") {
-            let fix = match self.peek(0) {
-                "type" => "move this section above the first routine",
-                _ => "start the statements with `begin`",
-            };
-            self.misshapen("`begin`", fix);
+            self.misshapen("`begin`", "start the statements with `begin`");
             return None;
         }
         let statements = self.statements();
@@ -93,6 +90,7 @@ impl<'a> Parser<'a> {
             "break" => parser.expect("break").and(Some(StatementKind::Break)),
             "continue" => parser.expect("continue").and(Some(StatementKind::Continue)),
             "case" if parser.starts_case() => parser.case_statement(),
+            "with" if parser.token(1).kind == TokenKind::Name => parser.with_statement(),
             "nes" if parser.starts_builtin() => {
                 span = span.to(parser.token(2).span);
                 parser.builtin_statement()
@@ -156,14 +154,15 @@ impl<'a> Parser<'a> {
 
     fn may_be_variable(&self) -> bool {
         let key = self.peek(0);
-        self.globals.contains_key(key)
+        self.withs > 0
+            || self.globals.contains_key(key)
             || self.locals.contains_key(key)
             || self.lost_names.contains(key)
     }
 
     /// A record may be called `nes`.
     fn starts_builtin(&self) -> bool {
-        self.peek(1) == "." && !(self.may_be_variable() && self.peek(3) == ":=")
+        self.peek(1) == "." && !(self.may_be_variable() && matches!(self.peek(3), ":=" | "[" | "."))
     }
 
     /// `"nes" "." ( "run" | "wait_frame" | registration "(" name ")" | name arguments )`
@@ -187,7 +186,7 @@ impl<'a> Parser<'a> {
                 self.expect("(")?;
                 let name = self.name()?;
                 self.expect_or(")", "give just the procedure's name")?;
-                let place = Box::new(Place { name, index: None, field: None });
+                let place = Box::new(Place { name, selectors: Vec::new() });
                 vec![self.node(ExprKind::Place(place), name.span)?]
             }
             _ => self.arguments()?,
@@ -220,6 +219,17 @@ impl<'a> Parser<'a> {
     fn while_statement(&mut self) -> Option<StatementKind<'a>> {
         let condition = self.heading_up_to("do")?;
         Some(StatementKind::While { condition, body: self.body()? })
+    }
+
+    /// `"with" place { "," place } "do" body`
+    fn with_statement(&mut self) -> Option<StatementKind<'a>> {
+        self.advance();
+        let records = self.separated(",", Self::place)?;
+        self.expect("do")?;
+        self.withs += 1;
+        let body = self.body();
+        self.withs -= 1;
+        Some(StatementKind::With { records, body: body? })
     }
 
     /// `keyword expr closer`. After an error in the expression, the body is still worth parsing.

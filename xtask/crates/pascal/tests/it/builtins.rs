@@ -45,11 +45,13 @@ fn argument(parameter: Parameter) -> &'static str {
         Parameter::Value(Scalar::Sprite) => "S",
         Parameter::Value(Scalar::Metasprite) => "M",
         Parameter::Value(_) => "B",
+        Parameter::Text => "'AB'",
         Parameter::PaletteIndex(_) | Parameter::Pad => "1",
         Parameter::Button => "nes.button_a",
         Parameter::Frame => "moth.flutter_0",
         Parameter::Animation => "moth.flutter",
         Parameter::Rect | Parameter::RectOut => "R",
+        Parameter::Screen | Parameter::Level => unreachable!("no builtin takes a picture"),
         Parameter::Procedure | Parameter::Asset => unreachable!("it acts at compile time"),
     }
 }

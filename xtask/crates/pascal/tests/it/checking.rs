@@ -16,7 +16,7 @@ fn program(declarations: &str, statements: &str) -> Input {
 }
 
 /// The constants that the main block assigns, in order.
-fn assigned(program: &Program) -> Vec<u8> {
+fn assigned(program: &Program) -> Vec<i32> {
     let values = program.main.iter().filter_map(|statement| match &statement.kind {
         StatementKind::Assign { value, .. } => value.constant(),
         _ => None,
@@ -54,11 +54,11 @@ fn operators_fold_by_their_precedence() {
 }
 
 #[test]
-fn a_constant_with_an_operand_above_255_does_not_wrap() {
+fn a_named_constant_never_wraps() {
     let constants = "const Width = 256; Middle = Width div 2; High: byte = $1234 shr 8;
-                     Low = $1234 and $FF; Wrapped = 200 + 100; var X: byte;";
-    let checked = accepted(&program(constants, "X := Middle; X := High; X := Low; X := Wrapped"));
-    assert_eq!(assigned(&checked), [128, 0x12, 0x34, 44]);
+                     Low = $1234 and $FF; Sum = 200 + 100; var X: byte;";
+    let checked = accepted(&program(constants, "X := Middle; X := High; X := Low; X := Sum div 2"));
+    assert_eq!(assigned(&checked), [128, 0x12, 0x34, 150]);
 }
 
 #[test]

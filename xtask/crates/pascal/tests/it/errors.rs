@@ -165,7 +165,6 @@ fn habits_from_other_languages_get_their_own_fix() {
         ("B += 1;", "`inc(V)`"),
         ("B := B << 1;", "`shl`"),
         ("B := 1.5;", "whole"),
-        ("B := Arr[1, 2];", "one index"),
         ("if Flag then P elseif Flag then P;", "`else if`"),
         ("for B := 0 to 8 step 2 do P;", "`while`"),
         ("case B of 1: P; otherwise P end;", "`else`"),
@@ -173,7 +172,7 @@ fn habits_from_other_languages_get_their_own_fix() {
         ("sprite_show(Spr);", "`nes.sprite_show`"),
         ("function G: byte; begin return 1 end; @@", "`exit(Value)`"),
         ("function G: byte; begin Result := 1 end; @@", "its own name"),
-        ("var X: byte = 5; @@", "in a statement"),
+        ("var X: byte := 5; @@", "after `=`"),
         ("const T = (1, 2); @@", "array[0..2]"),
         ("type Sprite = record X: byte end; var S: Sprite; @@ S.X := 1;", "rename the record"),
     ] {

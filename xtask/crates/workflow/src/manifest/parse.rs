@@ -145,7 +145,10 @@ impl raw::Program {
             font,
             sprites,
         };
-        Pascal { source, assets, layouts, mirroring: self.take_mirroring().map(|mode| mode.value) }
+        let defines = take(&mut self.defines).into_iter().map(|(name, to)| (name.value, to.into()));
+        let (defines, mirroring) =
+            (defines.collect(), self.take_mirroring().map(|mode| mode.value));
+        Pascal { source, assets, defines, layouts, mirroring }
     }
 
     /// `value_mistakes` reports one that does not parse.
@@ -161,7 +164,7 @@ impl raw::Program {
         let keys = [
             ("toolchain", at(&self.toolchain), assembly),
             ("syntax", at(&self.syntax), assembly),
-            ("defines", at(self.defines.keys()), assembly),
+            ("defines", at(self.defines.keys()), "an assembly or NES Pascal `source`"),
             ("include_paths", at(&self.include_paths), "assembly and BASIC"),
             ("linker_config", at(&self.linker_config), "NES assembly"),
             ("objects", at(&self.objects), "`toolchain = \"ca65\"`"),
@@ -262,7 +265,7 @@ impl raw::Program {
             let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             if !plain || !name.starts_with(|c: char| !c.is_ascii_digit()) {
                 let shown = name.escape_debug();
-                found.push(name.error(format!("`{shown}` is not a name that assembly can use")));
+                found.push(name.error(format!("`{shown}` is not a name that a source can use")));
             }
         }
         if let Some(mode) = &self.mirroring

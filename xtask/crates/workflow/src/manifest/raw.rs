@@ -56,7 +56,7 @@ pub(super) struct Program {
     /// Folders searched for includes, after the including file's own.
     #[serde(default)]
     pub include_paths: Vec<Located<String>>,
-    /// Constants defined before the first line of assembly.
+    /// Constants defined before the first line of the source. In Pascal, `{$IFDEF}` finds those that are not `false`.
     #[serde(default)]
     pub defines: IndexMap<Located<String>, Define>,
     /// An ld65 configuration to use in place of the usual NROM layout.

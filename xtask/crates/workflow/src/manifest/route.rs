@@ -52,6 +52,7 @@ pub(crate) struct Assembly {
 pub(crate) struct Pascal {
     pub source: Path,
     pub assets: AssetList<Path>,
+    pub defines: Vec<(String, retro_pascal::Define)>,
     pub layouts: Layouts,
     pub mirroring: Option<Mirroring>,
 }
@@ -107,6 +108,15 @@ impl Define {
         match self {
             Self::Number(number) => number,
             Self::Flag(flag) => flag.into(),
+        }
+    }
+}
+
+impl From<Define> for retro_pascal::Define {
+    fn from(define: Define) -> Self {
+        match define {
+            Define::Number(number) => Self::Number(number),
+            Define::Flag(flag) => Self::Flag(flag),
         }
     }
 }

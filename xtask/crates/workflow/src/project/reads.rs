@@ -8,7 +8,7 @@ use retro_machines::Cpu;
 use crate::files::{self, Identity};
 use crate::source::includes::Includes;
 use crate::source::tokens::{Dialect, inclusions, tokens};
-use crate::{Language, Program, Project};
+use crate::{Language, Program, Project, Reader, manifest::Route, source};
 
 /// The files that exist, by what they are and not by how their paths are spelt.
 #[derive(Debug, Clone, Default)]
@@ -74,6 +74,12 @@ fn named_by(project: &Project, program: &Program) -> Vec<Utf8PathBuf> {
 
 /// Every file that an include could mean, whether or not its line is assembled.
 fn included_by(root: &Utf8Path, program: &Program) -> BTreeSet<Utf8PathBuf> {
+    if let Route::Pascal(pascal) = &program.route {
+        let (mut reader, path) = (Reader::new(root), files::normalise(&*pascal.source));
+        let text = reader.text(&path).unwrap_or_default();
+        let source = source::pascal::read(&path, &text, pascal.defines.clone(), &mut reader);
+        return source.file_names().map(Utf8PathBuf::from).collect();
+    }
     let dialect = match (program.language(), program.machine.cpu) {
         (Language::Pascal | Language::Image, _) => return BTreeSet::new(),
         (_, Cpu::Mos6502) => Dialect::Ca65,

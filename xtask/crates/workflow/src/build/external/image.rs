@@ -199,7 +199,7 @@ impl Builder<'_> {
         let command = self.program.route.command().filter(|it| it.language == Language::Pascal)?;
         let source = self.source_file(command.source.as_ref()?).ok()?;
         let assets = PascalAssets::from_arguments(&command.words);
-        Some(assets.read(&source, &folder_of(&source.path), self.reader))
+        Some(assets.read(&source, Vec::new(), &folder_of(&source.path), self.reader))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use retro_pascal::Options;
+use retro_pascal::{Define, Options};
 
-use super::{PascalAssets, companions, link, meaning};
+use super::{PascalAssets, companions, link, meaning, warnings};
 use crate::artifact::Sizes;
 use crate::build::{
     cartridge::Cartridge,
@@ -30,6 +30,8 @@ pub struct PascalJob {
     pub output: Utf8PathBuf,
     /// The files that it uses.
     pub assets: PascalAssets,
+    /// The names that it is given from outside.
+    pub defines: Vec<(String, Define)>,
 }
 
 /// A ROM that has been written.
@@ -38,7 +40,7 @@ pub struct PascalJob {
 pub struct PascalRom {
     /// What it takes of the cartridge and of RAM.
     pub sizes: Sizes,
-    /// About files that were in the way of those that go beside it.
+    /// About the program, and about files that were in the way of those that go beside it.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -60,7 +62,7 @@ pub fn compile_pascal(job: &PascalJob) -> Result<PascalRom, PascalFailure> {
     // An asset's `..` has to lead out of the real folder, not out of a link to it.
     let folder = folder_of(&job.source).join(".");
     let real = dunce::canonicalize(&folder).ok().and_then(|real| real.try_into().ok());
-    let input = job.assets.read(&source, &real.unwrap_or(folder), &mut reader);
+    let input = job.assets.read(&source, job.defines.clone(), &real.unwrap_or(folder), &mut reader);
     job.check_output(&reader)?;
     let project = LazyCell::new(|| Project::discover(folder_of(&job.output).join(".")).ok());
     let custody = Custody::beside(&job.output, |path| match reader.has_read(path) {
@@ -94,7 +96,7 @@ pub fn compile_pascal(job: &PascalJob) -> Result<PascalRom, PascalFailure> {
         || files::read(&job.output).is_ok_and(|old| old.is_empty() || old.starts_with(b"NES\x1A"));
     let in_the_way = if is_rom { InTheWay::Replace } else { InTheWay::Refuse };
     custody.write(&job.output, &assembled.bytes, in_the_way)?;
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(warnings(&compiled, &input));
     for (extension, text) in companions(compiled) {
         let in_the_way = if is_unlisted(extension) { InTheWay::MoveAside } else { InTheWay::Leave };
         let path = job.output.with_extension(extension);

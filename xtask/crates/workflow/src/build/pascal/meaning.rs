@@ -1,13 +1,13 @@
 //! Describing a Pascal program's artifact in the terms of its source, not of its assembly.
 
 use camino::Utf8PathBuf;
-use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, hir};
+use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, Source, hir};
 
 use crate::Artifact;
 use crate::artifact::{Extent, Field, Line, Location, Parameter, Signature, Sizes, Type, Variable};
 use crate::build::cartridge::HEADER_BYTES;
 
-pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8PathBuf) {
+pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: &Source) {
     add_globals(artifact, Some(&compiled.program));
     add_sizes(&mut artifact.sizes, compiled);
 
@@ -16,10 +16,11 @@ pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: Utf8Path
     let spans = compiled.spans.iter().filter(|span| span.size > 0);
     let line = |span: &CodeSpan| {
         let (address, length) = (span.address, span.size.into());
-        Some(Line { address, length, file_offset: file_offset(span), file: 0, line: span.line? })
+        let (file, line) = source.origin(span.line?);
+        Some(Line { address, length, file_offset: file_offset(span), file: file as _, line })
     };
     artifact.lines = spans.filter_map(line).collect();
-    artifact.files = vec![source];
+    artifact.files = source.file_names().map(Utf8PathBuf::from).collect();
 
     let entry = |span: &CodeSpan| compiled.entry_points.iter().find(|e| e.address == span.address);
     let stretches = compiled.spans.chunk_by(|a, b| a.owner == b.owner && entry(b).is_none());
@@ -56,9 +57,9 @@ pub(in crate::build) fn add_globals(artifact: &mut Artifact, program: Option<&hi
     let Some(program) = program else { return };
     let members = program.enums.iter().flat_map(|each| each.members.iter().cloned().zip(0..=255));
     let constants =
-        program.constants.iter().map(|constant| (constant.name.clone(), constant.value));
+        program.constants.iter().map(|constant| (constant.name.clone(), constant.value as u8));
     let elements = program.tables.iter().filter(|table| table.owner.is_none()).flat_map(|table| {
-        (0..).zip(&table.values).map(|(index, value)| (format!("{}[{index}]", table.name), *value))
+        (0..).zip(&table.bytes).map(|(index, value)| (format!("{}[{index}]", table.name), *value))
     });
     artifact.constants = members.chain(constants).chain(elements).collect();
 }
@@ -76,22 +77,24 @@ pub(in crate::build) fn find_collision_map(artifact: &mut Artifact, program: &hi
 }
 
 fn describe_type(program: &hir::Program, ty: hir::Type) -> Type {
-    let element = match ty.element {
-        hir::Element::Scalar(hir::Scalar::Boolean) => Type::Boolean,
-        hir::Element::Scalar(hir::Scalar::Enum(id)) => Type::Enum(program[id].members.clone()),
-        hir::Element::Scalar(_) => Type::Byte,
-        hir::Element::Record(id) => {
+    match ty {
+        hir::Type::Record(id) => {
             let fields = program[id].fields.iter().map(|field| Field {
                 name: field.name.clone(),
                 offset: field.offset as u16,
-                ty: describe_type(program, field.ty.into()),
+                ty: describe_type(program, field.ty),
             });
             Type::Record(fields.collect())
         }
-    };
-    match ty.length {
-        Some(length) => Type::Array { length: length as u16, element: element.into() },
-        None => element,
+        hir::Type::Array(id) => Type::Array {
+            length: program[id].length() as u16,
+            element: describe_type(program, program[id].element).into(),
+        },
+        hir::Type::Scalar(scalar) | hir::Type::Subrange { base: scalar, .. } => match scalar {
+            hir::Scalar::Boolean => Type::Boolean,
+            hir::Scalar::Enum(id) => Type::Enum(program[id].members.clone()),
+            _ => Type::Byte,
+        },
     }
 }
 

@@ -5,7 +5,7 @@ mod meaning;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use retro_pascal::{
-    AssetFile, AssetKind, AssetList, Code, Compiled, Input, Layouts, Options, ReadError, Source,
+    AssetFile, AssetKind, AssetList, Code, Compiled, Define, Input, Layouts, Options, ReadError,
 };
 
 pub use alone::{PascalFailure, PascalJob, PascalRom, compile_pascal};
@@ -19,7 +19,7 @@ use super::{
     linked::{self, Assembled},
 };
 use crate::artifact::Tool;
-use crate::{Diagnostic, Diagnostics, Language, Reader, manifest::Pascal};
+use crate::{Diagnostic, Diagnostics, Language, Reader, manifest::Pascal, source};
 
 /// The compiler's asset options: the paths of the files, and the mirroring.
 #[derive(Debug, Clone, Default)]
@@ -38,7 +38,7 @@ impl Builder<'_> {
         let paths = &pascal.assets;
         let files = paths.map(|_, path| path.value.clone());
         let assets = PascalAssets { files, layouts: pascal.layouts.clone(), mirroring: None };
-        let mut input = assets.read(&source, "".as_ref(), self.reader);
+        let mut input = assets.read(&source, pascal.defines.clone(), "".as_ref(), self.reader);
         input.mirroring = pascal.mirroring.map(Ok);
         let entry_points = generated::entry_points(self.program);
         let options = Options { entry_points, ..Options::default() };
@@ -56,11 +56,11 @@ impl Builder<'_> {
 
         let mut built =
             describe(self.program.machine, Language::Pascal, assembled.bytes, assembled.info)?;
-        meaning::add(&mut built.artifact, &compiled, source.path);
+        meaning::add(&mut built.artifact, &compiled, &input.source);
         let compiler =
             Tool { name: "retro-pascal".into(), version: env!("CARGO_PKG_VERSION").into() };
         built.artifact.tools = vec![compiler, linked::tool()];
-        built.artifact.warnings = assembled.warnings;
+        built.artifact.warnings = warnings(&compiled, &input).chain(assembled.warnings).collect();
         built.companions.extend(companions(compiled));
         Ok(built)
     }
@@ -80,13 +80,15 @@ impl PascalAssets {
         }
     }
 
-    /// Reads the assets from `folder`. The compiler judges those that cannot be read.
+    /// Reads what the source includes, and the assets from `folder`. The compiler judges those that cannot be read.
     pub(super) fn read(
         &self,
         source: &SourceFile,
+        defines: Vec<(String, Define)>,
         folder: &Utf8Path,
         reader: &mut Reader,
     ) -> Input {
+        let source = source::pascal::read(&source.path, &source.text, defines, reader);
         let read = |kind: AssetKind, name: &String| {
             let content = match kind.is_text() {
                 true => reader.optional_text(folder.join(name)).map(|text| text.map(Vec::from)),
@@ -99,7 +101,7 @@ impl PascalAssets {
             }
         };
         Input {
-            source: Source::new(source.path.as_str(), &source.text),
+            source,
             assets: self.files.map(read),
             layouts: self.layouts.clone(),
             mirroring: self.mirroring.as_deref().map(str::parse),
@@ -119,6 +121,10 @@ fn link(compiled: &Compiled, path: Utf8PathBuf) -> Result<Assembled, Diagnostic>
     })?;
     cartridge::insert_chr(&mut assembled.bytes, &compiled.chr)?;
     Ok(assembled)
+}
+
+fn warnings(compiled: &Compiled, input: &Input) -> impl Iterator<Item = Diagnostic> {
+    compiled.program.warnings.iter().map(|warning| warning.placed(&input.source))
 }
 
 fn companions(compiled: Compiled) -> [(&'static str, String); 3] {
