@@ -10,6 +10,8 @@ use crate::refusal::{Result, Rule};
 use crate::screen::Screen;
 use crate::tiles::{BLANK, PatternTable};
 
+const SCREENS_TRIED_FIRST: usize = 4;
+
 /// What a program's background is made from.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BackgroundPictures<'a> {
@@ -41,26 +43,24 @@ pub struct Backgrounds {
 impl Backgrounds {
     /// Adds the tiles to `table`, which a refusal leaves as it was.
     pub fn convert(pictures: BackgroundPictures, table: &mut PatternTable) -> Result<Backgrounds> {
-        let mut attempt = |goal, starts_blank| {
-            let mut trial = table.clone();
-            let converted = Backgrounds::attempt(pictures, &mut trial, goal, starts_blank);
-            converted.inspect(|_| *table = trial)
-        };
-        match attempt(Goal::Looks, true) {
-            Err(refusal) if refusal.rule == Rule::Tiles => {
-                attempt(Goal::FewestTiles, !pictures.levels.is_empty())
-            }
-            outcome => outcome,
-        }
+        // The first screen settles the numbering of the colours in the tiles that others share.
+        // The given order is tried last, so that a refusal falls on the picture that overflows.
+        let firsts = (0..pictures.screens.len().clamp(1, SCREENS_TRIED_FIRST)).rev();
+        let thrifty = firsts.map(|it| (Goal::FewestTiles, it));
+        let attempts = [(Goal::Looks, 0)].into_iter().chain(thrifty);
+        table.fill(attempts, |table, (goal, first)| {
+            Backgrounds::attempt(pictures, table, goal, first)
+        })
     }
 
-    /// A blank tile 0 keeps a nametable that has not been written empty.
     fn attempt(
         pictures: BackgroundPictures,
         table: &mut PatternTable,
         goal: Goal,
-        starts_blank: bool,
+        first_screen: usize,
     ) -> Result<Backgrounds> {
+        // A blank tile 0 keeps a nametable that has not been written empty.
+        let starts_blank = goal == Goal::Looks || !pictures.levels.is_empty();
         let blank = starts_blank.then(|| table.add(BLANK)).flatten();
         if let (None, Some(level)) = (blank, pictures.levels.first()) {
             let problem = "`chr` takes all of the background's 256 tiles";
@@ -80,8 +80,10 @@ impl Backgrounds {
             Converter { sheet, status_bar, blank_tile, ink, goal, shown: Default::default() };
         let levels = pictures.levels.iter().map(|picture| converter.convert(picture, table));
         let levels = levels.collect::<Result<_>>()?;
-        let screens = pictures.screens.iter().map(|it| Screen::convert(it, table, ink, goal));
-        let screens = screens.collect::<Result<_>>()?;
+        let (earlier, later) = pictures.screens.split_at(first_screen);
+        let screens = later.iter().chain(earlier).map(|it| Screen::convert(it, table, ink, goal));
+        let mut screens = screens.collect::<Result<Vec<_>>>()?;
+        screens.rotate_right(first_screen);
         if let (Some((typeface, _)), Some(font)) = (pictures.text, &mut font) {
             typeface.recognise(table, font);
         }

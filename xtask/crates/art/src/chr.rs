@@ -1,6 +1,7 @@
 //! A picture of numbered tiles, as the bytes of a CHR file.
 
 use crate::color::{Rgb, luma};
+use crate::matching::Matcher;
 use crate::ordering::{dark_to_light, pattern};
 use crate::picture::{Picture, corners, wrong_size};
 use crate::png_file::Png;
@@ -20,7 +21,7 @@ pub fn chr_from_png(png: &Png, size: usize) -> Result<Vec<u8>> {
     let corners = Vec::from_iter(corners((png.width, png.height), (8, 8)));
     let patterns = match by_index(png, &corners).or_else(|| by_brightness(png, &corners)) {
         Some(patterns) => patterns,
-        None => by_palette(&Picture::new(png)?)?,
+        None => by_palette(&Matcher::default().picture(png)?)?,
     };
     let room = size / size_of::<Pattern>();
     if let Some(extra) = (room..patterns.len()).find(|&tile| patterns[tile] != BLANK) {
@@ -34,7 +35,7 @@ pub fn chr_from_png(png: &Png, size: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A file whose own palette is laid out as the NES's is, in fours, and whose tiles keep to it.
+/// A file whose own palette is laid out as the NES's is, in fours, so that no tile loses a colour.
 fn by_index(png: &Png, corners: &[(usize, usize)]) -> Option<Vec<Pattern>> {
     let indices = png.indices.as_ref()?;
     if png.pixels.iter().zip(indices).any(|(color, index)| color.is_none() && index % 4 != 0) {
@@ -45,15 +46,14 @@ fn by_index(png: &Png, corners: &[(usize, usize)]) -> Option<Vec<Pattern>> {
     if used.len() <= 4 && used.iter().any(clashes) {
         return None;
     }
-    // The first colours of the fours can be mixed in a tile only if they look alike.
-    let mut backdrops = png.pixels.iter().zip(indices).filter(|(_, index)| *index % 4 == 0);
-    let first = backdrops.next().map(|it| it.0);
-    let has_one_backdrop = backdrops.all(|it| Some(it.0) == first);
     let tile = |&corner| {
-        let indices = cut(indices, png.width, corner);
-        let mut palettes = indices.iter().filter(|&it| !has_one_backdrop || it % 4 != 0);
-        let palette = palettes.next().map(|index| index / 4);
-        palettes.all(|index| Some(index / 4) == palette).then(|| encode(&indices, |it| it % 4))
+        let (indices, colors) =
+            (cut(indices, png.width, corner), cut(&png.pixels, png.width, corner));
+        let mut meant = [None; 4];
+        let mut pixels = indices.iter().zip(colors);
+        let keeps_detail = pixels
+            .all(|(index, color)| *meant[usize::from(index % 4)].get_or_insert(color) == color);
+        keeps_detail.then(|| encode(&indices, |index| index % 4))
     };
     corners.iter().map(tile).collect()
 }

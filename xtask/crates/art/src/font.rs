@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::color::{BLACK, Color, TRANSPARENT, WHITE, by_frequency};
+use crate::color::{BLACK, Color, ColorSet, TRANSPARENT, WHITE, brightness, by_frequency};
 use crate::ordering::{Ink, pattern};
 use crate::picture::Picture;
 use crate::refusal::{Result, Rule};
@@ -80,7 +80,6 @@ impl Typeface {
             return Err(refusal.at((at % picture.width, at / picture.width)));
         }
         // The strokes are the colour that stands out most from the paper; others are shading.
-        let brightness = crate::color::brightness;
         colors.sort_by_key(|&color| brightness(color).abs_diff(brightness(paper.unwrap_or(BLACK))));
         let order: [Option<Color>; 3] =
             [3, 2, 1].map(|back| colors.iter().nth_back(back - 1).copied());
@@ -166,6 +165,11 @@ impl Font {
     /// The character that a tile shows, whether it was printed or is drawn in a picture.
     pub fn character(&self, tile: u8) -> Option<char> {
         self.characters.get(&tile).copied()
+    }
+
+    /// Colours 1 to 3 of a palette in which it can be read on this backdrop.
+    pub fn colors_on(&self, backdrop: u8) -> [u8; 3] {
+        Ink(self.colors).palette_on(ColorSet::of(&[backdrop % 64]))
     }
 
     fn assign(&mut self, character: char, tile: u8) {

@@ -1,6 +1,6 @@
 //! A long picture made of 16×16 blocks, with a status bar above it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::color::{Color, ColorSet, Palettes, TRANSPARENT, by_frequency};
 use crate::ordering::{Goal, Ink};
@@ -80,7 +80,7 @@ impl Converter<'_> {
         let areas = [&blocks[..], &bar].concat();
         // Letters show the backdrop behind them, and most are printed on the status bar.
         let paper = self.ink.and(self.status_bar).map(|bar| by_frequency(&bar.pixels)[0]);
-        let backdrops = backdrops(picture, &areas, paper.or(sky));
+        let backdrops = backdrops(picture, &areas, paper.filter(|&it| it != TRANSPARENT).or(sky));
         let mut scene = Scene { layer: Layer::Background, areas, backdrops };
         scene.check_areas()?;
         let is_kept = blocks_that_fit(&scene, blocks.len(), &map);
@@ -140,7 +140,7 @@ fn sky(sheet: &Picture, level: &Picture, cells: &[Area]) -> Option<Color> {
         let fill = |tile: &Pixels| tile.map(|color| if color == TRANSPARENT { sky } else { color });
         let filled = blocks.iter().map(|block| Vec::from_iter(block.tiles.iter().map(fill)));
         let found = filled.filter(|tiles| cells.contains_key(&tiles[..]));
-        found.collect::<rustc_hash::FxHashSet<_>>().len()
+        found.collect::<FxHashSet<_>>().len()
     };
     by_frequency(&level.pixels).into_iter().rev().max_by_key(matched)
 }
@@ -158,7 +158,7 @@ fn blocks_of_sheet(sheet: &Picture) -> Result<Vec<Area<'_>>> {
 }
 
 fn distinct<'a>(cells: &[Area<'a>]) -> Result<Vec<Area<'a>>> {
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     at_most_256(cells.iter().filter(|cell| seen.insert(&cell.tiles)).cloned().collect())
 }
 

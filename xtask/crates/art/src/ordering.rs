@@ -40,6 +40,10 @@ impl Ink {
         [self.0[2], WHITE].into_iter().find(stands_out).unwrap_or(BLACK)
     }
 
+    pub fn palette_on(self, backdrop: ColorSet) -> [Color; 3] {
+        [self.0[0], self.0[1], self.on(backdrop)]
+    }
+
     /// How well text shows in a palette: its contrast, or most of all if it is the ink itself.
     fn clarity(self, order: &Order, backdrop: ColorSet) -> u8 {
         let other = order[2].filter(|&color| color != self.on(backdrop));
@@ -146,7 +150,7 @@ impl Arrangement {
 
         let (new_tiles, picks, area_palettes) = best;
         let orders: [Order; 4] = std::array::from_fn(|palette| orders[palette][picks[palette]]);
-        let spare = ink.map_or([BLACK; 3], |ink| [ink.0[0], ink.0[1], ink.on(backdrop)]);
+        let spare = ink.map_or([BLACK; 3], |ink| ink.palette_on(backdrop));
         let colors = orders.map(|order| std::array::from_fn(|it| order[it].unwrap_or(spare[it])));
         Arrangement {
             palettes: Palettes { backdrop: backdrop_color(backdrop), colors },

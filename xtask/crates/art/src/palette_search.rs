@@ -22,6 +22,22 @@ pub fn fits(sets: impl IntoIterator<Item = ColorSet>, wanted: usize) -> Vec<Fit>
     found
 }
 
+/// The fit, and each way to fill its empty palettes with copies of the others. A copy in another
+/// order shows the same tiles with their colours swapped.
+pub fn with_copies(fit: Fit) -> Vec<Fit> {
+    let mut found = vec![fit];
+    let used = fit.iter().filter(|palette| !palette.is_empty()).count();
+    for spare in used..4 {
+        let copies = |&fit: &Fit| {
+            (0..used)
+                .map(move |from| std::array::from_fn(|at| fit[if at == spare { from } else { at }]))
+        };
+        let filled = found.iter().filter(|fit| fit[..spare].iter().all(|it| !it.is_empty()));
+        found.extend(Vec::from_iter(filled.flat_map(copies)));
+    }
+    found
+}
+
 fn extend(mut fit: Fit, sets: &[ColorSet], wanted: usize, found: &mut Vec<Fit>) {
     let has_room = |palette: ColorSet, set: ColorSet| (palette | set).len() <= PALETTE_COLORS;
     let uncovered = sets.iter().filter(|&&set| !fit.iter().any(|palette| palette.covers(set)));

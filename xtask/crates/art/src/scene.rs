@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::color::{BLACK, Color, ColorSet, Palettes, TRANSPARENT, by_frequency};
 use crate::ordering::{Arrangement, Goal, Ink};
-use crate::palette_search::{Fit, PALETTE_COLORS, fits};
+use crate::palette_search::{Fit, PALETTE_COLORS, fits, with_copies};
 use crate::picture::Picture;
 use crate::refusal::{Refusal, Result, Rule};
 use crate::tiles::{Layer, PatternTable, Pixels, TABLE_TILES};
@@ -19,6 +19,8 @@ const FITS_COMPARED: usize = 12;
 pub struct Area<'a> {
     pub file: &'a str,
     pub corner: (usize, usize),
+    /// How far down the screen its file starts. `corner` counts from the top of the screen.
+    margin: usize,
     /// In reading order.
     pub tiles: Vec<Pixels>,
     pub colors: ColorSet,
@@ -49,19 +51,27 @@ pub struct ShownArea {
 
 impl<'a> Area<'a> {
     pub fn new(file: &'a str, corner: (usize, usize), tiles: Vec<Pixels>) -> Self {
-        Area { file, corner, colors: ColorSet::of(tiles.as_flattened()), tiles }
+        Area { file, corner, margin: 0, colors: ColorSet::of(tiles.as_flattened()), tiles }
     }
 
     /// The 16×16 pixels from this corner.
-    pub fn block(picture: &'a Picture, (x, y): (usize, usize)) -> Self {
-        let tiles = [(x, y), (x + 8, y), (x, y + 8), (x + 8, y + 8)].map(|it| picture.tile(it));
-        Area::new(&picture.name, (x, y), tiles.into())
+    pub fn block(picture: &'a Picture, corner: (usize, usize)) -> Self {
+        Area::block_under(0, picture, corner)
+    }
+
+    /// A block of a picture that has `margin` transparent rows above it: a multiple of 8.
+    pub fn block_under(margin: usize, picture: &'a Picture, (x, y): (usize, usize)) -> Self {
+        let tiles = [(x, y), (x + 8, y), (x, y + 8), (x + 8, y + 8)].map(|(x, y)| {
+            y.checked_sub(margin).map_or([TRANSPARENT; 64], |y| picture.tile((x, y)))
+        });
+        Area { margin, ..Area::new(&picture.name, (x, y), tiles.into()) }
     }
 
     /// Where in its file a pixel is, counting through the tiles in turn.
     pub fn place(&self, pixel: usize) -> (usize, usize) {
         let (tile, within) = (pixel / 64, pixel % 64);
-        (self.corner.0 + tile % 2 * 8 + within % 8, self.corner.1 + tile / 2 * 8 + within / 8)
+        let y = self.corner.1 + tile / 2 * 8 + within / 8;
+        (self.corner.0 + tile % 2 * 8 + within % 8, y.saturating_sub(self.margin))
     }
 
     fn noun(&self) -> &'static str {
@@ -105,7 +115,9 @@ impl Scene<'_> {
         self.check_areas()?;
         let fitting = self.backdrops.iter().map(|&it| (it, self.fits_over(it, ink, fits_each)));
         let fitting = fitting.filter(|(_, fits)| !fits.is_empty()).take(backdrops);
-        let choices = fitting.flat_map(|(it, fits)| fits.into_iter().map(move |fit| (it, fit)));
+        let variants = |fit| if goal == Goal::Looks { vec![fit] } else { with_copies(fit) };
+        let choices = fitting
+            .flat_map(|(it, fits)| fits.into_iter().flat_map(variants).map(move |fit| (it, fit)));
         let areas = Vec::from_iter(self.areas.iter().map(|area| (area.colors, &area.tiles[..])));
         let best = choices
             .map(|(over, fit)| Arrangement::best(&areas, self.layer, over, fit, table, ink, goal))
@@ -144,16 +156,21 @@ impl Scene<'_> {
         };
         let Some(area) = self.areas.iter().find(is_crowded) else { return Ok(()) };
         let count = (area.colors - ColorSet::of(&[TRANSPARENT])).len();
-        let (x, y) = area.corner;
+        let (x, y) = area.place(0);
         let what = area.noun();
         let (limit, fix) = match self.layer {
+            Layer::Background if area.margin > 0 => (
+                "it can have three and the backdrop",
+                "recolour this pixel; a 256×224 screen is shown 8 pixels down, so if it was drawn \
+                 on a grid from its corner, make it 256×240",
+            ),
             Layer::Background => (
                 "it can have three and the backdrop",
                 "recolour this pixel, or move the drawing so that it lines up with the grid",
             ),
             Layer::Sprites => (
                 "a sprite can have three",
-                "recolour this pixel; if one colour stands for no colour, name it as `transparent`",
+                "recolour this pixel, or draw the fourth colour as a second sprite on top",
             ),
         };
         let problem =
@@ -201,7 +218,7 @@ impl Scene<'_> {
             Layer::Sprites => "the sprites",
         };
         let problem = format!(
-            "there is no room for this tile: {users} need at least {needed} different 8×8 tiles, \
+            "there is no room for this tile: {users} come to {needed} different 8×8 tiles so far, \
              and can have {TABLE_TILES}"
         );
         Rule::Tiles.broken_by(area.file, problem, "repeat more tiles, lined up with the 8×8 grid")

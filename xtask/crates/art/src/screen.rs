@@ -2,13 +2,15 @@
 
 use crate::color::Palettes;
 use crate::ordering::{Goal, Ink};
-use crate::picture::Picture;
+use crate::picture::{Picture, corners};
 use crate::refusal::Result;
 use crate::scene::{Area, Scene, ShownArea, backdrops};
 use crate::tiles::{Layer, PatternTable};
 
 pub const WIDTH: usize = 256;
 pub const HEIGHT: usize = 240;
+/// Most emulators save screenshots without the top and bottom rows of tiles.
+const CROPPED_HEIGHT: usize = 224;
 /// The side of an area, in pixels.
 pub const AREA: usize = 16;
 const AREAS_ACROSS: usize = WIDTH / AREA;
@@ -31,9 +33,11 @@ impl Screen {
         ink: Option<Ink>,
         goal: Goal,
     ) -> Result<Screen> {
-        let fits = (picture.width, picture.height) == (WIDTH, HEIGHT);
-        picture.require_size(fits, "a screen is 256×240")?;
-        let areas = Vec::from_iter(picture.corners(AREA).map(|at| Area::block(picture, at)));
+        let fits = picture.width == WIDTH && [HEIGHT, CROPPED_HEIGHT].contains(&picture.height);
+        picture.require_size(fits, "a screen is 256×240, or 256×224 as a television crops it")?;
+        let margin = (HEIGHT - picture.height) / 2;
+        let areas = corners((WIDTH, HEIGHT), (AREA, AREA));
+        let areas = Vec::from_iter(areas.map(|at| Area::block_under(margin, picture, at)));
         let backdrops = backdrops(picture, &areas, None);
         let shown = Scene { layer: Layer::Background, areas, backdrops }.show(table, ink, goal)?;
         let mut attributes = [0; 64];

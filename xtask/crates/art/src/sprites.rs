@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::color::{ColorSet, Rgb, TRANSPARENT, hex};
+use crate::matching::Matcher;
 use crate::ordering::Goal;
 use crate::picture::{Picture, corners, wrong_size};
 use crate::png_file::Png;
@@ -110,7 +111,9 @@ impl Sprites {
         frames_before: usize,
         table: &mut PatternTable,
     ) -> Result<Sprites> {
-        let sheets = sheets.into_iter().map(Sheet::new).collect::<Result<Vec<_>>>()?;
+        let mut matcher = Matcher::default();
+        let sheets = sheets.into_iter().map(|(png, layout)| Sheet::new(png, layout, &mut matcher));
+        let sheets = sheets.collect::<Result<Vec<_>>>()?;
         let backdrops = vec![ColorSet::of(&[TRANSPARENT])];
         let mut scene = Scene { layer: Layer::Sprites, areas: Vec::new(), backdrops };
         let (mut converted, mut frames) = (Vec::new(), frames_before);
@@ -125,7 +128,9 @@ impl Sprites {
             converted.push(animations.collect::<Result<Vec<_>>>()?);
         }
 
-        let shown = scene.show(table, None, Goal::FewestTiles)?;
+        scene.check_areas().map_err(|refusal| suggest_transparent(refusal, &sheets))?;
+        let attempts = [Goal::Looks, Goal::FewestTiles];
+        let shown = table.fill(attempts, |table, goal| scene.show(table, None, goal))?;
         let frames = converted.iter_mut().flatten().flat_map(|animation| &mut animation.frames);
         for (component, area) in frames.flat_map(|it| &mut it.components).zip(&shown.areas) {
             let (tile, flip) = area.tiles[0];
@@ -136,9 +141,20 @@ impl Sprites {
     }
 }
 
+/// A sheet with too many colours and no transparent pixel most likely has a colour that means none.
+fn suggest_transparent(refusal: Refusal, sheets: &[Sheet]) -> Refusal {
+    let sheet = sheets.iter().find(|sheet| sheet.picture.name == refusal.file);
+    let Some(paper) = sheet.and_then(|sheet| sheet.paper).map(hex) else { return refusal };
+    let fix =
+        format!("if {paper} stands for no colour, give the sheet `transparent = \"{paper}\"`");
+    Refusal { fix, ..refusal }
+}
+
 /// A picture with a layout that suits it.
 struct Sheet {
     picture: Picture,
+    /// The colour at its corner, if nothing is transparent.
+    paper: Option<Rgb>,
     layout: SheetLayout,
     size: (usize, usize),
     anchor: (usize, usize),
@@ -146,7 +162,7 @@ struct Sheet {
 }
 
 impl Sheet {
-    fn new((mut png, layout): (Png, SheetLayout)) -> Result<Sheet> {
+    fn new(mut png: Png, layout: SheetLayout, matcher: &mut Matcher) -> Result<Sheet> {
         if let Some(color) = layout.transparent {
             if !png.erase(color) {
                 let problem = format!("no pixel has the `transparent` colour {}", hex(color));
@@ -169,7 +185,9 @@ impl Sheet {
         }
         let anchor = layout.anchor.map_or((width / 2, height / 2), pair);
         let frame_corners = corners(whole, size).collect();
-        let mut sheet = Sheet { picture: Picture::new(&png)?, layout, size, anchor, frame_corners };
+        let picture = matcher.picture(&png)?;
+        let paper = png.pixels[0].filter(|_| !png.pixels.contains(&None));
+        let mut sheet = Sheet { picture, paper, layout, size, anchor, frame_corners };
 
         let is_inside = |x: usize, y: usize| x <= width && y <= height;
         let fix = "count pixels from the top left corner of a frame";

@@ -1,5 +1,7 @@
 //! Tiles, and the tables in which they are shared.
 
+use crate::refusal::{Result, Rule};
+
 /// The bytes in one pattern table.
 pub const TABLE_SIZE: usize = 4096;
 pub const TABLE_TILES: usize = 256;
@@ -65,6 +67,24 @@ impl PatternTable {
     /// Its [`TABLE_SIZE`] bytes.
     pub fn bytes(&self) -> impl Iterator<Item = u8> {
         (0..=u8::MAX).flat_map(|tile| self.pattern(tile))
+    }
+
+    /// Makes each attempt in turn, until one does not run out of tiles. Only a success is kept.
+    /// If they all do, the refusal is that of the last.
+    pub(crate) fn fill<A, T>(
+        &mut self,
+        attempts: impl IntoIterator<Item = A>,
+        add: impl Fn(&mut PatternTable, A) -> Result<T>,
+    ) -> Result<T> {
+        let mut last_refusal = None;
+        for attempt in attempts {
+            let mut trial = self.clone();
+            match add(&mut trial, attempt) {
+                Err(refusal) if refusal.rule == Rule::Tiles => last_refusal.insert(refusal),
+                outcome => return outcome.inspect(|_| *self = trial),
+            };
+        }
+        Err(last_refusal.expect("there is an attempt"))
     }
 
     pub(crate) fn patterns(&self) -> &[Pattern] {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use retro_art::{
-    BackgroundPictures, Backgrounds, Layer, Pattern, PatternTable, Picture, Png, Refusal, Sprites,
-    TABLE_SIZE, Typeface,
+    BackgroundPictures, Backgrounds, Layer, Matcher, Pattern, PatternTable, Picture, Png, Refusal,
+    Sprites, TABLE_SIZE, Typeface,
 };
 
 use super::files::{Files, Result, keep, load, refused};
@@ -18,6 +18,7 @@ const MAX_PICTURES: usize = 256;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Art {
     tables: [PatternTable; 2],
+    matcher: Matcher,
     /// The font that was given, unless it was refused.
     typeface: Option<Typeface>,
     screen_names: Vec<String>,
@@ -71,7 +72,8 @@ impl Assets {
         self.art.level_names = names(files, AssetKind::Level, &[], errors);
         let characters = input.layouts.font_characters.as_deref();
         let typeface = |name: &str, bytes: &[u8]| {
-            Typeface::new(&picture(name, bytes)?, characters).map_err(refused)
+            Typeface::new(&picture(&mut self.art.matcher, name, bytes)?, characters)
+                .map_err(refused)
         };
         self.art.typeface = keep(load(files, (AssetKind::Font, 0), typeface), errors);
         self.load_sheets(input, errors);
@@ -88,14 +90,19 @@ impl Assets {
         errors: &mut Vec<Diagnostic>,
     ) {
         let errors_before = errors.len();
-        let [screens, levels, blocks, status_bar] =
-            [AssetKind::Screen, AssetKind::Level, AssetKind::Blocks, AssetKind::StatusBar]
-                .map(|kind| load_each(files, kind, picture, errors));
+        let mut judge = |name: &str, bytes: &[u8]| picture(&mut self.art.matcher, name, bytes);
+        // The blocks go first, so that the levels' colours are matched as theirs are.
+        let [blocks, levels, status_bar, screens] =
+            [AssetKind::Blocks, AssetKind::Level, AssetKind::StatusBar, AssetKind::Screen]
+                .map(|kind| load_each(files, kind, &mut judge, errors));
         for kind in [AssetKind::Blocks, AssetKind::StatusBar] {
             if let ([file], []) = (files.of_kind(kind), &files.levels[..]) {
                 let message = format!("`{}` is for levels, and there are none", file.name);
-                let error =
-                    Diagnostic::unplaced(Code::ArtLayout, message, "give one with `--level`");
+                let error = Diagnostic::unplaced(
+                    Code::ArtLayout,
+                    message,
+                    "add one to `levels`, or give it with `--level`",
+                );
                 errors.push(error.of_asset((kind, 0)));
             }
         }
@@ -209,19 +216,21 @@ impl Assets {
     }
 }
 
-fn picture(name: &str, bytes: &[u8]) -> Result<Picture> {
-    Png::decode(name, bytes).and_then(|png| Picture::new(&png)).map_err(refused)
+fn picture(matcher: &mut Matcher, name: &str, bytes: &[u8]) -> Result<Picture> {
+    Png::decode(name, bytes).and_then(|png| matcher.picture(&png)).map_err(refused)
 }
 
 /// The files of one kind that `judge` accepts.
 fn load_each<T>(
     files: &Files,
     kind: AssetKind,
-    judge: fn(&str, &[u8]) -> Result<T>,
+    mut judge: impl FnMut(&str, &[u8]) -> Result<T>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<T> {
     let positions = 0..files.of_kind(kind).len();
-    positions.filter_map(|position| keep(load(files, (kind, position), judge), errors)).collect()
+    positions
+        .filter_map(|position| keep(load(files, (kind, position), &mut judge), errors))
+        .collect()
 }
 
 /// What a program calls the files of one kind: their stems, with `_` for `-` and spaces.
