@@ -4,9 +4,11 @@ pub mod harness;
 pub mod snapshot;
 
 mod any_rom;
+mod art;
 mod assembler;
 mod building;
 mod cache;
+mod canvas;
 mod checks;
 mod command_line;
 mod compilers;

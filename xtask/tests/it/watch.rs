@@ -40,6 +40,17 @@ fn an_include_outside_the_project_is_watched() {
     watcher.wait_for("verify FAILED");
 }
 
+#[test]
+fn a_picture_is_watched() {
+    let project = crate::art::with_every_picture();
+    let (watcher, picture) = (Watcher::start(project.root()), project.bytes("woods.png"));
+    watcher.wait_for("verify passed");
+    project.write("woods.png", &picture[..picture.len() / 2]);
+    watcher.wait_for("cut short");
+    project.write("woods.png", picture);
+    watcher.wait_for("verify passed");
+}
+
 struct Watcher {
     process: Child,
     lines: Receiver<String>,
