@@ -53,7 +53,19 @@ impl<'a> Assembler<'a> {
                 asm198x::assemble_pasmo_files_with(&text, &name, *loader, false, &options)
             }
         };
-        result.map_err(|failure| messages::explain(&failure, job, loader))
+        let mut result = result.map_err(|failure| messages::explain(&failure, job, loader))?;
+        let sources = loader.sources();
+        if sources.files.iter().all(|file| file.origins.is_empty()) {
+            return Ok(result);
+        }
+        for it in &mut result.debug.lines {
+            it.line = sources.written_line(result.files.get(it.file.0 as usize), it.line);
+        }
+        for it in &mut result.warnings {
+            it.line =
+                sources.written_line(result.files.get(it.file.0 as usize), it.line as u32) as usize;
+        }
+        Ok(result)
     }
 }
 

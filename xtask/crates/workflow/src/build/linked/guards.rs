@@ -38,6 +38,7 @@ fn guarded(job: &Job, assembler: &Assembler) -> Result<Assembled, Diagnostic> {
             Vec::from_iter(moved_labels(&result.bytes, &sources, corrections, assembler))
         }
         Dialect::Sjasmplus => {
+            assembler.loader.restater().check_conditions(&result.symbols)?;
             sjasmplus::lay_out(&mut result, &sources)?;
             let overlap = hazards::overlap(&records::outputs(&result, &sources), &sources);
             Vec::from_iter(overlap.map(|(at, hazard)| hazard.at(sources.place(at))))

@@ -3,7 +3,7 @@
 //! In pasmo syntax the assembler does not say which file an include is in. So each path is swapped
 //! for a ticket before the assembler sees it, and the ticket remembers the file and line.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 
 use asm198x::source::{LoadError, SourceLoader};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -35,22 +35,22 @@ struct State {
     /// By ticket: the path as written, and the file that it is written in.
     requests: IndexMap<String, (String, Utf8PathBuf)>,
     sources: Sources,
+    sjasmplus: sjasmplus::Restater,
     /// By request. The assembler drops the reason.
     failures: IndexMap<String, Diagnostic>,
 }
 
-/// What the lines above tell about a line.
-#[derive(Default)]
-struct Context {
-    /// Those of the ca65 macro that it is in.
-    parameters: Vec<String>,
-    in_struct: bool,
-}
-
 impl<'a> Loader<'a> {
     pub fn new(job: &'a Job) -> Self {
-        let (rewrites, requests, sources, failures) = Default::default();
-        let state = State { reader: Reader::new(&job.root), rewrites, requests, sources, failures };
+        let (rewrites, requests, sources, sjasmplus, failures) = Default::default();
+        let state = State {
+            reader: Reader::new(&job.root),
+            rewrites,
+            requests,
+            sources,
+            sjasmplus,
+            failures,
+        };
         Self { job, state: state.into() }
     }
 
@@ -75,7 +75,9 @@ impl<'a> Loader<'a> {
             defines.iter().map(|(name, value)| format!("{define}{name} {equals} {value}\n"));
         let ticket = state.ticket(source.path.as_str(), "".into());
         let text = format!("{opening}{}{include} \"{ticket}\"\n", lines.collect::<String>());
-        state.sources.add(SourceFile { path: DEFINES.into(), text: String::new() }, text);
+        state
+            .sources
+            .add(SourceFile { path: DEFINES.into(), text: String::new() }, (text, Vec::new()));
         Ok(state.serve(0))
     }
 
@@ -100,17 +102,26 @@ impl<'a> Loader<'a> {
     /// Whether the assembler got a line other than as it was written.
     pub fn is_respelt(&self, name: &str, number: u32) -> bool {
         let state = self.state.borrow();
-        let Some(Source { written, prepared }) = state.sources.named(name) else { return false };
+        let Some(Source { written, prepared, origins }) = state.sources.named(name) else {
+            return false;
+        };
         let mut lines = written.text.lines().zip(prepared.lines());
         let line = lines.nth((number as usize).wrapping_sub(1));
-        line.is_some_and(|(written, prepared)| !written.starts_with(prepared))
+        !origins.is_empty()
+            || line.is_some_and(|(written, prepared)| !written.starts_with(prepared))
     }
 
-    /// Why a file could not be loaded, if that is what an assembler's message is about.
+    /// Why a file could not be loaded or a line restated, if that is what an assembler's message is about.
     pub fn failure_behind(&self, message: &str) -> Option<Diagnostic> {
         let state = self.state.borrow();
         let found = state.failures.iter().find(|(request, _)| message.contains(request.as_str()));
-        found.map(|(_, failure)| failure.clone())
+        found
+            .map(|(_, failure)| failure.clone())
+            .or_else(|| state.sjasmplus.refusal_behind(message))
+    }
+
+    pub fn restater(&self) -> Ref<'_, sjasmplus::Restater> {
+        Ref::map(self.state.borrow(), |state| &state.sjasmplus)
     }
 
     /// An assembler's message with the user's own paths and names back in it.
@@ -172,7 +183,7 @@ impl State {
 
     /// A file's name, and its text for this run.
     fn serve(&self, index: usize) -> (String, String) {
-        let Source { written, prepared } = &*self.sources.files[index];
+        let Source { written, prepared, .. } = &*self.sources.files[index];
         if self.rewrites.is_empty() {
             return (written.path.to_string(), prepared.clone());
         }
@@ -182,23 +193,36 @@ impl State {
         (written.path.to_string(), lines.collect())
     }
 
-    fn prepare(&mut self, file: &SourceFile, dialect: Dialect) -> Result<String, Diagnostic> {
-        let (mut limits, mut context) = (Limits::default(), Context::default());
+    fn prepare(
+        &mut self,
+        file: &SourceFile,
+        dialect: Dialect,
+    ) -> Result<(String, Vec<u32>), Diagnostic> {
+        let at = |(number, error): (u32, Diagnostic)| {
+            error.at(Place::line(&file.path, &file.text, number))
+        };
+        let restated = (dialect == Dialect::Sjasmplus).then(|| self.sjasmplus.file(&file.text));
+        let restated = restated.transpose().map_err(at)?;
+        let lines: Vec<_> = match &restated {
+            Some(lines) => lines.iter().map(|(number, line)| (line.as_str(), *number)).collect(),
+            None => file.text.lines().zip(1..).collect(),
+        };
+        // Those of the ca65 macro that a line is in.
+        let (mut limits, mut parameters) = (Limits::default(), Vec::new());
         let mut prepared = String::with_capacity(file.text.len());
-        for (line, number) in file.text.lines().zip(1..) {
+        for (line, number) in lines {
             let tokens = tokens(line, dialect);
             let checked = limits.check(&tokens, dialect);
             let line = checked
-                .and_then(|()| self.restate(line, &tokens, &file.path, dialect, &mut context));
-            prepared +=
-                &line.map_err(|error| error.at(Place::line(&file.path, &file.text, number)))?;
+                .and_then(|()| self.restate(line, &tokens, &file.path, dialect, &mut parameters));
+            prepared += &line.map_err(|error| at((number, error)))?;
             prepared.push('\n');
         }
         // pasmo copies a string's bytes; the linked assembler would keep one byte of each character.
         if dialect == Dialect::Pasmo && !prepared.is_ascii() {
             prepared = prepared.bytes().map(char::from).collect();
         }
-        Ok(prepared)
+        Ok((prepared, restated.into_iter().flatten().map(|(number, _)| number).collect()))
     }
 
     /// A line in the form that the assembler needs.
@@ -208,7 +232,7 @@ impl State {
         tokens: &[Token],
         file: &Utf8Path,
         dialect: Dialect,
-        context: &mut Context,
+        parameters: &mut Vec<String>,
     ) -> Result<String, Diagnostic> {
         let mut edits = Vec::new();
         for Inclusion { path, span, .. } in inclusions(line, tokens, dialect) {
@@ -223,8 +247,8 @@ impl State {
                 edits.sort_by_key(|(span, _)| span.start);
                 Ok(edited(code, edits))
             }
-            Dialect::Ca65 => ca65::restate(code, tokens, edits, &mut context.parameters),
-            Dialect::Sjasmplus => sjasmplus::restate(code, tokens, edits, &mut context.in_struct),
+            Dialect::Ca65 => ca65::restate(code, tokens, edits, parameters),
+            Dialect::Sjasmplus => Ok(edited(code, edits)),
         }
     }
 

@@ -32,6 +32,9 @@ pub(super) fn explain(failure: &MultiFileError, job: &Job, loader: &Loader) -> D
     let files = loader.files(&names);
     let span = error.span.as_ref();
     let (file, line) = span.map_or((0, error.line as u32), |span| (span.file.0, span.line));
+    let sources = loader.sources();
+    let written_line = |file: u32, line| sources.written_line(names.get(file as usize), line);
+    let line = written_line(file, line);
     let file = files.get(file as usize).filter(|_| line > 0);
     let mut place = match file {
         Some(file) => Place::line(&file.path, &file.text, line),
@@ -47,7 +50,7 @@ pub(super) fn explain(failure: &MultiFileError, job: &Job, loader: &Loader) -> D
         let width = (place.column + place.width).saturating_sub(column);
         place = place.columns(column, width);
     }
-    let mut error = shifts::refusal(&error.message, &loader.sources()).unwrap_or_else(|| {
+    let mut error = shifts::refusal(&error.message, &sources).unwrap_or_else(|| {
         let mut message = loader.restore(&reword(&error.message));
         if job.dialect == Dialect::Ca65 {
             message = as_written(message, &place.source_line);
@@ -63,7 +66,8 @@ pub(super) fn explain(failure: &MultiFileError, job: &Job, loader: &Loader) -> D
     });
     for frame in span.iter().flat_map(|span| &span.expansion_frames).take(3) {
         if let Some(file) = files.get(frame.invoked_at.file.0 as usize) {
-            let (name, line) = (loader.restore(&frame.macro_name), frame.invoked_at.line);
+            let name = loader.restore(&frame.macro_name);
+            let line = written_line(frame.invoked_at.file.0, frame.invoked_at.line);
             error.message += &format!("\nin the macro `{name}`, used at {}:{line}", file.path);
         }
     }

@@ -21,8 +21,10 @@ pub(super) struct Sources {
 
 pub(super) struct Source {
     pub written: SourceFile,
-    /// As the assembler gets it, line for line.
+    /// As the assembler gets it.
     pub prepared: String,
+    /// The number of the written line behind each of those. It is empty if they go line for line.
+    pub origins: Vec<u32>,
 }
 
 impl Sources {
@@ -39,9 +41,15 @@ impl Sources {
         Some(&self.files[self.index(name)?])
     }
 
-    pub fn add(&mut self, written: SourceFile, prepared: String) -> usize {
+    /// The written line behind the line that the assembler names by these.
+    pub fn written_line(&self, name: Option<&String>, number: u32) -> u32 {
+        let origins = name.and_then(|name| self.named(name)).map(|file| &file.origins);
+        *origins.and_then(|all| all.get((number as usize).wrapping_sub(1))).unwrap_or(&number)
+    }
+
+    pub fn add(&mut self, written: SourceFile, (prepared, origins): (String, Vec<u32>)) -> usize {
         self.by_name.insert(written.path.to_string(), self.files.len());
-        self.files.push(Rc::new(Source { written, prepared }));
+        self.files.push(Rc::new(Source { written, prepared, origins }));
         self.files.len() - 1
     }
 }
