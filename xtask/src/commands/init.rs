@@ -44,8 +44,11 @@ pub struct Args {
 enum Machine {
     #[value(name = "zx-spectrum-48k", alias = "spectrum")]
     Spectrum,
+    #[value(name = "zx-spectrum-128k")]
+    Spectrum128,
     #[value(name = "nes-ntsc", alias = "nes")]
     Nes,
+    NesPal,
     SpectrumAsm,
     SpectrumBasic,
     NesPascal,
@@ -94,10 +97,18 @@ pub fn run(args: Args, format: Format) -> Outcome {
 }
 
 fn template(machine: Machine, language: Option<Language>) -> Result<[File; 2], Error> {
+    let for_model = |manifest: &str| match machine {
+        Machine::Spectrum128 => manifest.replacen("zx-spectrum-48k", "zx-spectrum-128k", 1),
+        Machine::NesPal => manifest.replacen("nes-ntsc", "nes-pal", 1),
+        _ => manifest.to_owned(),
+    };
     macro_rules! files {
         ($kind:literal, $source:literal) => {
             Ok([
-                File::new(MANIFEST, include_str!(concat!("../../templates/", $kind, "/game.toml"))),
+                File::new(
+                    MANIFEST,
+                    &for_model(include_str!(concat!("../../templates/", $kind, "/game.toml"))),
+                ),
                 File::new(
                     concat!("src/", $source),
                     include_str!(concat!("../../templates/", $kind, "/", $source)),
@@ -107,13 +118,17 @@ fn template(machine: Machine, language: Option<Language>) -> Result<[File; 2], E
     }
     use {Language::*, Machine::*};
     match (machine, language) {
-        (Spectrum | SpectrumAsm, None | Some(Asm)) => files!("spectrum-asm", "game.asm"),
-        (Spectrum | SpectrumBasic, None | Some(Basic)) => files!("spectrum-basic", "game.bas"),
-        (Nes | NesPascal, None | Some(Pascal)) => files!("nes-pascal", "game.nsp"),
-        (Nes | NesAsm, None | Some(Asm)) => files!("nes-asm", "game.s"),
+        (Spectrum | Spectrum128 | SpectrumAsm, None | Some(Asm)) => {
+            files!("spectrum-asm", "game.asm")
+        }
+        (Spectrum | Spectrum128 | SpectrumBasic, None | Some(Basic)) => {
+            files!("spectrum-basic", "game.bas")
+        }
+        (Nes | NesPal | NesPascal, None | Some(Pascal)) => files!("nes-pascal", "game.nsp"),
+        (Nes | NesPal | NesAsm, None | Some(Asm)) => files!("nes-asm", "game.s"),
         _ => Err(Error::usage(
             "that language does not go with that machine",
-            "zx-spectrum-48k takes asm or basic, and nes-ntsc takes pascal or asm",
+            "a Spectrum takes asm or basic, and a NES takes pascal or asm",
         )),
     }
 }

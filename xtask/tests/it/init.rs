@@ -33,6 +33,22 @@ fn nes_assembly() {
 }
 
 #[test]
+fn the_other_models() {
+    for (machine, languages) in
+        [("nes-pal", ["pascal", "asm"]), ("zx-spectrum-128k", ["asm", "basic"])]
+    {
+        for language in languages {
+            let project = Project::empty();
+            project.retro(&format!("init --machine {machine} --language {language}")).passes();
+            assert!(
+                project.read("targets/game.toml").contains(&format!("machine = \"{machine}\""))
+            );
+            project.retro("release-check").passes();
+        }
+    }
+}
+
+#[test]
 fn the_workflow_installs_a_commit_since_git_has_only_its_latest_version() {
     let project = Project::empty();
     project.retro("init --machine spectrum").passes();
@@ -81,4 +97,12 @@ fn a_language_must_suit_the_machine() {
         .is_refused()
         .reads_as("wrong_language");
     assert!(!project.has("game"));
+}
+
+#[test]
+#[ignore = "needs actionlint"]
+fn actionlint_accepts_the_workflow() {
+    let project = Project::empty();
+    project.retro("init --machine spectrum").passes();
+    crate::toolchains::tool(&project, "actionlint .github/workflows/retro.yml");
 }
