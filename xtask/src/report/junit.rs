@@ -2,6 +2,7 @@
 
 use std::io;
 
+use camino::Utf8Path;
 use quick_xml::{
     Writer,
     events::{BytesDecl, BytesText, Event},
@@ -18,16 +19,26 @@ struct Suite<'a> {
 struct Case<'a> {
     name: &'a str,
     verdicts: &'a [Verdict],
+    /// The one that `check` offers.
+    manifest: Option<String>,
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, root: &Utf8Path) -> String {
     let mut suites = Vec::new();
     for (name, programs) in report.targets() {
-        let cases = programs.iter().map(|p| Case { name: &p.name, verdicts: &p.verdicts });
+        let cases = programs.iter().map(|p| Case {
+            name: &p.name,
+            verdicts: &p.verdicts,
+            manifest: wording::manifest(p, root),
+        });
         suites.push(Suite { name, cases: cases.collect() });
     }
     if !report.baselines.is_empty() {
-        let cases = report.baselines.iter().map(|b| Case { name: &b.name, verdicts: &b.verdicts });
+        let cases = report.baselines.iter().map(|b| Case {
+            name: &b.name,
+            verdicts: &b.verdicts,
+            manifest: None,
+        });
         suites.push(Suite { name: "baselines", cases: cases.collect() });
     }
     let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
@@ -85,9 +96,11 @@ fn write_case(writer: &mut Writer<Vec<u8>>, suite: &str, case: &Case) -> io::Res
                     .with_attribute(("message", printable(&first.message).as_str()))
                     .write_text_content(BytesText::new(&text(&failures)))?;
             }
-            if !others.is_empty() {
+            let said = (!others.is_empty()).then(|| text(&others));
+            let said: Vec<_> = said.into_iter().chain(case.manifest.clone()).collect();
+            if !said.is_empty() {
                 let output = writer.create_element("system-out");
-                output.write_text_content(BytesText::new(&text(&others)))?;
+                output.write_text_content(BytesText::new(&said.join("\n")))?;
             }
             Ok(())
         })?;

@@ -180,7 +180,7 @@ impl Reporter {
             Format::Text => terminal::conclusion(&report, root, self.detail),
             Format::Json => json::render(json::Json(&report)),
             Format::Markdown => markdown::render(&report, root, self.detail),
-            Format::Junit => junit::render(&report),
+            Format::Junit => junit::render(&report, root),
             Format::Html => html::render(&report, root),
         };
         let printed = self.printed.and_then(|()| output::print(&render(self.format)));

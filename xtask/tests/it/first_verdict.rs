@@ -105,7 +105,7 @@ fn every_report_is_written_and_nothing_else() {
     let folder = tape(HANGS_ON_ENTER);
     let reports = "--report r.html --report r.md --report r.xml --report r.json";
     folder.retro(&format!("check game.tap -o p.png {reports}")).fails();
-    for report in ["r.html", "r.md", "r.json"] {
+    for report in ["r.html", "r.md", "r.json", "r.xml"] {
         assert!(folder.read(report).contains("[[program.run]]"), "{report}");
     }
     assert!(folder.read("r.html").contains("data:image/png"));
