@@ -1,7 +1,9 @@
 //! Checks that need little of a program: no symbols, no picture, or only a recording of its play.
 
+use crate::building::{NES, ca65, program, rom};
 use crate::guests::{MANIFEST, extend, mover};
 use crate::harness::Project;
+use crate::toolchains::costs;
 
 const SHOW: &str = "lda #$08\n        sta $2001";
 
@@ -180,4 +182,16 @@ fn a_profile_charges_no_routine_for_the_unlabelled_code_after_it() {
     assert_eq!(cycles("bare", "read_pad"), cycles("mover", "read_pad"));
     assert_eq!(cycles("bare", "idle"), cycles("mover", "idle"));
     assert_eq!(cycles("bare", "($8000-$80FF)"), cycles("mover", "nmi") + cycles("mover", "move"));
+}
+
+#[test]
+fn a_rom_with_no_segments_is_measured_without_its_padding() {
+    let filled = |table: usize| {
+        let body = format!("jmp reset\n.res {table}, 7\n.res 31\nrts\n.res 32, $FF\nrts");
+        let project = program(NES, "", &[("a.nes", "")]);
+        project.write("a.nes", rom(&ca65("", &body)));
+        costs(&project)["prg_filled"].as_u64()
+    };
+    // The first byte of the vectors is a zero that follows the padding.
+    assert_eq!([filled(1), filled(100)], [Some(3 + 1 + 33 + 5), Some(3 + 100 + 33 + 5)]);
 }

@@ -94,3 +94,46 @@ fn two_modules_keep_their_private_names() {
     project.replace(MANIFEST, "count = 2", "'main::count' = 1, 'enemy::count' = 2");
     project.retro("verify").passes();
 }
+
+const ENUMERATIONS: &str = ".enum State\nTitle\nPlaying = 3\n.endenum\n\
+    .enum Ram\nscore = $20\nlives\n.endenum\n\
+    .pushseg\n.zeropage\nstate: .res 1\n.popseg\n\
+    lda #State::Playing\nsta state\nsta Ram::score\nhold: jmp hold";
+
+#[track_caller]
+fn members_are_numbers(keys: &str) {
+    let verify = |steps: &str| {
+        let run = format!("[[program.run]]\nsteps = [{{ wait = {{ label = 'hold' }} }}, {steps}]");
+        ca65(&format!("{keys}\n{run}"), ENUMERATIONS).retro("verify")
+    };
+    verify(
+        "{ expect = 'state == State::Playing && state != Title' }, { expect.state = 'Playing' }, \
+         { set.state = 'State::Title', expect = { state = 0, 'Ram::score' = 'Playing' } }",
+    )
+    .passes();
+    verify("{ expect.state = 'Title' }").fails().says("state is 3, expected 0");
+    verify("{ expect = 'state == Ram::lives' }").is_refused().says("a number or an address");
+}
+
+#[test]
+fn an_enumerations_members_are_numbers_unless_they_are_used_as_addresses() {
+    members_are_numbers("");
+}
+
+#[test]
+#[ignore = "needs cc65"]
+fn so_are_they_in_a_debug_file() {
+    members_are_numbers("toolchain = 'ca65'");
+}
+
+#[test]
+fn variables_that_asm6f_lists_in_the_rom_are_left_out() {
+    let labels = "P:0000:first\nP:0000:second\nP:0000:third\nP:0000:count\nP:000A:hold\n";
+    let project = ready(&[("a.mlb", labels)]);
+    let run = "[[program.run]]\nuntil = { label = 'hold' }\nexpect = { count = 0xA9 }";
+    project.write(MANIFEST, project.read(MANIFEST) + run);
+    project.retro("verify").is_refused().says("has no symbol `count`");
+    project.retro("build").passes().says("lists variables in the ROM");
+    project.write("a.mlb", "P:0000:count\nP:000A:hold\n");
+    project.retro("verify").passes();
+}

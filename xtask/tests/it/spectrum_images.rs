@@ -1,6 +1,7 @@
 //! The files in which Spectrum programs are shipped, and the joystick that plays them.
 
 use crate::harness::Project;
+use crate::toolchains::costs;
 
 /// `ld a,b`, `add a,c`, `ld ($8007),a` and `jr $`, for `$8000`.
 const ADD: &[u8] = b"\x78\x81\x32\x07\x80\x18\xFE";
@@ -284,7 +285,7 @@ fn behind_basic(listing: &str, starts: bool) -> Project {
 }
 
 #[test]
-fn a_tape_whose_program_never_starts_fails_once_it_is_played() {
+fn a_tape_whose_program_never_starts_fails() {
     let loader = "10 CLEAR 32767: LOAD \"\"CODE\n";
     for machine in ["48k", "128k"] {
         let check = format!("check p.tap -o last.png --machine zx-spectrum-{machine}");
@@ -297,7 +298,14 @@ fn a_tape_whose_program_never_starts_fails_once_it_is_played() {
             behind_basic(&format!("{loader}{rest}\n"), true).retro(&check).passes();
         }
     }
-    behind_basic(loader, true).retro("verify").passes();
+    let project = behind_basic(loader, true);
+    project.retro("verify").fails().says("never-started");
+    let manifest = project.read("targets/t.toml");
+    let contract = "[[program.routine]]\nentry = '$8001'\ninputs.n = 'a'\noutputs.a = 'n'";
+    project.write("targets/t.toml", format!("{manifest}{contract}"));
+    project.retro("verify").never_says("never-started");
+    project.write("targets/t.toml", manifest + "allow = ['never-started']");
+    project.retro("verify").passes();
 
     let project = behind_basic("10 GO TO 10\n", false);
     project.retro("check p.tap -o last.png").fails().says("no line to start from");
@@ -305,4 +313,28 @@ fn a_tape_whose_program_never_starts_fails_once_it_is_played() {
         "[[program.run]]\nsteps = [{ wait = 20 }, { press = 'r' }, { press = 'enter', wait = 20 }]";
     project.write("targets/t.toml", project.read("targets/t.toml") + run);
     project.retro("verify").passes();
+}
+
+#[test]
+fn code_is_known_where_the_loader_puts_it() {
+    for operand in ["40000", "VAL \"4e4\""] {
+        let loader = format!("10 CLEAR 32767: LOAD \"\"CODE {operand}: RANDOMIZE USR 40000\n");
+        let project = behind_basic(&loader, true);
+        project.retro("build").passes();
+        let found = retro_workflow::Project::discover(project.root().to_str().unwrap()).unwrap();
+        let artifact = retro_workflow::build(&found, found.programs().next().unwrap()).unwrap();
+        assert_eq!(artifact.memory[0].address, 40000, "{operand}");
+    }
+}
+
+#[test]
+fn a_snapshot_is_measured_without_its_screen_and_its_empty_memory() {
+    let bytes = |bank: usize| {
+        let mut banks = adding_banks();
+        banks[bank][0x1000..][..100].fill(7);
+        costs(&snapshot("128k", "p.z80", &z80(&banks, Some(0x10)), ""))["payload_bytes"].as_u64()
+    };
+    // Bank 5 has the screen there. All banks but 0 end with a byte that is no zero.
+    let plain = ADD.len() as u64 + 7;
+    assert_eq!([bytes(5), bytes(3)], [Some(plain), Some(plain + 100)]);
 }

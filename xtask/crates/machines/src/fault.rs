@@ -137,7 +137,7 @@ fault_kinds! {
     BasicError "basic-error" "mend that line",
     /// The tape loads code over the system variables or the stack.
     LoadOverSystem "load-over-system" "move the code to a higher address",
-    /// A run presses keys, but the tape's program has not been started.
+    /// The tape has loaded, and nothing has started its program.
     NeverStarted "never-started"
         "have the loader start by itself and call the code; for pasmo, end the source with `end` and the first label",
     /// A program on the 48K Spectrum relies on the 128K's memory.

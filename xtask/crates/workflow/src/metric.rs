@@ -17,6 +17,8 @@ pub enum Metric {
     PrgCode,
     /// The same with the six vector bytes.
     PrgOccupied,
+    /// The bytes of PRG that are not padding, where no symbol file gives `prg_code`.
+    PrgFilled,
     /// Instructions emitted.
     Instructions,
     /// Each instruction once at its base cost.

@@ -2,6 +2,7 @@
 
 use super::{CHECKS, GAME, dialect, holds_its_checks, made};
 use crate::building::{SPECTRUM, code, program};
+use crate::toolchains::costs;
 
 const REAL: &str = "toolchain = \"sjasmplus\"";
 
@@ -122,4 +123,31 @@ stored equ 50000
 "#;
     let run = "[[program.run]]\nuntil = { frame = 20 }\nexpect = { stored = 7 }";
     program(SPECTRUM, &format!("{REAL}\n{run}"), &[("p.asm", source)]).retro("verify").passes();
+}
+
+#[test]
+#[ignore = "needs sjasmplus"]
+fn a_snapshot_of_the_manifests_model_is_what_runs() {
+    // No tape could load a byte among the system variables, or start with interrupts off.
+    let body = " org $5C80\nlow db 5\n org $8000\nstart ld a,i\n push af\n pop bc\n ld a,c\n and 4\n\
+        \x20ld (enabled),a\nhold jr hold\nenabled db 9\n savesna \"a.sna\",start\n";
+    let run = "[[program.run]]\nuntil = { label = 'hold' }\nexpect = { low = 5, enabled = 0 }";
+    for model in ["48", "128"] {
+        let source = format!(" device zxspectrum{model}\n{body}");
+        let manifest = SPECTRUM.replace("48", model);
+        let project = program(&manifest, &format!("{REAL}\n{run}"), &[("p.asm", &source)]);
+        project.retro("verify").passes();
+        assert!(project.has("build/t/p.sna") && !project.has("build/t/p.tap"));
+        assert_eq!(costs(&project)["payload_bytes"], 14);
+    }
+}
+
+#[test]
+#[ignore = "needs sjasmplus"]
+fn a_snapshot_with_no_room_for_its_stack_gives_way_to_a_tape() {
+    let source = "DEVICE zxspectrum48\n org $5D40\n ds $300,1\nstart push hl\n push hl\n call one\n\
+        hold jr hold\none ret\n savesna \"a.sna\",start\n";
+    let keys =
+        format!("{REAL}\nargs = ['--dirbol']\n[[program.run]]\nuntil = {{ label = 'hold' }}");
+    program(SPECTRUM, &keys, &[("p.asm", source)]).retro("verify").passes();
 }

@@ -407,7 +407,6 @@ impl<C: Chipset> Machine for Spectrum<C> {
             keyboard::hold(&mut self.board, keys);
             if let Some(watch) = self.watch.as_mut().filter(|_| keys != self.keys) {
                 watch.meter.key_changes = watch.meter.key_changes.wrapping_add(1);
-                self.report_stall();
             }
             self.keys = keys;
         }

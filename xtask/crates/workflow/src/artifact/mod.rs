@@ -33,6 +33,10 @@ pub struct Artifact {
     /// The bytes of the image's file.
     #[serde(with = "serde_bytes")]
     pub image: Vec<u8>,
+    /// The extension of that file's format.
+    pub(crate) format: String,
+    /// Whether the source has its own way into memory: a snapshot, or a tape that it lays out.
+    pub(crate) loads_itself: bool,
     /// The program inside the image.
     pub payload: Payload,
     /// What the CPU sees once the program is loaded. Switchable banks and BASIC are left out.
@@ -191,6 +195,10 @@ pub struct Sizes {
     pub prg_code: Option<u32>,
     /// The same with the six vector bytes.
     pub prg_occupied: Option<u32>,
+    /// PRG bytes that are not padding, if nothing tells the exact sizes.
+    pub prg_filled: Option<u32>,
+    /// The bytes of the program in a snapshot.
+    pub snapshot: Option<u32>,
     /// Bytes allocated in page zero.
     pub zero_page: Option<u32>,
     /// Bytes allocated elsewhere, the stack and the OAM page aside.

@@ -42,6 +42,8 @@ pub enum SymbolKind {
     Label,
     /// Defined with `equ` or `=`. It may still be an address.
     Constant,
+    /// A number from one of ca65's `.enum`s.
+    Member,
 }
 
 /// One meaning of a name.
@@ -74,6 +76,14 @@ impl Symbols {
         })
     }
 
+    /// An enumeration's member, which needs no scope unless two have its name.
+    pub(crate) fn member(&self, name: &str) -> Option<i64> {
+        let is_named = |known: &str| known.strip_suffix(name).is_some_and(|it| it.ends_with("::"));
+        let scoped = self.all().filter(|(known, _)| is_named(known)).map(|(_, each)| each);
+        let found = self.get(name).or_else(|| only(scoped))?;
+        (found.kind == SymbolKind::Member).then_some(found.value)
+    }
+
     /// A symbol's value, if it can be an address.
     pub fn address(&self, name: &str) -> Option<u16> {
         self.get(name)?.value.try_into().ok()
@@ -100,10 +110,17 @@ impl Symbols {
 
     /// Every label, with its plain name.
     pub(crate) fn labels_mut(&mut self) -> impl Iterator<Item = (&str, &mut Symbol)> {
+        self.of_kind_mut(SymbolKind::Label)
+    }
+
+    pub(crate) fn of_kind_mut(
+        &mut self,
+        kind: SymbolKind,
+    ) -> impl Iterator<Item = (&str, &mut Symbol)> {
         let all = self.0.iter_mut().flat_map(|(name, all)| {
             all.iter_mut().map(move |each| (name.as_str(), &mut each.symbol))
         });
-        all.filter(|(_, symbol)| symbol.kind == SymbolKind::Label)
+        all.filter(move |(_, symbol)| symbol.kind == kind)
     }
 
     /// Gives a name a meaning beside those that it has. A repeat only adds what it knows besides.

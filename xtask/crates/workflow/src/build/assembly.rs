@@ -4,9 +4,9 @@ use retro_machines::{Cpu, Medium};
 
 use super::{
     Builder, cartridge,
-    describe::{Built, describe},
+    describe::{Built, describe_file},
     includes::SourceFile,
-    linked::{self, Assembled, Job},
+    linked::{self, Assembled, Job, Saved},
     structs, tape,
     tokens::Dialect,
 };
@@ -30,11 +30,15 @@ impl Builder<'_> {
         if job.dialect == Dialect::Sjasmplus && toolchain.is_none() {
             structs::declare_fields(&mut assembled.info.symbols, &assembled.info.files);
         }
-        let image = match assembled.saved.take() {
-            Some(saved) => saved,
-            None => self.package(assembly, &mut assembled)?,
+        let (machine, saved) = (self.program.machine, assembled.saved.take());
+        let loads_itself = matches!(saved, Some(Saved::LaidOut(_) | Saved::Snapshot(..)));
+        let (file, in_snapshot) = match saved {
+            Some(Saved::Snapshot(image, bytes)) => ((image, "sna"), Some(bytes)),
+            Some(Saved::Tape(image) | Saved::LaidOut(image)) => ((image, "tap"), None),
+            None => ((self.package(assembly, &mut assembled)?, machine.extension()), None),
         };
-        let mut built = describe(self.program.machine, Language::Assembly, image, assembled.info)?;
+        let mut built = describe_file(machine, Language::Assembly, file, assembled.info)?;
+        (built.artifact.loads_itself, built.artifact.sizes.snapshot) = (loads_itself, in_snapshot);
         // A saved image has all of memory in it, so its size says nothing of the program's.
         if !assembled.bytes.is_empty() {
             built.artifact.payload =

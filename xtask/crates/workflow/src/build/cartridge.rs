@@ -6,6 +6,7 @@ use retro_art::{Png, chr_from_png};
 use retro_machines::Medium;
 use retro_pascal::Mirroring::{self, Horizontal, Vertical};
 
+use super::fill;
 use crate::artifact::{Block, Payload, Segment, Sizes};
 use crate::{Diagnostic, Located, Machine};
 
@@ -79,6 +80,20 @@ impl<'a> Cartridge<'a> {
 
     fn segments_in_rom<'s>(&self, segments: &'s [Segment]) -> impl Iterator<Item = &'s Segment> {
         self.segments_in_prg(segments).filter(|segment| segment.address >= 0x8000)
+    }
+
+    /// The sizes by `segments`, or else by a map that has room for all of the PRG, or else by its padding.
+    pub fn best_sizes(&self, segments: &[Segment], unplaced: &[Segment]) -> Sizes {
+        if !segments.is_empty() {
+            return self.sizes(segments);
+        }
+        let filled = fill::used_bytes(&self.image[self.prg.clone()]);
+        // Initialised data is listed only where it runs, and the gaps between segments may be short.
+        let room = unplaced.iter().map(|segment| segment.length + fill::SHORTEST_FILL as u32);
+        match !unplaced.is_empty() && filled <= room.fold(0, u32::saturating_add) {
+            true => self.sizes(unplaced),
+            false => Sizes { prg_filled: Some(filled), ..Sizes::default() },
+        }
     }
 
     pub fn sizes(&self, segments: &[Segment]) -> Sizes {

@@ -15,6 +15,8 @@ pub(super) struct DebugInfo {
     pub lines: Vec<Line>,
     pub files: Vec<SourceFile>,
     pub segments: Vec<Segment>,
+    /// Those of a banked ROM's map, which gives their sizes but not their banks.
+    pub unplaced_segments: Vec<Segment>,
     /// Offsets in the image at which the lines break off, as they do before a library's code.
     pub breaks: BTreeSet<u32>,
 }

@@ -2,11 +2,13 @@
 
 use camino::Utf8PathBuf;
 use retro_machines::Boot;
-use retro_machines::spectrum::{BANK_BYTES, LoadKind, SYSTEM_AREA, Snapshot, Tape};
+use retro_machines::spectrum::basic::PROGRAM_START;
+use retro_machines::spectrum::{BANK_BYTES, SYSTEM_AREA, Snapshot, Tape};
 
 pub(super) use super::debug_info::DebugInfo;
 use super::{
-    banks, cartridge::Cartridge, extents::extents, listing::listing, loose_variables, savetap,
+    banks, basic_loader, cartridge::Cartridge, enumerations, extents::extents, fill,
+    listing::listing, loose_variables, savetap,
 };
 use crate::artifact::{Block, Payload, Sizes};
 use crate::{Artifact, Dependencies, Diagnostic, Language, Machine};
@@ -44,9 +46,10 @@ pub(super) fn describe_file(
         Some(cartridge) => {
             // The header and the pattern tables have addresses, but not the CPU's.
             info.lines.retain(|line| cartridge.is_program(line.file_offset));
-            let mut sizes = cartridge.sizes(&info.segments);
+            let mut sizes = cartridge.best_sizes(&info.segments, &info.unplaced_segments);
             // Pascal reserves all that it keeps, and only borrows other bytes at start-up.
             if language != Language::Pascal {
+                enumerations::mark_members(&mut info.symbols, &info.files);
                 loose_variables::count(&mut sizes, &info, cartridge, &image);
             }
             (cartridge.payload(), cartridge.memory(&info.segments), sizes)
@@ -62,6 +65,8 @@ pub(super) fn describe_file(
         routines: banks::trim(extents(&info, &memory, cartridge.as_ref()), &banks),
         banks,
         image,
+        format: extension.into(),
+        loads_itself: false,
         payload,
         memory,
         symbols: info.symbols,
@@ -103,7 +108,10 @@ fn describe_loaded(
     snapshot.require_model(machine.name).map_err(refusal)?;
     let (origin, bytes) = (SCREEN, snapshot.ram());
     let seen = Block { address: origin, bytes: bytes[..3 * BANK_BYTES].into(), rom: false };
-    Ok((Payload::Code { origin, bytes }, vec![seen], Sizes::default()))
+    // The screen and the system variables change with the moment at which it was taken.
+    let used = fill::used_bytes(&bytes[(PROGRAM_START - SCREEN).into()..]);
+    let sizes = Sizes { snapshot: Some(used), ..Sizes::default() };
+    Ok((Payload::Code { origin, bytes }, vec![seen], sizes))
 }
 
 fn refusal(error: impl ToString) -> Diagnostic {
@@ -117,7 +125,7 @@ fn describe_tape(
 ) -> Result<(Payload, Vec<Block>, Sizes), Diagnostic> {
     let tape = Tape::parse(image).and_then(|tape| tape.for_model(machine.name)).map_err(refusal)?;
     let loads = tape.loads();
-    let code = loads.iter().filter(|load| load.kind == LoadKind::Code);
+    let code = basic_loader::code_blocks(&tape).into_iter();
     let memory =
         code.map(|load| Block { address: load.address, bytes: load.bytes.into(), rom: false });
     let memory = savetap::main_block(&tape).map_or_else(|| memory.collect(), |main| vec![main]);

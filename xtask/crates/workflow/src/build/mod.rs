@@ -3,12 +3,15 @@
 mod assembly;
 mod banks;
 mod basic;
+mod basic_loader;
 mod cartridge;
 mod debug_info;
 mod declarations;
 mod describe;
+mod enumerations;
 mod extents;
 mod external;
+mod fill;
 mod generated;
 pub(crate) mod linked;
 mod listing;
@@ -88,7 +91,7 @@ impl<'a> Builder<'a> {
         self.outputs.write(&built, self.reader)?;
 
         let artifact = &mut built.artifact;
-        artifact.path = self.project.relative(&self.outputs.image());
+        artifact.path = self.project.relative(&self.outputs.path(&artifact.format));
         artifact.inputs = self.reader.inputs();
         artifact.dependencies = self.reader.dependencies().clone();
         let source = self.program.route.source().map(|path| files::normalise(&**path));

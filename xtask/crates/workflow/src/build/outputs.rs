@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap, fmt::Write};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{
     cartridge::{Cartridge, HEADER_BYTES, PRG_BANK_BYTES},
@@ -46,10 +46,10 @@ impl<'a> Outputs<'a> {
 
     /// The image comes last, so it never lacks its symbols. The cache depends on all of them.
     pub fn write(&self, built: &Built, reader: &mut Reader) -> Result<(), Diagnostic> {
-        let (artifact, image) = (&built.artifact, self.image());
+        let (artifact, image) = (&built.artifact, self.path(&built.artifact.format));
         let custody = self.custody(Group::Outputs);
         let is_damaged = custody.has_written(&image) || image.is_symlink();
-        let is_unlisted = self.has_unlisted_image();
+        let is_unlisted = self.is_unlisted(&image);
         let mut write = |extension: &str, bytes: &[u8]| {
             let path = self.path(extension);
             let is_input = || reader.has_read(&path) || self.project.reader_of(&path).is_some();
@@ -75,7 +75,7 @@ impl<'a> Outputs<'a> {
                 write(&extension, text.as_bytes())?;
             }
         }
-        write(self.program.image_extension(), &artifact.image)
+        write(&artifact.format, &artifact.image)
     }
 
     /// Renames an image that no ledger lists, so that it does not pass for that of a failed build.
@@ -84,7 +84,7 @@ impl<'a> Outputs<'a> {
         let is_input = || reader.has_read(&image) || self.project.reader_of(&image).is_some();
         let custody = self.custody(Group::Outputs);
         // Symbols that the failed build itself wrote say nothing about the image.
-        if !self.has_unlisted_image() || custody.has_written(&self.path("sym")) || is_input() {
+        if !self.is_unlisted(&image) || custody.has_written(&self.path("sym")) || is_input() {
             return None;
         }
         custody.make_way(&image, InTheWay::MoveAside).map_or_else(Some, Outcome::warning)
@@ -105,12 +105,11 @@ impl<'a> Outputs<'a> {
     }
 
     /// An image with its symbols is most likely from a build whose ledger is gone.
-    fn has_unlisted_image(&self) -> bool {
-        let image = self.image();
+    fn is_unlisted(&self, image: &Utf8Path) -> bool {
         image.exists()
             && !image.is_symlink()
             && self.path("sym").exists()
-            && !self.custody(Group::Outputs).has_written(&image)
+            && !self.custody(Group::Outputs).has_written(image)
     }
 
     fn custody(&self, group: Group) -> Custody<'a> {

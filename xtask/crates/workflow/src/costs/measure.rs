@@ -18,7 +18,9 @@ impl Costs {
         let on_tape = || Tape::parse(&artifact.image).ok().map(|tape| tape.loaded_bytes() as u32);
         match artifact.payload {
             Payload::Cartridge { .. } => costs.add_cartridge(artifact),
-            Payload::Code { .. } => costs.set(Metric::PayloadBytes, on_tape()),
+            Payload::Code { .. } => {
+                costs.set(Metric::PayloadBytes, artifact.sizes.snapshot.or_else(on_tape))
+            }
             Payload::Basic { .. } => {
                 costs.set(Metric::PayloadBytes, on_tape());
                 costs.set(Metric::TokenBytes, Some(artifact.payload.bytes().len() as u32));
@@ -57,6 +59,9 @@ impl Costs {
         let (sizes, instructions) = (artifact.sizes, artifact.instructions.as_ref());
         self.set(Metric::PrgCode, sizes.prg_code);
         self.set(Metric::PrgOccupied, sizes.prg_occupied);
+        if sizes.prg_filled.is_some() {
+            self.set(Metric::PrgFilled, sizes.prg_filled);
+        }
         self.set(Metric::Instructions, instructions.map(|all| all.len() as u32));
         let cycles = instructions.map(|all| all.iter().map(|one| u32::from(one.cycles)).sum());
         self.set(Metric::StaticCycles, cycles);

@@ -8,7 +8,7 @@ mod overruns;
 
 use indexmap::IndexMap;
 use retro_machines::{
-    CallCycles, Probes,
+    CallCycles, FaultKind, Probes,
     spectrum::{Snapshot, Tape},
 };
 use retro_pascal::RuntimeName;
@@ -76,6 +76,9 @@ pub(crate) fn examine(
     examination.verdicts.extend(overruns::lost_tile_writes(&stage, &rules, &examination.costs));
     let boot = (runs.is_empty() && can_start(&stage))
         .then(|| stage.verify(&Plan::boot(program.name.with(()), stage.model()), &probes, None));
+    // Routines can be proved on a tape that starts nothing.
+    let stalls = |boot: &Played| boot.faults.iter().any(|it| it.kind == FaultKind::NeverStarted);
+    let boot = boot.filter(|boot| program.routine.is_empty() || !stalls(boot));
     let patches = match program.routine.is_empty() {
         true => Patches::new(),
         false => routine::find_patches(artifact, &program.routine, runs.iter().chain(&boot)),
@@ -128,7 +131,7 @@ fn can_start(Stage { artifact, program, .. }: &Stage) -> bool {
         _ if program.routine.is_empty() => true,
         Payload::Code { origin, .. } => {
             let called = Tape::parse(&artifact.image).ok().and_then(|tape| tape.entry());
-            let snapshot = Snapshot::parse(&artifact.image, program.image_extension());
+            let snapshot = Snapshot::parse(&artifact.image, &artifact.format);
             let called = snapshot.and_then(Result::ok).map(|it| it.entry()).or(called);
             entries.all(|entry| entry != called.unwrap_or(*origin))
         }

@@ -18,7 +18,7 @@ impl Stage<'_> {
         let allowed: Vec<_> = self.program.allow.iter().map(|fault| fault.0).collect();
         let boot = Boot {
             rom: self.rom.as_ref().filter(|rom| !rom.is_stock()).map(Rom::bytes),
-            extension: self.program.image_extension(),
+            extension: &self.artifact.format,
             variation: setting.variation.clone(),
             allowed: &allowed,
             // One VBlank fewer would put all the rest of a recording out of step.

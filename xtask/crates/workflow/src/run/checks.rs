@@ -1,7 +1,7 @@
 //! What a run looks at, and what it does with variables.
 
 use camino::Utf8Path;
-use retro_machines::spectrum::{RAM_START, basic::PROGRAM_START};
+use retro_machines::spectrum::basic::PROGRAM_START;
 
 use super::picture::{Capture, Pixels};
 use super::player::{Halt, Player, mistake};
@@ -28,8 +28,7 @@ impl Player<'_, '_> {
             _ if matches!(self.stage.program.route, Route::Image { .. } | Route::Command(_)) => {
                 return;
             }
-            // A header that names the ROM leaves it to the loader to say where the code goes.
-            Payload::Code { origin, .. } if *origin < RAM_START => return,
+            _ if artifact.loads_itself => return,
             Payload::Code { origin, bytes } => ("code", *origin, bytes),
             Payload::Basic { bytes } => ("listing", PROGRAM_START, bytes),
             Payload::Cartridge { .. } => return,

@@ -54,7 +54,7 @@ pub(crate) struct Played {
     /// The machine's frame at its start, from which `frames` and the others are counted.
     origin: u32,
     whole_frame: u64,
-    faults: Vec<Fault>,
+    pub faults: Vec<Fault>,
     /// How many display periods it lasted.
     periods: u32,
     uses: Vec<Use>,

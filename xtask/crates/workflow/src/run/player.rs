@@ -102,7 +102,7 @@ impl<'a, 'w> Player<'a, 'w> {
             origin: self.origin,
             basic_variable_bytes: self.machine.basic().map(|basic| basic.variable_bytes()),
             whole_frame: self.stage.model().cycles_per_frame(),
-            faults: self.machine.faults()[earlier_faults..].iter().map(renumber).collect(),
+            faults: self.machine.faults().iter().skip(earlier_faults).map(renumber).collect(),
             periods: self.machine.elapsed(),
             uses: self.machine.uses(),
             ..self.played

@@ -61,6 +61,7 @@ impl<'a> Variables<'a> {
             return Ok((self.basic(path)?, expected));
         }
         let variable = self.locate(path)?;
+        let expected = &self.without_members(&name, expected);
         let bytes = encode(&variable, expected)?;
         let actual = self.peek(&name, variable.address, bytes.len());
         Ok((decode(&variable, &actual, expected), decode(&variable, &bytes, expected)))
@@ -78,7 +79,17 @@ impl<'a> Variables<'a> {
         }
         let variable = self.locate(Path { id: 0, name: &name, steps: &steps })?;
         let places = (variable.address..=u16::MAX).map(|at| self.artifact.in_bank_of(&name, at));
-        Ok(Some(places.zip(encode(&variable, value)?).collect()))
+        Ok(Some(places.zip(encode(&variable, &self.without_members(&name, value))?).collect()))
+    }
+
+    /// Text that names a member of an `.enum` is that number, unless `root` has room for the text.
+    fn without_members(&self, root: &str, value: &Value) -> Value {
+        let room = self.artifact.symbol(root).and_then(|symbol| symbol.size).unwrap_or(0);
+        let member = match value {
+            Value::Text(text) if text.len() > room as usize => self.artifact.symbols.member(text),
+            _ => None,
+        };
+        member.map_or_else(|| value.clone(), |number| Value::Number(number as f64))
     }
 
     pub fn address(&self, name: &str) -> Result<u16, Diagnostic> {
@@ -225,6 +236,11 @@ impl<'a> Variables<'a> {
         }
         let (name, steps) = self.symbol_in(path);
         let symbol = symbols.get(&name).filter(|_| steps.is_empty());
+        if symbol.is_some_and(|symbol| symbol.kind == SymbolKind::Member)
+            || steps.is_empty() && self.artifact.variable(&name).is_none()
+        {
+            return Ok(symbols.member(&name));
+        }
         let Some(symbol) = symbol.filter(|symbol| symbol.kind == SymbolKind::Constant) else {
             return Ok(None);
         };

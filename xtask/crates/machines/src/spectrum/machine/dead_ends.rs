@@ -43,7 +43,6 @@ pub(super) enum DeadEnd {
 #[derive(Clone)]
 pub(super) struct Stall {
     basic_lines_begun: u32,
-    message: &'static str,
 }
 
 pub(super) fn may_be_code(load: &Load<'_>) -> bool {
@@ -129,14 +128,8 @@ impl<C: Chipset> Spectrum<C> {
         } else {
             return;
         };
-        self.stall = Some(Stall { basic_lines_begun, message });
-    }
-
-    /// A key has changed. A run that only looks at what was loaded has no need of a running program.
-    pub(super) fn report_stall(&mut self) {
-        if let Some(Stall { message, .. }) = self.stall {
-            self.fault(FaultKind::NeverStarted, None, None, message.to_owned());
-        }
+        self.stall = Some(Stall { basic_lines_begun });
+        self.fault(FaultKind::NeverStarted, None, None, message.to_owned());
     }
 
     fn basic_lines_begun(&self) -> Option<u32> {

@@ -7,13 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::artifact::Definition;
 use crate::build::{
     Builder, PascalAssets,
-    cartridge::Cartridge,
+    cartridge::{Cartridge, PRG_BANK_BYTES},
     declarations,
     describe::{Built, DebugInfo, describe_file, loaded_memory},
     includes::{Includes, SourceFile, folder_of},
     linked::{self, Job},
     pascal, structs,
-    symbol_files::{compilers, labels, ld65, sld, stale},
+    symbol_files::{compilers, enums, labels, ld65, sld, stale},
     tokens::Dialect,
 };
 use crate::manifest::extension;
@@ -63,11 +63,13 @@ impl Builder<'_> {
         if sources.is_empty() && prg_bytes.is_none() {
             sources.clone_from(&info.files);
         }
+        let misplaced = enums::drop_misplaced(&mut info.symbols, &sources);
         declarations::from_text(&mut info.symbols, &sources);
         structs::declare_fields(&mut info.symbols, &sources);
         let file = (image, program.image_extension());
         let mut built =
             describe_file(program.machine, program.language(), file, info).map_err(malformed)?;
+        built.artifact.warnings.extend(misplaced);
         for (path, info) in told.iter().filter(|(_, it)| it.files.is_empty() || prg_bytes.is_none())
         {
             let is_complete = extension(path) != "map";
@@ -125,16 +127,22 @@ impl Builder<'_> {
                 let symbols = compiled.unwrap_or_else(|| labels::read(&file, prg));
                 let mut segments =
                     prg_bytes.map_or(vec![], |size| ld65::read_map(&file.text, size));
+                let is_banked = prg_bytes.is_some_and(|size| size > 2 * PRG_BANK_BYTES);
+                let unplaced_segments = if is_banked { take(&mut segments) } else { Vec::new() };
                 let is_map = !segments.is_empty();
                 let misfit = is_map.then(|| stale::fit_map(&mut segments, image)).flatten();
-                (DebugInfo { symbols, segments, ..DebugInfo::default() }, misfit)
+                (DebugInfo { symbols, segments, unplaced_segments, ..DebugInfo::default() }, misfit)
             }
         };
         if let Some(why) = misfit {
             return Err(stale::refusal(&file.path, &why));
         }
         // FCEUX has a file for each bank, whether or not the bank has labels.
-        if info.symbols.is_empty() && info.segments.is_empty() && extension(path) != "nl" {
+        if info.symbols.is_empty()
+            && info.segments.is_empty()
+            && info.unplaced_segments.is_empty()
+            && extension(path) != "nl"
+        {
             let help =
                 "expected a .sym, .sld, .lbl, .dbg, .map, .mlb or .nl file; for ca65, pass -g";
             return Err(Diagnostic::error(format!("`{path}` holds no symbols")).with_help(help));
@@ -232,6 +240,9 @@ impl DebugInfo {
         }
         if self.segments.is_empty() {
             self.segments = take(&mut other.segments);
+        }
+        if self.unplaced_segments.is_empty() {
+            self.unplaced_segments = take(&mut other.unplaced_segments);
         }
         if self.lines.is_empty() || self.instructions.is_none() && other.instructions.is_some() {
             (self.instructions, self.lines) = (other.instructions.take(), take(&mut other.lines));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use retro_machines::spectrum::{RAM_START, Tape};
+use retro_machines::spectrum::{RAM_START, Snapshot, Tape};
 
 use super::process::Executable;
 use super::toolchain::{Made, Scratch, assembled, operand};
@@ -12,10 +12,10 @@ use crate::build::{
     Builder, declarations,
     describe::loaded_memory,
     includes::{SourceFile, folder_of},
-    linked::{Assembled, Job},
+    linked::{Assembled, Job, Saved},
     savetap, structs,
     symbol_files::{intel_hex::IntelHex, sld},
-    tokens::{Dialect, sjasmplus_statements, tokens},
+    tokens::{Dialect, Token, sjasmplus_statements, tokens},
 };
 use crate::manifest::extension;
 use crate::{Diagnostic, files};
@@ -27,8 +27,9 @@ const CLOSING: &str = " org $4000 ; fileorg-ok\n if $$ == 5\n slot 3\n page 0\n 
                        savebin \"retro.memory\",0,$10000\n";
 /// Where the source's files go in the scratch folder, deep enough for names that start with `..`.
 const SAVED: &str = "saved/1/2/3/4";
-/// A snapshot from sjasmplus starts with its entry in BC, as `USR` would leave it.
-const SNAPSHOT_BC: usize = 13;
+
+/// Where a `.sna` file has the stack pointer.
+const SNAPSHOT_SP: usize = 23;
 
 /// From here up are the characters and the first stack that the ROM sets up.
 const BASICS_TOP: usize = 0xFF00;
@@ -88,29 +89,34 @@ impl Builder<'_> {
         // A tape that the source lays out itself has a loader among the emitted bytes.
         let is_program = tape.as_deref().is_none_or(savetap::is_one);
         let placed = place(&emitted, &memory).filter(|_| is_program);
-        let entry = snapshot.and_then(|file| file.get(SNAPSHOT_BC..)?.first_chunk().copied());
-        let start = entry.map(u16::from_le_bytes).or(emitted.start);
+        let machine = self.program.machine;
+        let parsed = snapshot.as_deref().and_then(|file| Snapshot::parse(file, "sna")?.ok());
+        let entry = parsed.as_ref().map(Snapshot::entry);
+        let start = entry.or(emitted.start);
+        // Sources for the 48K often name the 128K's device, and those get a tape.
+        let snapshot = snapshot.filter(|_| parsed.is_some_and(|it| it.model() == machine.name));
+        let snapshot = snapshot.filter(|file| has_a_stack(file));
         // Its own loader can fill pages, and keeps the stack where a snapshot has it. So it is asked
         // for the tape that the source lacks.
         let lost = byte_under_loader(&emitted, &memory);
         let is_in_ram = |(origin, _): &(u16, _)| *origin >= RAM_START;
         let suits_it = |placed| entry.is_some() && lost.is_none() && is_in_ram(placed);
-        if tape.is_none() && placed.as_ref().is_none_or(suits_it) {
+        if tape.is_none() && snapshot.is_none() && placed.as_ref().is_none_or(suits_it) {
             let start = start.ok_or_else(no_entry)?;
             lost.map(cannot_load).map_or(Ok(()), Err)?;
             run(&tool, &arguments, scratch, &format!(" savetap \"retro.tape\",{start}\n"))?;
             tape = Some(scratch.read(&format!("{SAVED}/retro.tape"))?);
         }
         let (origin, bytes) = match placed {
-            Some(_) if tape.is_some() => above_loader(&emitted, &memory),
+            Some(_) if tape.is_some() || snapshot.is_some() => above_loader(&emitted, &memory),
             placed => placed.unwrap_or_default(),
         };
 
         let lines = SourceFile { path: "the SLD file".into(), text: scratch.text("sld")? };
         let ours = self.project.relative(&self.outputs.includes());
-        let machine = self.program.machine;
-        let loaded = match &tape {
-            Some(tape) if bytes.is_empty() => loaded_memory(machine, (tape, "tap"))?,
+        let loaded = match (&tape, &snapshot) {
+            (Some(tape), _) if bytes.is_empty() => loaded_memory(machine, (tape, "tap"))?,
+            (_, Some(file)) if bytes.is_empty() => loaded_memory(machine, (file, "sna"))?,
             _ => vec![Block { address: origin, bytes: bytes.clone(), rom: false }],
         };
         let mut info =
@@ -121,7 +127,10 @@ impl Builder<'_> {
         info.symbols.add_missing(scratch.labels(&[])?.symbols);
         declarations::from_text(&mut info.symbols, &sources);
         structs::declare_fields(&mut info.symbols, &sources);
-        let real = Assembled { origin, start, saved: tape, ..assembled(bytes, info, &said) };
+        let made = emitted.runs.iter().map(|(_, bytes)| bytes.len() as u32).sum();
+        let tape = tape.map(if is_program { Saved::Tape } else { Saved::LaidOut });
+        let saved = tape.or(snapshot.map(|file| Saved::Snapshot(file, made)));
+        let real = Assembled { origin, start, saved, ..assembled(bytes, info, &said) };
         Ok((real, vec![tool.identify()]))
     }
 }
@@ -143,11 +152,18 @@ fn run(
     })
 }
 
+/// If the program lies where sjasmplus has its stack, a 48K snapshot gets one that runs into the ROM.
+fn has_a_stack(snapshot: &[u8]) -> bool {
+    !snapshot[SNAPSHOT_SP..].starts_with(&RAM_START.to_le_bytes())
+}
+
 /// Whether any statement opens with such a word, given in lower case and without its dot.
 fn has_directive(sources: &[SourceFile], is_wanted: impl Fn(&str) -> bool) -> bool {
     sources.iter().flat_map(|file| file.text.lines()).any(|line| {
         let tokens = tokens(line, Dialect::Sjasmplus);
-        let mut words = sjasmplus_statements(&tokens).filter_map(<[_]>::first);
+        // With `--dirbol`, a directive may start where a label would.
+        let unindented = tokens.first().filter(|_| tokens.get(1).is_some_and(Token::is_word));
+        let mut words = sjasmplus_statements(&tokens).filter_map(<[_]>::first).chain(unindented);
         words.any(|word| is_wanted(&word.text.trim_start_matches('.').to_ascii_lowercase()))
     })
 }

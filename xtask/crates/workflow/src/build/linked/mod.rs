@@ -61,11 +61,21 @@ pub(super) struct Assembled {
     /// The operand of `end`.
     pub start: Option<u16>,
     /// The image that the source saved, which stands in for any that we would make.
-    pub saved: Option<Vec<u8>>,
+    pub saved: Option<Saved>,
     pub info: DebugInfo,
     pub warnings: Vec<Diagnostic>,
     /// What assembled, but not into what was meant.
     pub hazards: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Saved {
+    /// Behind sjasmplus's own loader.
+    Tape(Vec<u8>),
+    /// With a loader that the source wrote.
+    LaidOut(Vec<u8>),
+    /// With the number of bytes that the source made.
+    Snapshot(Vec<u8>, u32),
 }
 
 pub(super) fn tool() -> Tool {

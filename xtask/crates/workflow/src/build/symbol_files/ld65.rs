@@ -335,6 +335,6 @@ pub(in crate::build) fn read_map(text: &str, prg_bytes: usize) -> Vec<Segment> {
             file_offset,
         })
     };
-    let list = list.take_while(|line| !line.starts_with("Exports list") && prg_bytes <= 0x8000);
+    let list = list.take_while(|line| !line.starts_with("Exports list"));
     list.filter_map(segment).collect()
 }

@@ -1,6 +1,7 @@
 //! Other tools' label, map and debug files.
 
 pub(super) mod compilers;
+pub(super) mod enums;
 pub(super) mod intel_hex;
 pub(super) mod labels;
 pub(super) mod ld65;
