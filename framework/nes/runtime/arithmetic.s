@@ -1,9 +1,13 @@
 ; SPDX-License-Identifier: MIT-0
-; The operators that the 6502 lacks. Results wrap at 256.
+; The operators that the 6502 lacks, on unsigned numbers. A result wraps where it does not fit.
+; "Left" and "right" are the operands: a byte each, or a word with the `_high` byte.
 
 .segment "BSS"
 arithmetic_left:        .res 1
+arithmetic_left_high:   .res 1
 arithmetic_right:       .res 1
+arithmetic_right_high:  .res 1
+arithmetic_rest_high:   .res 1
 
 .segment "CODE"
 ; Shift and add, stopping as soon as the multiplier has no bits left.
@@ -21,10 +25,52 @@ arithmetic_right:       .res 1
         rts
 .endproc
 
+; The sum moves right, into the bits that the multiplier leaves.
+; In: left and right, bytes.  Out: A = the product's high byte, arithmetic_left = its low byte.
+; Changes: X.
+.proc multiply_bytes
+        lda #0
+        ldx #8
+        lsr arithmetic_left
+@bit:   bcc @shift
+        clc
+        adc arithmetic_right
+@shift: ror a
+        ror arithmetic_left
+        dex
+        bne @bit
+        rts
+.endproc
+
+; As `multiply` does, so it is quicker if left is the smaller.
+; In: left and right, words.  Out: X = the product's low byte, Y = the next.  Changes: A, both.
+.proc multiply_words
+        ldx #0
+        ldy #0
+        beq @bit
+@add:   clc
+        txa
+        adc arithmetic_right
+        tax
+        tya
+        adc arithmetic_right_high
+        tay
+@double:
+        asl arithmetic_right
+        rol arithmetic_right_high
+@bit:   lsr arithmetic_left_high
+        ror arithmetic_left
+        bcs @add
+        bne @double
+        lda arithmetic_left_high
+        bne @double
+        rts
+.endproc
+
 ; Long division. Every step "fits" a divisor of 0, which gives 255 and leaves the dividend over.
 ; In: arithmetic_left, arithmetic_right.  Out: A = the remainder, arithmetic_left = the quotient.
 ; Changes: X.
-.proc remainder
+.proc divide_bytes
         lda #0
         ldx #8
         asl arithmetic_left
@@ -38,10 +84,64 @@ arithmetic_right:       .res 1
         rts
 .endproc
 
-; In: arithmetic_left, arithmetic_right.  Out: A = the quotient.  Changes: X.
-.proc divide
-        jsr remainder
-        lda arithmetic_left
+; A byte at a time, as on paper. A high byte below the divisor is all remainder, which saves half.
+; In: left, a word; right, a byte that is not 0.  Out: A = the remainder, left = the quotient.
+; Changes: X.
+.proc divide_word_by_byte
+        lda arithmetic_left_high
+        ldx #0
+        cmp arithmetic_right
+        bcs @high
+        stx arithmetic_left_high
+        bcc @low
+@high:  txa
+        ldx #8
+        asl arithmetic_left_high
+@upper: rol a
+        cmp arithmetic_right
+        bcc @small
+        sbc arithmetic_right
+@small: rol arithmetic_left_high
+        dex
+        bne @upper
+@low:   ldx #8
+        asl arithmetic_left
+@lower: rol a
+        bcs @fits               ; with a ninth bit, it is above any divisor
+        cmp arithmetic_right
+        bcc @short
+@fits:  sbc arithmetic_right
+        sec
+@short: rol arithmetic_left
+        dex
+        bne @lower
+        rts
+.endproc
+
+; A divisor of 0 gives 65535, and leaves the dividend over.
+; In: left and right, words.  Out: left = the quotient; A and arithmetic_rest_high = the remainder.
+; Changes: X, Y.
+.proc divide_words
+        lda #0
+        sta arithmetic_rest_high
+        ldx #16
+@bit:   asl arithmetic_left
+        rol arithmetic_left_high
+        rol a
+        rol arithmetic_rest_high
+        tay
+        cmp arithmetic_right
+        lda arithmetic_rest_high
+        sbc arithmetic_right_high
+        bcc @short
+        sta arithmetic_rest_high
+        tya
+        sbc arithmetic_right
+        tay
+        inc arithmetic_left
+@short: tya
+        dex
+        bne @bit
         rts
 .endproc
 

@@ -52,7 +52,7 @@ fn back_end(
     m6502::inline_single_calls(&mut unit, &kept, &mut symbols);
     m6502::drop_unreachable(&mut unit, &kept);
 
-    let mut ram = layout::allocate(&unit, &frames, &initial, &symbols)
+    let mut ram = layout::allocate(&unit, &frames, &initial, &program.variables, &symbols)
         .map_err(|error| overflow::ram(error, &program, &names, &symbols))?;
     layout::fill_start_up(&mut unit, &initial, &mut ram, &mut symbols);
     let size_of = |item| ram.size_of(item);

@@ -39,9 +39,11 @@ pub struct EntryPoint {
     /// As declared.
     pub name: String,
     pub address: u16,
-    /// A parameter that the routine never reads is passed nowhere.
-    pub parameters: Vec<(hir::VariableId, Option<Passed>)>,
-    pub result: Option<Passed>,
+    /// Each with its bytes, low byte first; those of a reference are an address. A byte that the
+    /// routine never reads is passed nowhere.
+    pub parameters: Vec<(hir::VariableId, Vec<Option<Passed>>)>,
+    /// Its bytes, low byte first.
+    pub result: Vec<Passed>,
     /// The addresses of locals and runtime variables that a call may change.
     pub scratch: Vec<u16>,
 }

@@ -43,12 +43,16 @@ pub fn describe(
         stored.iter().filter(is_scratch).filter_map(bytes_of).flatten().collect();
     scratch.sort_unstable();
     scratch.dedup();
-    let parameters = routine.parameters.iter().zip(&signature.parameters);
+    let mut bytes = signature.parameters.iter().map(|&at| passed(at));
+    let parameters = routine.parameters.iter().map(|&id| {
+        let is_address = matches!(program[id].kind, hir::VariableKind::Reference(_));
+        (id, bytes.by_ref().take(if is_address { 2 } else { program[id].size }).collect())
+    });
     Some(EntryPoint {
         name: routine.name.clone(),
         address: image.address_of(label),
-        parameters: parameters.map(|(&id, &at)| (id, passed(at))).collect(),
-        result: passed(signature.result),
+        parameters: parameters.collect(),
+        result: signature.results.iter().filter_map(|&at| passed(Some(at))).collect(),
         scratch,
     })
 }

@@ -25,7 +25,7 @@ pub fn ram(
     symbols: &Symbols,
 ) -> Diagnostic {
     let variables: FxHashMap<SymbolId, &hir::Variable> =
-        names.variables.iter().copied().zip(&program.variables).collect();
+        names.variables.iter().map(|(&symbol, &id)| (symbol, &program[id])).collect();
     let largest_member = |allocation: &Allocation| {
         allocation
             .members

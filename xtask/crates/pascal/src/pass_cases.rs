@@ -3,7 +3,8 @@
 //! A case is `== what it shows`, the code before, `--`, and the code after. With no `--`, the pass
 //! must leave the code alone. Names declare themselves: `t1` is a temporary, `l1` a jump target,
 //! any other lower-case name a local, `Row…` an array of 8, `Page…` one of 256, `Shared…` a
-//! variable that the NMI sees, `Port…` a hardware register, and the rest are one-byte globals.
+//! variable that the NMI sees, `Port…` a hardware register, `ptr…` and `ptr…_high` a pointer,
+//! and the rest are one-byte globals.
 
 use std::fs;
 
@@ -50,6 +51,12 @@ impl CaseNames {
     fn declare(&mut self, name: &str, storage: Storage) -> SymbolId {
         if let Some((_, id)) = self.known.iter().find(|(known, _)| known == name) {
             return *id;
+        }
+        if name.starts_with("ptr") {
+            let low = name.trim_end_matches("_high");
+            let bytes = self.symbols.pointer(low).bytes();
+            self.known.extend(bytes.map(|byte| (self.symbols[byte].name.clone(), byte)));
+            return bytes[usize::from(name != low)];
         }
         let is_unnamed =
             name.strip_prefix(['t', 'l']).is_some_and(|rest| rest.parse::<u8>().is_ok());

@@ -19,6 +19,28 @@ impl SymbolId {
     }
 }
 
+/// Two private bytes that hold an address. They are neighbours, here and in page zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pointer(SymbolId);
+
+impl Pointer {
+    pub fn starting_at(low: SymbolId) -> Pointer {
+        Pointer(low)
+    }
+
+    pub fn low(self) -> SymbolId {
+        self.0
+    }
+
+    pub fn high(self) -> SymbolId {
+        SymbolId::at(self.0.index() + 1)
+    }
+
+    pub fn bytes(self) -> [SymbolId; 2] {
+        [self.low(), self.high()]
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Symbol {
     /// The name in the assembly. Empty for temporaries and jump targets, which are numbered last.
@@ -26,10 +48,14 @@ pub struct Symbol {
     pub storage: Storage,
     /// Bytes; 0 for a label.
     pub size: u16,
-    /// The NMI or the hardware sees it, so each access happens, once and in order.
+    /// The NMI, the hardware or an unknown pointer sees it, so each access happens, once and in order.
     pub volatile: bool,
     /// It must be in page zero, as a pointer must. The rest of page zero goes to what is used most.
     pub zero_page: bool,
+    /// It is a local that other functions reach, through `var` parameters.
+    pub lent: bool,
+    /// The pointer that it is a byte of.
+    pub pointer: Option<Pointer>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +89,15 @@ impl Storage {
 impl Symbol {
     pub fn new(name: impl Into<String>, storage: Storage, size: u16) -> Symbol {
         let volatile = matches!(storage, Storage::Fixed(_));
-        Symbol { name: name.into(), storage, size, volatile, zero_page: false }
+        Symbol {
+            name: name.into(),
+            storage,
+            size,
+            volatile,
+            zero_page: false,
+            lent: false,
+            pointer: None,
+        }
     }
 }
 
@@ -105,9 +139,17 @@ impl Symbols {
         self.add(Symbol::new("", Storage::Local, 1))
     }
 
+    pub fn pointer(&mut self, name: &str) -> Pointer {
+        let pointer = Pointer(SymbolId::at(self.list.len()));
+        for name in [name.to_owned(), format!("{name}_high")] {
+            self.add(Symbol { pointer: Some(pointer), ..Symbol::new(name, Storage::Local, 1) });
+        }
+        pointer
+    }
+
     /// Whether only the function that owns it can read or change it, and only by name.
     pub fn is_private(&self, id: SymbolId) -> bool {
-        self[id].storage == Storage::Local && self[id].size == 1
+        matches!(self[id], Symbol { storage: Storage::Local, size: 1, lent: false, .. })
     }
 
     /// Whether merely reading it may have an effect.

@@ -17,7 +17,7 @@ pub struct Conventions {
 pub struct Signature {
     /// A parameter that is never read is not passed.
     pub parameters: Vec<Option<Location>>,
-    pub result: Option<Location>,
+    pub results: Vec<Location>,
 }
 
 impl Signature {
@@ -39,12 +39,13 @@ impl Signature {
                 register.map_or(Location::Memory(parameter, 0), Location::Register)
             })
         });
-        let result = match function.returns {
-            Returns::Nothing => None,
-            Returns::Byte => Some(Location::Register(Register::A)),
-            Returns::Boolean => Some(Location::Carry),
+        let results = match function.returns {
+            Returns::Nothing => Vec::new(),
+            Returns::Byte => vec![Location::Register(Register::A)],
+            Returns::Word => [Register::A, Register::X].map(Location::Register).into(),
+            Returns::Boolean => vec![Location::Carry],
         };
-        Signature { parameters: parameters.collect(), result }
+        Signature { parameters: parameters.collect(), results }
     }
 }
 
@@ -76,7 +77,7 @@ impl Conventions {
         match &call.callee {
             Callee::Function(label) => *label,
             Callee::Runtime(routine) => routine.label,
-            Callee::Builtin { .. } => unreachable!("builtins are expanded before code generation"),
+            other => unreachable!("{other:?} is expanded before code generation"),
         }
     }
 
@@ -87,10 +88,10 @@ impl Conventions {
         }
     }
 
-    pub fn result(&self, call: &Call) -> Option<Location> {
+    pub fn results(&self, call: &Call) -> Vec<Location> {
         match &call.callee {
-            Callee::Runtime(routine) => routine.result,
-            _ => self.functions[&Conventions::label(call)].result,
+            Callee::Runtime(routine) => routine.results.clone(),
+            _ => self.functions[&Conventions::label(call)].results.clone(),
         }
     }
 

@@ -58,13 +58,21 @@ impl Emitter<'_> {
     pub fn operand(&mut self, value: Value) -> Operand {
         match (value, self.home(value)) {
             (Value::Immediate(immediate), _) => Operand::Immediate(immediate),
-            (Value::Place(place), None) => Operand::Memory(self.address(place, None)),
+            (Value::Place(place), None) => self.memory(place),
             (Value::Place(_), Some(register)) => {
                 let spilled = self.symbols.temporary();
                 self.emit(register.store(), spilled);
                 spilled.into()
             }
         }
+    }
+
+    fn memory(&mut self, place: Place) -> Operand {
+        let Some(pointer) = place.pointer else {
+            return Operand::Memory(self.address(place, None));
+        };
+        self.emit(Mnemonic::Ldy, place.index.map_or((place.offset as u8).into(), Operand::from));
+        Operand::Indirect(Address { symbol: pointer.low(), offset: 0, index: Some(Y) })
     }
 
     /// Loads the place's index unless it lives in a register; not into `avoid` if there is a choice.
@@ -98,7 +106,9 @@ impl Emitter<'_> {
             } else {
                 let operand = self.operand(value);
                 // `ldx` cannot be indexed by X, nor `ldy` by Y.
-                if !matches!(operand, Operand::Memory(address) if address.index == Some(register)) {
+                if !matches!(operand, Operand::Memory(address) if address.index == Some(register))
+                    && (register == A || !matches!(operand, Operand::Indirect(_)))
+                {
                     return self.emit(register.load(), operand);
                 }
                 self.emit(Mnemonic::Lda, operand);
@@ -111,7 +121,7 @@ impl Emitter<'_> {
     pub fn store(&mut self, register: Register, place: Place) {
         match self.home(place.into()) {
             Some(home) if home == register => {}
-            None if place.index.is_none() => {
+            None if place.is_fixed() => {
                 let address = self.address(place, None);
                 self.emit(register.store(), Operand::Memory(address));
             }
@@ -120,8 +130,8 @@ impl Emitter<'_> {
                 match home {
                     Some(home) => self.transfer(A, home),
                     None => {
-                        let address = self.address(place, None);
-                        self.emit(Mnemonic::Sta, Operand::Memory(address));
+                        let operand = self.memory(place);
+                        self.emit(Mnemonic::Sta, operand);
                     }
                 }
             }

@@ -29,7 +29,7 @@ pub fn generate(program: &mut Program, unit: &mut Unit) -> (Conventions, Vec<Fra
         let symbols = &mut program.symbols;
         let (mut routine, signature) =
             routine(function, frequencies[&function.label], symbols, &conventions);
-        let results = signature.result.into_iter().collect();
+        let results = signature.results.iter().copied().collect();
         m6502::improve(&mut routine, results, symbols, &conventions.interfaces);
 
         let callees = routine.instructions().filter(|&(mnemonic, _)| mnemonic == Jsr);
@@ -140,8 +140,10 @@ impl Generator<'_> {
             self.emitter.busy = busy[position];
             self.emitter.state.indexed_with = Registers::NONE;
             let decides_exit = position + 1 == block.instructions.len()
-                && instruction.op.target().is_some_and(|target| {
-                    self.emitter.symbols.is_private(target.symbol)
+                && instruction.op.targets().count() == 1
+                && instruction.op.targets().all(|target| {
+                    block.exit.operands().skip(1).all(|other| other.number().is_some())
+                        && self.emitter.symbols.is_private(target.symbol)
                         && block.exit.operands().next() == Some(target.into())
                         && block
                             .exit
@@ -153,13 +155,13 @@ impl Generator<'_> {
                 Op::Assign(place, value) => self.emitter.assign(*place, *value),
                 Op::Call(call) => {
                     let result = self.call(call, busy[position + 1]);
-                    if result == Some(Location::Carry)
-                        && decides_exit
-                        && self.exit_on_carry(block.exit)
+                    if result == [Location::Carry] && decides_exit && self.exit_on_carry(block.exit)
                     {
                         return;
                     }
-                    self.take_result(call, result);
+                    let mut taken: Vec<_> = call.results.iter().copied().zip(result).collect();
+                    taken.sort_by_key(|(_, at)| matches!(at, Location::Memory(..)));
+                    taken.into_iter().for_each(|(result, at)| self.take_result(result, at));
                 }
             }
         }
@@ -168,18 +170,23 @@ impl Generator<'_> {
         self.exit(block.exit);
     }
 
-    fn call(&mut self, call: &Call, busy_after: Registers) -> Option<Location> {
+    fn call(&mut self, call: &Call, busy_after: Registers) -> Vec<Location> {
         let parameters = self.conventions.parameters(call).into_iter();
         let arguments =
             parameters.zip(&call.arguments).filter_map(|(to, &value)| Some((to?, value)));
-        let result_home = call.result.and_then(|result| self.emitter.home(result.into()));
+        let result_home = call
+            .results
+            .iter()
+            .flatten()
+            .map(|&it| self.emitter.home(it.into()))
+            .collect::<Registers>();
         self.emitter.pass_arguments(arguments.collect(), busy_after.without(result_home));
         self.emitter.emit(Jsr, Conventions::label(call));
-        self.conventions.result(call)
+        self.conventions.results(call)
     }
 
-    fn take_result(&mut self, call: &Call, location: Option<Location>) {
-        let (Some(result), Some(location)) = (call.result, location) else { return };
+    fn take_result(&mut self, result: Option<SymbolId>, location: Location) {
+        let Some(result) = result else { return };
         match location {
             Location::Register(Register::A) => self.emitter.take_from_a(result.into()),
             Location::Register(register) => self.emitter.store(register, result.into()),
@@ -203,7 +210,7 @@ impl Generator<'_> {
                 self.emitter.branch(condition, yes, no);
                 for (label, value) in [(yes, 1), (no, 0)] {
                     self.emitter.item(Item::Label(label));
-                    self.exit(Exit::Return(Some(value.into())));
+                    self.exit(Exit::Return([Some(value.into()), None]));
                 }
                 true
             }
@@ -253,7 +260,8 @@ impl Generator<'_> {
             Exit::Branch { condition, then, otherwise } => {
                 self.emitter.branch(condition, self.labels[then], self.labels[otherwise]);
             }
-            Exit::Return(value) => {
+            Exit::Return([value, high]) => {
+                high.inspect(|&high| self.emitter.load(Register::X, high));
                 value.inspect(|&value| self.result(value));
                 self.emitter.implied(Rts);
             }

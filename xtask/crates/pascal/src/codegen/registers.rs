@@ -42,8 +42,16 @@ pub fn allocate(
     let (indexes, live_on_entry) = survey.function(function, frequency, &arriving);
     let best_gain = |candidate: &Candidate| candidate.gain[0].max(candidate.gain[1]);
     let mut candidates: Vec<_> = survey.candidates.into_iter().collect();
+    let has_pointer = |value: Value| value.place().is_some_and(|place| place.pointer.is_some());
+    let is_wide = function.returns == crate::ir::Returns::Word
+        || function.blocks.iter().flat_map(|block| block.exit.operands()).any(has_pointer)
+        || function.ops().any(|op| {
+            op.operands().chain(op.targets().map(Value::from)).any(has_pointer)
+                || matches!(op, Op::Call(call) if call.results.len() > 1)
+        });
+    candidates.retain(|(symbol, _)| symbols[*symbol].pointer.is_none());
     // The NMI would have to save the register, which costs more than a temporary gains.
-    candidates.retain(|(_, candidate)| candidate.needs_home && !function.in_vblank);
+    candidates.retain(|(_, candidate)| candidate.needs_home && !function.in_vblank && !is_wide);
     candidates.sort_by(|one, other| {
         best_gain(&other.1).total_cmp(&best_gain(&one.1)).then(one.0.cmp(&other.0))
     });
@@ -74,7 +82,7 @@ pub fn allocate(
 
 fn arriving_in_a(function: &Function, symbols: &Symbols) -> Vec<Option<SymbolId>> {
     let last_target =
-        |block: &usize| Some(function.blocks[*block].ops().next_back()?.target()?.symbol);
+        |block: &usize| Some(function.blocks[*block].ops().next_back()?.targets().last()?.symbol);
     let common = |predecessors: Vec<usize>| {
         let first =
             last_target(predecessors.first()?).filter(|&symbol| symbols.is_private(symbol))?;
@@ -110,7 +118,7 @@ impl Survey<'_> {
             self.worth = 1.0 + frequency * block.weight;
             let first = indexes.len();
             for op in block.ops() {
-                let places = op.operands().filter_map(Value::place).chain(op.target());
+                let places = op.operands().filter_map(Value::place).chain(op.targets());
                 indexes.push(self.indexes(places));
                 self.instruction(op);
             }
@@ -118,7 +126,8 @@ impl Survey<'_> {
             self.exit(block.exit);
             for point in (first..indexes.len()).rev() {
                 let previous = (point - first).checked_sub(1).map(|at| &block.instructions[at].op);
-                let just_made = previous.and_then(Op::target).map(|place| place.symbol);
+                let just_made =
+                    previous.and_then(|op| op.targets().last()).map(|place| place.symbol);
                 let changed = match previous {
                     Some(Op::Call(call)) => Some(call),
                     _ => None,
@@ -169,7 +178,7 @@ impl Survey<'_> {
                         self.credit_either(left, 1.0);
                         self.credit_either(right, if operator.commutes() { -0.5 } else { -1.5 });
                     }
-                    Expression::Test(_) => {}
+                    _ => {}
                 }
             }
             Op::Call(call) => {
@@ -185,7 +194,7 @@ impl Survey<'_> {
                         _ => self.credit_either(argument, 1.0),
                     }
                 }
-                call.result.inspect(|&result| self.credit_either(result.into(), 1.0));
+                op.targets().for_each(|result| self.credit_either(result.into(), 1.0));
             }
         }
     }

@@ -34,8 +34,31 @@ impl Emitter<'_> {
                 self.test(condition);
                 self.take_from_a(place);
             }
+            Expression::Sign(value) => {
+                self.load(A, value);
+                self.implied(Asl);
+                self.emit(Lda, 0);
+                self.emit(Adc, 0xFF);
+                self.emit(Eor, 0xFF);
+                self.take_from_a(place);
+            }
+            Expression::Link(link) | Expression::Carry(link) => {
+                self.load(A, link.carry);
+                self.implied(Lsr);
+                self.load(A, link.left);
+                match link.chain {
+                    crate::ir::Chain::Add => self.combine(None, Adc, link.right),
+                    crate::ir::Chain::Subtract => self.combine(None, Sbc, link.right),
+                    crate::ir::Chain::RotateRight => self.implied(Ror),
+                }
+                if matches!(expression, Expression::Carry(_)) {
+                    self.emit(Lda, 0);
+                    self.implied(Rol);
+                }
+                self.take_from_a(place);
+            }
         }
-        if self.symbols[place.symbol].volatile || place.index.is_some() {
+        if self.symbols[place.symbol].volatile || !place.is_fixed() {
             self.state.in_a = None;
         }
     }
@@ -47,7 +70,7 @@ impl Emitter<'_> {
 
     /// Steps and shifts that need not pass through A. Returns whether this was one.
     fn in_place(&mut self, place: Place, operator: Operator, left: Value, right: Value) -> bool {
-        let Some(amount) = right.number() else { return false };
+        let Some(amount) = right.number().filter(|_| place.pointer.is_none()) else { return false };
         let (step, count) = match operator {
             Operator::Add if amount >= 0x80 => (0xFF, amount.wrapping_neg()),
             Operator::Subtract if amount < 0x80 => (0xFF, amount),
@@ -227,7 +250,7 @@ impl Emitter<'_> {
 
     /// Whether it is at a fixed address, and in no register.
     fn is_in_memory(&self, value: Value) -> bool {
-        value.place().is_some_and(|place| place.index.is_none())
+        value.place().is_some_and(|place| place.is_fixed())
             && self.home(value).is_none()
             && !self.is_in_a(value)
     }
@@ -247,7 +270,7 @@ impl Emitter<'_> {
     }
 
     fn compare(&mut self, left: Value, right: Value) {
-        let is_indexed = right.place().is_some_and(|place| place.index.is_some());
+        let is_indexed = right.place().is_some_and(|place| !place.is_fixed());
         let register = self.home(left).filter(|_| !is_indexed && !self.is_in_a(left)).unwrap_or(A);
         self.load(register, left);
         self.combine(None, register.compare(), right);

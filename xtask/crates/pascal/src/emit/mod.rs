@@ -99,12 +99,21 @@ fn all_at_once(
     call: &BuiltinUse,
     stores: impl FnOnce(&mut Builder),
 ) {
-    if call.before_run || call.in_vblank || !runtime.locks {
+    if call.before_run || call.in_vblank {
         return stores(builder);
     }
-    builder.update(runtime.place(Name::ServiceLock), Operator::Add, 1);
+    set_lock(runtime, builder, true);
     stores(builder);
-    call_routine(runtime, builder, Name::ServiceUnlock, &[], None);
+    set_lock(runtime, builder, false);
+}
+
+/// Puts off any service, or ends that. A program that no service can interrupt has no lock.
+pub fn set_lock(runtime: &Runtime, builder: &mut Builder, is_locked: bool) {
+    match (runtime.locks, is_locked) {
+        (false, _) => {}
+        (true, true) => builder.update(runtime.place(Name::ServiceLock), Operator::Add, 1),
+        (true, false) => drop(call_routine(runtime, builder, Name::ServiceUnlock, &[], None)),
+    }
 }
 
 /// Emits code that runs only if `value` is below `limit`.

@@ -1,8 +1,8 @@
 //! Writes a function's blocks in order. Lowering, inlining and the builtins all go through it.
 
 use super::{
-    Block, BlockId, Call, Callee, Condition, Exit, Expression, Instruction, Op, Operator, Place,
-    Value,
+    Block, BlockId, Call, Callee, Chain, Condition, Exit, Expression, Instruction, Link, Op,
+    Operator, Place, Value,
 };
 use crate::symbols::{Origin, SymbolId, Symbols};
 
@@ -83,9 +83,37 @@ impl<'a> Builder<'a> {
 
     /// Gives the result, which is meaningless if the callee has none.
     pub fn call(&mut self, callee: Callee, arguments: Vec<Value>) -> Value {
-        let result = self.symbols.temporary();
-        self.push(Op::Call(Box::new(Call { callee, arguments, result: Some(result) })));
-        result.into()
+        let [result] = self.call_for(callee, arguments);
+        result
+    }
+
+    /// Gives the bytes of the results.
+    pub fn call_for<const N: usize>(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Value>,
+    ) -> [Value; N] {
+        let temporaries = [(); N].map(|()| self.symbols.temporary());
+        let results = temporaries.map(Some).into();
+        self.push(Op::Call(Box::new(Call { callee, arguments, results })));
+        temporaries.map(Value::from)
+    }
+
+    /// One byte of wide work, and the carry that it passes on.
+    pub fn link(
+        &mut self,
+        chain: Chain,
+        left: Value,
+        right: Value,
+        carry: Value,
+    ) -> (Value, Value) {
+        if let [Some(left), Some(right), Some(carry)] = [left, right, carry].map(Value::number) {
+            let (byte, carry) = chain.apply(left, right, carry != 0);
+            return (byte.into(), u8::from(carry).into());
+        }
+        let link = Link { chain, left, right, carry };
+        let carry = self.compute(Expression::Carry(link));
+        (self.compute(Expression::Link(link)).into(), carry.into())
     }
 
     /// Runs what `body` emits only if the condition holds.
@@ -103,7 +131,7 @@ impl<'a> Builder<'a> {
         &mut self,
         blocks: Vec<Block>,
         mut emit: impl FnMut(&mut Self, Op),
-        mut emit_return: impl FnMut(&mut Self, Option<Value>),
+        mut emit_return: impl FnMut(&mut Self, [Option<Value>; 2]),
     ) {
         let scale = self.weight / blocks[0].weight;
         let copies: Vec<BlockId> = blocks.iter().map(|_| self.new_block()).collect();
@@ -120,6 +148,17 @@ impl<'a> Builder<'a> {
                 exit => self.close(exit),
             }
         }
+    }
+
+    /// The instructions that have been emitted since `mark` gave this.
+    pub fn since(&self, mark: usize) -> impl Iterator<Item = &Op> {
+        let open = self.open.iter().map(|instruction| &instruction.op);
+        self.closed[mark..].iter().flat_map(Block::ops).chain(open)
+    }
+
+    /// Marks the start of the open block.
+    pub fn mark(&self) -> usize {
+        self.closed.len()
     }
 
     /// A block to jump to. It takes its place in the layout when it is started.

@@ -31,17 +31,19 @@ impl Effects {
     pub fn add(&mut self, function: &Function, symbols: &Symbols) {
         let mut summary = Summary::default();
         let mut callees = FxHashSet::default();
-        let is_shared = |symbol: &SymbolId| symbols[*symbol].storage != Storage::Local;
+        let is_shared =
+            |symbol: &SymbolId| symbols[*symbol].storage != Storage::Local || symbols[*symbol].lent;
         for block in &function.blocks {
             summary.touched.extend(block.exit.operands().flat_map(Value::reads).filter(is_shared));
             for op in block.ops() {
                 summary.touched.extend(op.reads().filter(is_shared));
-                summary.written.extend(op.target().map(|place| place.symbol).filter(is_shared));
+                summary.written.extend(op.targets().map(|place| place.symbol).filter(is_shared));
                 let Op::Call(call) = op else { continue };
                 summary.written.extend(call.passed_by_address().filter(is_shared));
                 summary.waits |= self.waits(call);
                 match call.callee {
                     Callee::Function(label) => drop(callees.insert(label)),
+                    Callee::Arithmetic(_) => {}
                     _ => summary.enters_runtime = true,
                 }
             }
@@ -60,6 +62,7 @@ impl Effects {
             Callee::Function(label) => self.0[label].waits,
             Callee::Builtin { id, .. } => id.does(StartsFrames) || id.does(WaitsForFrame),
             Callee::Runtime(routine) => routine.waits,
+            Callee::Arithmetic(_) | Callee::Lock | Callee::Unlock => false,
         }
     }
 
@@ -96,6 +99,7 @@ impl Effects {
             Callee::Function(label) => {
                 (self.0[&label].enters_runtime, set(&self.0[&label]).contains(&symbol))
             }
+            Callee::Arithmetic(_) => (false, false),
             _ => (true, call.passed_by_address().any(|passed| passed == symbol)),
         };
         match symbols[symbol].storage {

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Program, Role, Value};
+use super::{
+    Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Place, Program, Role, Value,
+};
 use crate::dataflow::{LiveSet, Usage, live_out};
-use crate::symbols::{Immediate, SymbolId, Symbols};
+use crate::symbols::{Immediate, Pointer, SymbolId, Symbols};
 
 impl Program {
     /// How often each function is expected to be called in a frame.
@@ -50,27 +52,36 @@ impl Block {
 
     /// Puts other symbols in the place of those that it mentions.
     pub fn rename(&mut self, mut new_name: impl FnMut(SymbolId) -> SymbolId) {
-        let mut rename_value = |value: &mut Value| match value {
-            Value::Place(place) => {
-                place.symbol = new_name(place.symbol);
-                place.index = place.index.map(&mut new_name);
+        for instruction in &mut self.instructions {
+            instruction.op.operands_mut().for_each(|value| value.rename(&mut new_name));
+            match &mut instruction.op {
+                Op::Assign(place, _) => place.rename(&mut new_name),
+                Op::Call(call) => {
+                    call.results.iter_mut().flatten().for_each(|result| *result = new_name(*result))
+                }
             }
+        }
+        self.exit.operands_mut().for_each(|value| value.rename(&mut new_name));
+    }
+}
+
+impl Value {
+    fn rename(&mut self, new_name: &mut impl FnMut(SymbolId) -> SymbolId) {
+        match self {
+            Value::Place(place) => place.rename(new_name),
             Value::Immediate(Immediate::Low(symbol, _) | Immediate::High(symbol, _)) => {
                 *symbol = new_name(*symbol);
             }
             Value::Immediate(Immediate::Number(_)) => {}
-        };
-        self.exit.operands_mut().for_each(&mut rename_value);
-        for instruction in &mut self.instructions {
-            instruction.op.operands_mut().for_each(&mut rename_value);
-            let Some(mut target) = instruction.op.target().map(Value::Place) else { continue };
-            rename_value(&mut target);
-            match (&mut instruction.op, target) {
-                (Op::Assign(place, _), Value::Place(renamed)) => *place = renamed,
-                (Op::Call(call), target) => call.result = target.place().map(|at| at.symbol),
-                (Op::Assign(..), Value::Immediate(_)) => {}
-            }
         }
+    }
+}
+
+impl Place {
+    fn rename(&mut self, new_name: &mut impl FnMut(SymbolId) -> SymbolId) {
+        self.symbol = new_name(self.symbol);
+        self.index = self.index.map(&mut *new_name);
+        self.pointer = self.pointer.map(|pointer| Pointer::starting_at(new_name(pointer.low())));
     }
 }
 
@@ -99,7 +110,7 @@ impl Function {
             let mut exposed = LiveSet::default();
             add_exit_reads(block, &mut exposed);
             block.ops().rev().for_each(|op| op.step_back(&mut exposed, symbols));
-            let written = block.ops().filter_map(|op| Some(op.target()?.symbol)).collect();
+            let written = block.ops().flat_map(Op::targets).map(|target| target.symbol).collect();
             let mut successors = block.exit.successors();
             Usage { exposed, written, successors: [successors.next(), successors.next()] }
         });
@@ -136,15 +147,13 @@ impl Function {
 impl Op {
     /// Turns the private symbols alive after the instruction into those alive before it.
     pub fn step_back(&self, live: &mut LiveSet<SymbolId>, symbols: &Symbols) {
-        if let Some(target) = self.target() {
-            live.remove(target.symbol);
-        }
+        self.targets().for_each(|target| live.remove(target.symbol));
         self.reads().filter(|&read| symbols.is_private(read)).for_each(|read| live.insert(read));
     }
 
     /// Every symbol that the instruction names.
     pub fn symbols(&self) -> impl Iterator<Item = SymbolId> {
         let addresses = self.operands().filter_map(Value::address_of);
-        self.reads().chain(self.target().map(|place| place.symbol)).chain(addresses)
+        self.reads().chain(self.targets().map(|place| place.symbol)).chain(addresses)
     }
 }

@@ -1,7 +1,8 @@
 //! The intermediate form: basic blocks of three-address code on bytes.
 //!
 //! An operand can be any place in memory, as on the 6502. Temporaries are symbols like any other,
-//! and the code generator decides which of them live in registers. Booleans are 0 or 1.
+//! and the code generator decides which of them live in registers. Booleans are 0 or 1, and so is
+//! the carry that goes from one byte of a wide number to the next.
 
 mod builder;
 mod effects;
@@ -19,7 +20,7 @@ pub use crate::hir::Operator;
 
 use crate::builtins::BuiltinId;
 use crate::m6502::Location;
-use crate::symbols::{Immediate, Origin, SymbolId, Symbols};
+use crate::symbols::{Immediate, Origin, Pointer, SymbolId, Symbols};
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -34,6 +35,8 @@ pub struct Function {
     pub parameters: Vec<SymbolId>,
     pub returns: Returns,
     pub role: Role,
+    /// Its locals that other functions reach, through `var` parameters.
+    pub lends: Vec<SymbolId>,
     /// It runs inside the NMI, so it shares no locals with the main program.
     pub in_vblank: bool,
     /// In the order that they are laid out in ROM. The first is the entry.
@@ -44,6 +47,7 @@ pub struct Function {
 pub enum Returns {
     Nothing,
     Byte,
+    Word,
     Boolean,
 }
 
@@ -87,8 +91,8 @@ pub enum Op {
 pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Value>,
-    /// A private symbol.
-    pub result: Option<SymbolId>,
+    /// A private symbol for each byte that is wanted, low byte first.
+    pub results: Vec<Option<SymbolId>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -100,7 +104,28 @@ pub enum Callee {
         /// The call is written in the main block before `nes.run`.
         before_run: bool,
     },
+    /// Not yet expanded. It has no effect but its results.
+    Arithmetic(Arithmetic),
+    /// Not yet expanded. The VBlank callback cannot run between these two.
+    Lock,
+    Unlock,
     Runtime(RuntimeRoutine),
+}
+
+/// Unsigned work that takes a loop. Operands and results are in this order, low bytes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Arithmetic {
+    /// Two bytes give a word.
+    MultiplyBytes,
+    /// Two words give a word. It is quicker if the first is the smaller.
+    MultiplyWords,
+    /// Two bytes give the quotient and the remainder.
+    DivideBytes,
+    /// A word and a byte give a word of quotient and a byte of remainder.
+    DivideWordByByte,
+    /// Two words give a word of quotient and a word of remainder.
+    DivideWords,
 }
 
 /// A hand-written routine. It may use any runtime variable, and of the program's variables only
@@ -110,8 +135,7 @@ pub struct RuntimeRoutine {
     pub label: SymbolId,
     /// Where each argument goes.
     pub parameters: Vec<Location>,
-    pub result: Option<Location>,
-
+    pub results: Vec<Location>,
     /// It waits for a frame, when anything may read or change any global.
     pub waits: bool,
 }
@@ -119,8 +143,13 @@ pub struct RuntimeRoutine {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {
     Jump(BlockId),
-    Branch { condition: Condition, then: BlockId, otherwise: BlockId },
-    Return(Option<Value>),
+    Branch {
+        condition: Condition,
+        then: BlockId,
+        otherwise: BlockId,
+    },
+    /// With the result's bytes, low byte first.
+    Return([Option<Value>; 2]),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,6 +158,31 @@ pub enum Expression {
     Binary(Operator, Value, Value),
     /// 1 if the condition holds, else 0.
     Test(Condition),
+    /// 255 if the top bit is set, else 0.
+    Sign(Value),
+    /// The byte that the link gives.
+    Link(Link),
+    /// The carry that the link passes on.
+    Carry(Link),
+}
+
+/// One byte's part in work on a wide number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Link {
+    pub chain: Chain,
+    pub left: Value,
+    pub right: Value,
+    /// 0 or 1.
+    pub carry: Value,
+}
+
+/// These mean what `adc`, `sbc` and `ror` do. To rotate a byte left is to add it to itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Chain {
+    Add,
+    Subtract,
+    /// It has no use for a right operand, which is 0.
+    RotateRight,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -160,4 +214,7 @@ pub struct Place {
     pub offset: i16,
     /// A one-byte symbol that is not volatile.
     pub index: Option<SymbolId>,
+    /// If there is one, the byte is at `pointer + offset + index` instead, still inside the symbol.
+    /// The offset is then at most 255, and is 0 if there is an index.
+    pub pointer: Option<Pointer>,
 }

@@ -1,7 +1,7 @@
 //! Small questions about values, places and instructions that every pass asks.
 
-use super::{BlockId, Comparison, Condition, Exit, Expression, Op, Place, Value};
-use crate::symbols::{Immediate, SymbolId};
+use super::{BlockId, Chain, Comparison, Condition, Exit, Expression, Link, Op, Place, Value};
+use crate::symbols::{Immediate, Pointer, SymbolId};
 
 impl From<u8> for Value {
     fn from(number: u8) -> Value {
@@ -52,7 +52,9 @@ impl Value {
 
     /// The symbols whose contents decide this value.
     pub fn reads(self) -> impl Iterator<Item = SymbolId> {
-        self.place().into_iter().flat_map(|place| [Some(place.symbol), place.index]).flatten()
+        self.place()
+            .into_iter()
+            .flat_map(|place| [place.symbol].into_iter().chain(place.addressing()))
     }
 
     /// Whether a store to `written` could change this value.
@@ -63,13 +65,43 @@ impl Value {
 
 impl Place {
     pub fn at(symbol: SymbolId, offset: i16) -> Place {
-        Place { symbol, offset, index: None }
+        Place { symbol, offset, index: None, pointer: None }
+    }
+
+    /// Whether it is the same byte whenever it is used.
+    pub fn is_fixed(self) -> bool {
+        self.index.is_none() && self.pointer.is_none()
+    }
+
+    /// The symbols whose contents decide which byte it is.
+    pub fn addressing(self) -> impl Iterator<Item = SymbolId> {
+        [self.index, self.pointer.map(Pointer::low), self.pointer.map(Pointer::high)]
+            .into_iter()
+            .flatten()
+    }
+
+    /// Whether the two could be the same byte.
+    pub fn overlaps(self, other: Place) -> bool {
+        let is_alike = self.index == other.index && self.pointer == other.pointer;
+        self.symbol == other.symbol && !(is_alike && self.offset != other.offset)
     }
 
     /// Whether a store to `written` could change the byte here, or which byte is meant.
     pub fn depends_on(self, written: Place) -> bool {
-        let apart = self.index == written.index && self.offset != written.offset;
-        (self.symbol == written.symbol && !apart) || self.index == Some(written.symbol)
+        self.overlaps(written)
+            || self.index == Some(written.symbol)
+            || self.pointer.is_some_and(|pointer| pointer.bytes().contains(&written.symbol))
+    }
+}
+
+impl Chain {
+    /// The byte, and the carry that it passes on.
+    pub fn apply(self, left: u8, right: u8, carry: bool) -> (u8, bool) {
+        match self {
+            Chain::Add => left.carrying_add(right, carry),
+            Chain::Subtract => left.carrying_add(!right, carry),
+            Chain::RotateRight => (left >> 1 | u8::from(carry) << 7, left & 1 == 1),
+        }
     }
 }
 
@@ -94,22 +126,29 @@ impl Condition {
 }
 
 impl Expression {
-    pub fn operands(self) -> impl Iterator<Item = Value> {
-        let (first, second) = match self {
-            Expression::Copy(value) => (value, None),
-            Expression::Binary(_, left, right)
-            | Expression::Test(Condition { left, right, .. }) => (left, Some(right)),
-        };
-        std::iter::once(first).chain(second)
+    pub fn operands(mut self) -> impl Iterator<Item = Value> {
+        self.slots().map(|slot| slot.copied()).into_iter().flatten()
     }
 
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        let (first, second) = match self {
-            Expression::Copy(value) => (value, None),
+        self.slots().into_iter().flatten()
+    }
+
+    fn slots(&mut self) -> [Option<&mut Value>; 3] {
+        match self {
+            Expression::Copy(value) | Expression::Sign(value) => [Some(value), None, None],
             Expression::Binary(_, left, right)
-            | Expression::Test(Condition { left, right, .. }) => (left, Some(right)),
-        };
-        std::iter::once(first).chain(second)
+            | Expression::Test(Condition { left, right, .. }) => [Some(left), Some(right), None],
+            Expression::Link(Link { left, right, carry, .. })
+            | Expression::Carry(Link { left, right, carry, .. }) => {
+                [Some(left), Some(right), Some(carry)]
+            }
+        }
+    }
+
+    /// Whether a store to `written` could change what it gives.
+    pub fn depends_on(self, written: Place) -> bool {
+        self.operands().any(|operand| operand.depends_on(written))
     }
 }
 
@@ -130,25 +169,30 @@ impl Op {
         expression.into_iter().flat_map(Expression::operands_mut).chain(arguments)
     }
 
-    pub fn target(&self) -> Option<Place> {
-        match self {
-            Op::Assign(place, _) => Some(*place),
-            Op::Call(call) => call.result.map(Place::from),
-        }
+    /// What the instruction itself writes; a callee may write more.
+    pub fn targets(&self) -> impl Iterator<Item = Place> {
+        let (assigned, results) = match self {
+            Op::Assign(place, _) => (Some(*place), &[][..]),
+            Op::Call(call) => (None, &call.results[..]),
+        };
+        assigned.into_iter().chain(results.iter().flatten().map(|&result| result.into()))
     }
 
     /// The symbols that the instruction itself reads; a callee may read more.
     pub fn reads(&self) -> impl Iterator<Item = SymbolId> {
-        self.operands().flat_map(Value::reads).chain(self.target().and_then(|place| place.index))
+        self.operands().flat_map(Value::reads).chain(self.targets().flat_map(Place::addressing))
     }
 }
 
 impl Exit {
+    /// A return with no result.
+    pub const RETURN: Exit = Exit::Return([None; 2]);
+
     pub fn operands(self) -> impl Iterator<Item = Value> {
         match self {
             Exit::Jump(_) => [None, None],
             Exit::Branch { condition, .. } => [Some(condition.left), Some(condition.right)],
-            Exit::Return(value) => [value, None],
+            Exit::Return(bytes) => bytes,
         }
         .into_iter()
         .flatten()
@@ -160,7 +204,7 @@ impl Exit {
             Exit::Branch { condition, .. } => {
                 [Some(&mut condition.left), Some(&mut condition.right)]
             }
-            Exit::Return(value) => [value.as_mut(), None],
+            Exit::Return(bytes) => bytes.each_mut().map(Option::as_mut),
         }
         .into_iter()
         .flatten()

@@ -34,17 +34,22 @@ pub fn calls(function: &Function, earlier: &[Function]) -> Result<(), String> {
 }
 
 fn instruction(op: &Op, symbols: &Symbols) -> Result<(), String> {
-    if let Some(Place { symbol, .. }) = op.target() {
+    for Place { symbol, .. } in op.targets() {
         require(symbols[symbol].storage != Storage::Rom, "it stores to ROM")?;
         let is_call = matches!(op, Op::Call(_));
         require(!is_call || symbols.is_private(symbol), "a call's result is not private")?;
     }
-    op.operands().filter_map(Value::place).chain(op.target()).try_for_each(|at| place(at, symbols))
+    op.operands().filter_map(Value::place).chain(op.targets()).try_for_each(|at| place(at, symbols))
 }
 
 fn place(place: Place, symbols: &Symbols) -> Result<(), String> {
+    if place.pointer.is_some() {
+        let offsets = if place.index.is_some() { 0..=0 } else { 0..=255 };
+        require(offsets.contains(&place.offset), "Y cannot hold what follows a pointer")?;
+    }
     match place.index.map(|index| &symbols[index]) {
         Some(index) => require(index.size == 1 && !index.volatile, "an index is not a plain byte"),
+        None if place.pointer.is_some() => Ok(()),
         // The runtime's tables have no size.
         None => match i32::from(symbols[place.symbol].size) {
             0 => Ok(()),

@@ -8,16 +8,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Allocation;
 use crate::ir::Function;
 use crate::m6502::{Flow, Line, Routine};
-use crate::symbols::{Storage, SymbolId, Symbols};
+use crate::symbols::{Pointer, Storage, SymbolId, Symbols};
+
+/// A scalar that is lent is no longer private, but is as busy as one that is.
+const LARGEST_SCALAR: u16 = 2;
 
 /// One function's locals that did not get a register.
 pub struct Frame {
     label: SymbolId,
     in_vblank: bool,
     callees: Vec<SymbolId>,
-    /// Each with its slot.
+    /// Each with its slot. A pointer is one scalar, which goes by its low byte.
     scalars: Vec<(SymbolId, u16)>,
-    /// Arrays and records.
+    /// Arrays, records and what is lent.
     aggregates: Vec<SymbolId>,
     pub most_live_temporaries: usize,
 }
@@ -25,7 +28,8 @@ pub struct Frame {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Area {
     Scalars,
-    AggregatesInPageZero,
+    Pointers,
+    SmallAggregates,
     Aggregates,
 }
 
@@ -38,14 +42,17 @@ impl Frame {
         flow: &Flow,
     ) -> Frame {
         let symbols = flow.symbols;
+        let whole = |byte: SymbolId| symbols[byte].pointer.map_or(byte, Pointer::low);
         let of_callees: FxHashSet<_> =
             routine.lines.iter().flat_map(|line| flow.memory_arguments(line)).collect();
         let used = routine.instructions().filter_map(|(_, operand)| operand.symbol());
         let mut locals: Vec<SymbolId> = used
             .filter(|local| {
-                symbols[*local].storage == Storage::Local && !of_callees.contains(local)
+                let symbol = &symbols[*local];
+                symbol.storage == Storage::Local && !symbol.lent && !of_callees.contains(local)
             })
-            .chain(parameters.iter().copied())
+            .chain(parameters.iter().chain(&function.lends).copied())
+            .map(whole)
             .collect();
         locals.sort_unstable();
         locals.dedup();
@@ -54,6 +61,7 @@ impl Frame {
 
         let mut conflicts: FxHashMap<SymbolId, FxHashSet<SymbolId>> = FxHashMap::default();
         let mut conflict = |one, other| {
+            let (one, other) = (whole(one), whole(other));
             conflicts.entry(one).or_default().insert(other);
             conflicts.entry(other).or_default().insert(one);
         };
@@ -78,6 +86,7 @@ impl Frame {
         let mut slots: FxHashMap<SymbolId, u16> = FxHashMap::default();
         let scalars = scalars.into_iter().map(|scalar| {
             let others = conflicts.get(&scalar).into_iter().flatten();
+            let others = others.filter(|&&other| area(other, symbols) == area(scalar, symbols));
             let taken: FxHashSet<u16> =
                 others.filter_map(|other| slots.get(other).copied()).collect();
             let slot = (0..).find(|slot| !taken.contains(slot)).unwrap_or_default();
@@ -94,17 +103,26 @@ impl Frame {
     }
 }
 
+fn area(local: SymbolId, symbols: &Symbols) -> Area {
+    match &symbols[local] {
+        symbol if symbol.pointer.is_some() => Area::Pointers,
+        _ if symbols.is_private(local) => Area::Scalars,
+        symbol if symbol.zero_page || symbol.size <= LARGEST_SCALAR => Area::SmallAggregates,
+        _ => Area::Aggregates,
+    }
+}
+
 /// Lays each frame above those of its callees, which come before it. The VBlank callback's code
 /// can run at any time, so it has RAM of its own.
 pub(super) fn overlay(frames: &[Frame], symbols: &Symbols) -> Vec<Allocation> {
-    let mut tops: FxHashMap<SymbolId, [usize; 3]> = FxHashMap::default();
+    let mut tops: FxHashMap<SymbolId, [usize; 4]> = FxHashMap::default();
     // Scalars get an allocation for each slot, so that page zero can go to the busy ones.
     let mut allocations: BTreeMap<(bool, Area, usize), Allocation> = BTreeMap::new();
     for frame in frames {
         let of_callees = frame.callees.iter().filter_map(|callee| tops.get(callee));
         let mut top =
-            of_callees.fold([0; 3], |top, other| std::array::from_fn(|at| top[at].max(other[at])));
-        let base = top[Area::Scalars as usize];
+            of_callees.fold([0; 4], |top, other| std::array::from_fn(|at| top[at].max(other[at])));
+        let base = top;
         let mut add = |area: Area, slot, symbol: SymbolId, offset| {
             allocations
                 .entry((frame.in_vblank, area, slot))
@@ -112,16 +130,14 @@ pub(super) fn overlay(frames: &[Frame], symbols: &Symbols) -> Vec<Allocation> {
                 .add(symbol, offset, symbols);
         };
         for &(scalar, slot) in &frame.scalars {
-            let slot = base + usize::from(slot);
-            add(Area::Scalars, slot, scalar, 0);
-            top[Area::Scalars as usize] = top[Area::Scalars as usize].max(slot + 1);
+            let area = area(scalar, symbols);
+            let slot = base[area as usize] + usize::from(slot);
+            add(area, slot, scalar, 0);
+            symbols[scalar].pointer.inspect(|pointer| add(area, slot, pointer.high(), 1));
+            top[area as usize] = top[area as usize].max(slot + 1);
         }
         for &aggregate in &frame.aggregates {
-            let area = if symbols[aggregate].zero_page {
-                Area::AggregatesInPageZero
-            } else {
-                Area::Aggregates
-            };
+            let area = area(aggregate, symbols);
             add(area, 0, aggregate, top[area as usize]);
             top[area as usize] += usize::from(symbols[aggregate].size);
         }

@@ -1,13 +1,16 @@
 //! Gives every variable its address. Page zero goes to what gains most for each byte it takes.
 
 mod frames;
+mod page_zero;
 mod start_values;
 
 pub use frames::Frame;
 pub use start_values::fill_start_up;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
+use crate::hir::{Variable, VariableKind};
 use crate::m6502::{Address, Item, Mnemonic, Operand, Register, Unit};
 use crate::opt::InitialValues;
 use crate::symbols::{Storage, SymbolId, Symbols};
@@ -16,12 +19,14 @@ pub const PAGE: usize = 0x100;
 /// Page one is the stack.
 pub const FIRST_FREE_PAGE: usize = 0x200;
 pub const RAM_END: usize = 0x800;
+/// How much less of page zero is asked for at each new try.
+const PAGE_ZERO_RETREAT: usize = 8;
 
 /// Bytes that are placed together, and the symbols in them.
 #[derive(Debug, Clone, Default)]
 pub struct Allocation {
     pub size: usize,
-    /// Each with its offset.
+    /// Each with its offset. There are none in a gap.
     pub members: Vec<(SymbolId, usize)>,
     needs_page_zero: bool,
 }
@@ -29,7 +34,7 @@ pub struct Allocation {
 impl Allocation {
     fn add(&mut self, symbol: SymbolId, offset: usize, symbols: &Symbols) {
         self.size = self.size.max(offset + usize::from(symbols[symbol].size));
-        self.needs_page_zero |= symbols[symbol].zero_page;
+        self.needs_page_zero |= symbols[symbol].zero_page || symbols[symbol].pointer.is_some();
         self.members.push((symbol, offset));
     }
 }
@@ -65,6 +70,7 @@ pub fn allocate(
     unit: &Unit,
     frames: &[Frame],
     initial: &InitialValues,
+    variables: &[Variable],
     symbols: &Symbols,
 ) -> Result<Ram, RamOverflow> {
     let gains = page_zero_gains(unit, symbols);
@@ -82,29 +88,32 @@ pub fn allocate(
     let oam = Segment { name: "OAM", start: FIRST_FREE_PAGE, allocations: oam };
     let other_start = oam.start + oam.size();
 
-    let gain_per_byte = |allocation: &Allocation| {
-        let gain = allocation.members.iter().filter_map(|(member, _)| gains[member.index()]);
-        gain.sum::<f32>() / allocation.size as f32
-    };
-    // When RAM is nearly full, only giving page zero to the largest may pack tightly enough.
-    let priorities: [&dyn Fn(&Allocation) -> f32; 2] = [&gain_per_byte, &|each| each.size as f32];
-    let room = RAM_END - other_start;
-    let Some(chosen) = priorities.iter().find_map(|by| choose_page_zero(&allocations, by, room))
-    else {
-        return Err(RamOverflow { allocations, capacity: PAGE + room });
-    };
-
+    let taken = absolute_variables(variables);
+    let free = |area: Range<usize>| area.filter(|at| !taken[*at]).count();
+    let (in_page_zero, room) = (free(0..PAGE), free(other_start..RAM_END));
+    let worth: Vec<f32> = (allocations.iter())
+        .map(|each| each.members.iter().filter_map(|(member, _)| gains[member.index()]).sum())
+        .collect();
     let mut set_bytes = vec![0; symbols.count()];
     initial.iter().for_each(|(place, _)| set_bytes[place.symbol.index()] += 1);
-    let segment = |name, start, in_page_zero: bool| {
-        let placed = allocations.iter().zip(&chosen).filter(|(_, chosen)| **chosen == in_page_zero);
-        let mut allocations: Vec<Allocation> = placed.map(|(each, _)| each.clone()).collect();
-        // Bytes with starting values go together, so that one loop can copy them.
-        allocations
-            .sort_by_key(|each| Reverse(set_bytes[each.members[0].0.index()] * PAGE / each.size));
-        Segment { name, start, allocations }
+    let segments = |chosen: Vec<bool>| {
+        let segment = |name, area: Range<usize>, in_page_zero: bool| {
+            let placed = allocations.iter().zip(&chosen).filter(|(_, it)| **it == in_page_zero);
+            let mut placed: Vec<Allocation> = placed.map(|(each, _)| each.clone()).collect();
+            // Bytes with starting values go together, so that one loop can copy them.
+            placed.sort_by_key(|it| Reverse(set_bytes[it.members[0].0.index()] * PAGE / it.size));
+            Some(Segment { name, start: area.start, allocations: fit(placed, area, &taken)? })
+        };
+        Some((segment("ZEROPAGE", 0..PAGE, true)?, segment("BSS", other_start..RAM_END, false)?))
     };
-    let (zero_page, other) = (segment("ZEROPAGE", 0, true), segment("BSS", other_start, false));
+    // An absolute variable can split page zero into stretches that cannot all be filled.
+    let placed = (0..=in_page_zero)
+        .rev()
+        .step_by(PAGE_ZERO_RETREAT)
+        .map_while(|capacity| page_zero::choose(&allocations, &worth, capacity, room));
+    let Some((zero_page, other)) = placed.filter_map(segments).next() else {
+        return Err(RamOverflow { allocations, capacity: in_page_zero + room });
+    };
     let mut addresses: Vec<Option<u16>> = symbols
         .iter()
         .map(|(_, symbol)| match symbol.storage {
@@ -143,24 +152,44 @@ fn page_zero_gains(unit: &Unit, symbols: &Symbols) -> Vec<Option<f32>> {
     gains
 }
 
-/// Which allocations go in page zero, if the others then fit in `room`.
-fn choose_page_zero(
-    allocations: &[Allocation],
-    priority: &dyn Fn(&Allocation) -> f32,
-    mut room: usize,
-) -> Option<Vec<bool>> {
-    let rank =
-        |each: &Allocation| if each.needs_page_zero { f32::INFINITY } else { priority(each) };
-    let mut order: Vec<(f32, usize)> = allocations.iter().map(rank).zip(0..).collect();
-    order.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let (mut chosen, mut free) = (vec![false; allocations.len()], PAGE);
-    for (_, position) in order {
-        let Allocation { size, needs_page_zero, .. } = allocations[position];
-        chosen[position] = needs_page_zero || size <= free;
-        let space = if chosen[position] { &mut free } else { &mut room };
-        *space = space.checked_sub(size)?;
+/// For each byte of RAM, whether the program has put an absolute variable there.
+fn absolute_variables(variables: &[Variable]) -> Vec<bool> {
+    let mut taken = vec![false; RAM_END];
+    for variable in variables {
+        if let VariableKind::Absolute(address) = variable.kind {
+            taken.iter_mut().skip(address.into()).take(variable.size).for_each(|it| *it = true);
+        }
     }
-    Some(chosen)
+    taken
+}
+
+/// Keeps their order, but for those that are put off because what is taken is in their way.
+fn fit(
+    mut waiting: Vec<Allocation>,
+    area: Range<usize>,
+    taken: &[bool],
+) -> Option<Vec<Allocation>> {
+    let (mut placed, mut address) = (Vec::<Allocation>::new(), area.start);
+    if taken[area.clone()].contains(&true) {
+        waiting.sort_by_key(|each| Reverse(each.size));
+    }
+    while !waiting.is_empty() {
+        let free = taken.get(address..area.end)?.iter().take_while(|&&taken| !taken).count();
+        let before = address;
+        for fitting in waiting.extract_if(.., |each| {
+            let fits = address + each.size <= before + free;
+            address += if fits { each.size } else { 0 };
+            fits
+        }) {
+            placed.push(fitting);
+        }
+        if !waiting.is_empty() {
+            let next = (before + free..area.end).find(|&at| !taken[at])?;
+            placed.push(Allocation { size: next - address, ..Allocation::default() });
+            address = next;
+        }
+    }
+    Some(placed)
 }
 
 impl Ram {

@@ -1,40 +1,84 @@
 //! Expressions, in the order that the language fixes wherever a program could tell.
 
 use super::Body;
-use crate::builtins::Rule;
-use crate::hir::{self, Argument, BinaryOp, Expr, ExprKind};
-use crate::ir::{BlockId, Callee, Comparison, Condition, Exit, Operator, Place, Value};
-use crate::symbols::{Immediate, SymbolId};
+use super::homes::Home;
+use super::numbers::Number;
+use crate::builtins::Effect;
+use crate::hir::{self, BinaryOp, Expr, ExprKind, Scalar};
+use crate::ir::{BlockId, Condition, Exit, Operator, Value};
 
-impl Body<'_> {
-    /// The value may be a place that has not been read yet, so use it before anything is stored.
-    pub(super) fn value(&mut self, expr: &Expr) -> Value {
-        assert!(expr.ty.size() == 1 && !expr.ty.is_signed(), "the IR has only unsigned bytes");
-        match &expr.kind {
-            ExprKind::Constant(number) => (*number as u8).into(),
+impl Body<'_, '_> {
+    /// Its bytes may be places that have not been read yet, so use it before anything is stored.
+    pub(super) fn number(&mut self, expr: &Expr) -> Number {
+        let byte = match &expr.kind {
+            ExprKind::Constant(value) => return Number::constant((*value).into()),
             ExprKind::Read(place) => {
-                let place = self.place(place);
-                let is_shared = self.builder.symbols[place.symbol].volatile;
-                if is_shared { self.builder.load(place) } else { place.into() }
+                let reach = self.reach(place);
+                let number = self.fetch(&reach, expr.ty);
+                let is_whole =
+                    |id: &hir::VariableId| self.program[*id].ty.scalar() == Some(expr.ty);
+                return match place.variable().filter(is_whole).and_then(|id| self.counters.get(&id))
+                {
+                    Some(range) => number.within(range.clone()),
+                    None => number,
+                };
             }
-            ExprKind::Not(operand) => {
-                let operand = self.value(operand);
-                self.builder.binary(operand, Operator::Xor, 1)
+            ExprKind::Convert(operand) => {
+                let operand = self.number(operand);
+                return self.convert(operand, expr.ty);
             }
-            ExprKind::Convert(operand) => self.value(operand),
-            ExprKind::Abs(_) => unreachable!("it is wide"),
+            ExprKind::Abs(operand) => {
+                let operand = self.number(operand);
+                return self.magnitude(operand);
+            }
+            ExprKind::Call(call) => return self.call(call),
+            ExprKind::Builtin(call) => return self.builtin(call),
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = self.operands(left, right);
-                match meaning(*op, left, right) {
-                    Ok(operator) => self.builder.binary(left, operator, right),
-                    Err(condition) => self.builder.test(condition),
+                match *op {
+                    BinaryOp::Arithmetic(operator) if expr.ty == Scalar::Exact => {
+                        return self.arithmetic(left, operator, right);
+                    }
+                    BinaryOp::Arithmetic(operator) => return self.on_bytes(left, operator, right),
+                    comparison => {
+                        let condition = self.compare(left, comparison, right);
+                        self.builder.test(condition)
+                    }
                 }
+            }
+            ExprKind::Not(operand) => {
+                let operand = self.byte(operand);
+                self.builder.binary(operand, Operator::Xor, 1)
             }
             ExprKind::And(left, right) => self.short_circuit(left, Operator::And, right),
             ExprKind::Or(left, right) => self.short_circuit(left, Operator::Or, right),
-            ExprKind::Call(call) => self.call(call),
-            ExprKind::Builtin(call) => self.builtin(call),
-        }
+        };
+        Number::unsigned([byte])
+    }
+
+    /// The number as it is now, whatever is stored later.
+    pub(super) fn kept_number(&mut self, expr: &Expr) -> Number {
+        let number = self.number(expr);
+        self.keep(number)
+    }
+
+    /// The low byte, which may be a place that has not been read yet.
+    fn byte(&mut self, expr: &Expr) -> Value {
+        self.number(expr).bytes[0]
+    }
+
+    /// Arithmetic that wraps at 256.
+    fn on_bytes(&mut self, left: Number, operator: Operator, right: Number) -> Number {
+        let byte = self.builder.binary(left.top(), operator, right.top());
+        let high = match (operator, right.top().number()) {
+            (Operator::And, _) => left.high.min(right.high),
+            (Operator::ShiftRight | Operator::Divide, Some(by)) => {
+                operator.apply(left.high as u8, by).into()
+            }
+            (Operator::Remainder, Some(by @ 1..)) => i64::from(by) - 1,
+            _ => 0xFF,
+        };
+        byte.number().map_or(Number::new(vec![byte], 0..=high), |it| Number::constant(it.into()))
     }
 
     fn short_circuit(&mut self, left: &Expr, operator: Operator, right: &Expr) -> Value {
@@ -47,7 +91,7 @@ impl Body<'_> {
             && is_variable(right)
             && self.plain_height(left).and(self.plain_height(right)).is_some()
         {
-            let (left, right) = (self.value(left), self.value(right));
+            let (left, right) = (self.byte(left), self.byte(right));
             return self.builder.binary(left, operator, right);
         }
         let [undecided, decided, after] = self.new_blocks();
@@ -57,49 +101,13 @@ impl Body<'_> {
             _ => self.branch(left, decided, undecided),
         }
         self.builder.start(undecided, weight / 2.0);
-        let value = self.value(right);
+        let value = self.byte(right);
         self.builder.store(result, value);
         self.builder.close(Exit::Jump(after));
         self.builder.start(decided, weight / 2.0);
         self.builder.store(result, u8::from(operator == Operator::Or));
         self.builder.start(after, weight);
         result.into()
-    }
-
-    /// The value as it is now, whatever is stored later.
-    pub(super) fn kept_value(&mut self, expr: &Expr) -> Value {
-        let value = self.value(expr);
-        self.builder.load(value)
-    }
-
-    pub(super) fn place(&mut self, place: &hir::Place) -> Place {
-        let base = Place::at(self.base(place), place.offset as i16);
-        let [hir::Index { value, bounds, stride }] = &place.indexes[..] else {
-            assert!(place.indexes.is_empty(), "the IR has one index");
-            return base;
-        };
-        assert_eq!(*bounds.start(), 0, "the IR's arrays start at 0");
-        let index = self.value(value);
-        if *bounds.end() == 0 && place.variable().is_some() {
-            return base;
-        }
-        let scaled = self.builder.binary(index, Operator::Multiply, *stride as u8);
-        self.builder.indexed(base, scaled)
-    }
-
-    fn base(&self, place: &hir::Place) -> SymbolId {
-        match place.base {
-            hir::Base::Variable(variable) => self.names.variables[variable.0],
-            hir::Base::Table(table) => self.names.tables[table.0].label,
-        }
-    }
-
-    fn argument(&mut self, argument: &Argument) -> Value {
-        match argument {
-            Argument::Value(expr) => self.kept_value(expr),
-            Argument::Place(place) => Value::Immediate(Immediate::Low(self.base(place), 0)),
-            Argument::Text(_) => unimplemented!("no builtin takes a string"),
-        }
     }
 
     /// Closes the open block with jumps that decide the condition.
@@ -115,85 +123,53 @@ impl Body<'_> {
                 self.builder.start(undecided, weight * 0.75);
                 self.branch(right, then, otherwise);
             }
+            ExprKind::Binary(op, left, right) if op.is_comparison() => {
+                let (left, right) = self.operands(left, right);
+                self.branch_on_comparison((left, *op, right), then, otherwise);
+            }
             _ => {
-                let condition = Condition::is_true(self.value(expr));
-                self.builder.close(Exit::Branch { condition, then, otherwise });
+                let condition = Condition::is_true(self.byte(expr));
+                self.branch_on(condition, then, otherwise);
             }
         }
-    }
-
-    pub(super) fn call(&mut self, call: &hir::Call) -> Value {
-        let arguments = call.arguments.iter().map(|argument| self.argument(argument)).collect();
-        let label = self.names.routines[call.routine.0];
-        self.called.push(label);
-        self.builder.call(Callee::Function(label), arguments)
-    }
-
-    pub(super) fn builtin(&mut self, call: &hir::BuiltinCall) -> Value {
-        let count = call.arguments.len();
-        let first = usize::from(call.builtin.has(Rule::HandleLast));
-        let mut arguments = vec![Value::from(0); count];
-        for position in (first..count).chain(0..first) {
-            arguments[position] = self.argument(&call.arguments[position]);
-        }
-        let callee = Callee::Builtin { id: call.builtin, before_run: call.before_run };
-        self.builder.call(callee, arguments)
     }
 
     /// The right operand goes first. Where no program could tell, a deep left operand goes first
     /// instead, so that a long sum needs one temporary and not one for each term.
-    fn operands(&mut self, left: &Expr, right: &Expr) -> (Value, Value) {
+    fn operands(&mut self, left: &Expr, right: &Expr) -> (Number, Number) {
         let (left_height, right_height) = (self.plain_height(left), self.plain_height(right));
         match (left_height, right_height) {
             (Some(left_height), Some(right_height)) if left_height > right_height + 1 => {
-                (self.value(left), self.value(right))
+                (self.number(left), self.number(right))
             }
             _ => {
                 let right = match left_height {
-                    Some(_) => self.value(right),
-                    None => self.kept_value(right),
+                    Some(_) => self.number(right),
+                    None => self.kept_number(right),
                 };
-                (self.value(left), right)
+                (self.number(left), right)
             }
         }
     }
 
-    /// The height of an expression that calls no function and reads nothing that the NMI shares.
-    fn plain_height(&self, expr: &Expr) -> Option<usize> {
-        match &expr.kind {
-            ExprKind::Constant(_) => Some(0),
-            ExprKind::Call(_) => None,
-            ExprKind::Read(place) => {
-                let index = place.values().next().map_or(Some(0), |index| self.plain_height(index));
-                index.filter(|_| !self.builder.symbols[self.base(place)].volatile)
-            }
-            ExprKind::Not(operand) | ExprKind::Abs(operand) | ExprKind::Convert(operand) => {
-                Some(self.plain_height(operand)? + 1)
-            }
-            ExprKind::Binary(_, left, right)
-            | ExprKind::And(left, right)
-            | ExprKind::Or(left, right) => {
-                Some(self.plain_height(left)?.max(self.plain_height(right)?) + 1)
-            }
-            ExprKind::Builtin(call) => {
-                call.arguments.iter().try_fold(1, |height, argument| match argument {
-                    Argument::Value(expr) => Some(height.max(self.plain_height(expr)? + 1)),
-                    _ => Some(height),
-                })
-            }
-        }
-    }
-}
-
-/// The IR's operator for it, or else the condition that it tests.
-fn meaning(op: BinaryOp, left: Value, right: Value) -> Result<Operator, Condition> {
-    match op {
-        BinaryOp::Arithmetic(operator) => Ok(operator),
-        BinaryOp::Equal => Err(Condition::new(left, Comparison::Equal, right)),
-        BinaryOp::NotEqual => Err(Condition::new(left, Comparison::NotEqual, right)),
-        BinaryOp::Less => Err(Condition::new(left, Comparison::Below, right)),
-        BinaryOp::GreaterOrEqual => Err(Condition::new(left, Comparison::AtLeast, right)),
-        BinaryOp::Greater => Err(Condition::new(right, Comparison::Below, left)),
-        BinaryOp::LessOrEqual => Err(Condition::new(right, Comparison::AtLeast, left)),
+    /// The height of an expression that changes nothing, and reads nothing that is volatile.
+    pub(super) fn plain_height(&mut self, expr: &Expr) -> Option<usize> {
+        let own = match &expr.kind {
+            ExprKind::Constant(_) => return Some(0),
+            ExprKind::Call(_) => return None,
+            ExprKind::Builtin(call) if !call.builtin.does(Effect::Reads) => return None,
+            ExprKind::Read(place) => match self.home(place.base) {
+                Home::Block(root) | Home::Offset { root, .. } | Home::Pointer { root, .. }
+                    if self.builder.symbols[root].volatile =>
+                {
+                    return None;
+                }
+                _ => 0,
+            },
+            _ => 1,
+        };
+        let mut operands = expr.kind.values().into_iter();
+        operands
+            .try_fold(own, |height, operand| Some(height.max(self.plain_height(operand)? + own)))
     }
 }

@@ -1,14 +1,30 @@
 //! From the checked program to the IR: symbols for its names, and a function for each routine.
+//!
+//! A routine with `var` parameters gets a function for each set of variables that it is given, so
+//! that it reaches them without a pointer.
 
+mod calls;
+mod comparisons;
+mod copies;
 mod expressions;
+mod homes;
+mod loops;
+mod numbers;
+mod places;
+mod products;
 mod statements;
+mod survey;
+
+use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::hir::{self, RoutineId, Scalar, VariableKind};
+use self::homes::{Binding, Home};
+use self::survey::Survey;
+use crate::hir::{self, Base, RoutineId, Scalar, VariableId, VariableKind};
 use crate::ir::{self, BlockId, Builder, Callee, Effects, Exit, Function, Returns, Role};
 use crate::m6502::Table;
-use crate::symbols::{Immediate, Origin, Storage, Symbol, SymbolId, Symbols};
+use crate::symbols::{Origin, Pointer, Storage, Symbol, SymbolId, Symbols};
 use crate::{Options, Source};
 
 /// Start-up runs once, so only its size matters.
@@ -17,11 +33,11 @@ const START_UP_WEIGHT: f32 = 0.001;
 /// What the symbols of a lowered program stand for.
 #[derive(Debug, Default)]
 pub struct Names {
-    /// By `VariableId`. A local's is its copy in the main program.
-    pub variables: Vec<SymbolId>,
-    /// By `RoutineId`; the copy in the main program.
+    /// The variable that each symbol is, or is a byte of.
+    pub variables: FxHashMap<SymbolId, VariableId>,
+    /// By `RoutineId`; its first function in the main program.
     pub routines: Vec<SymbolId>,
-    /// By `TableId`.
+    /// The program's constants, and the tables that the compiler has made.
     pub tables: Vec<Table>,
     /// The variables that hold one `sprite` or `metasprite`.
     pub handles: FxHashSet<SymbolId>,
@@ -30,67 +46,97 @@ pub struct Names {
 }
 
 pub fn lower(program: &hir::Program, source: &Source, options: &Options) -> (ir::Program, Names) {
+    let is_kept = |routine: &hir::Routine| {
+        options.entry_points.iter().any(|entry| entry.eq_ignore_ascii_case(&routine.name))
+    };
+    let mut symbols = Symbols::default();
     let mut lowering = Lowering {
         program,
         source,
-        output: ir::Program::default(),
+        survey: Survey::of(program, program.routines.iter().map(is_kept).collect()),
+        anywhere: symbols.add(Symbol::new("anywhere", Storage::Fixed(0), 0)),
         names: Names::default(),
         effects: Effects::default(),
+        functions: Vec::new(),
+        homes: FxHashMap::default(),
+        versions: FxHashMap::default(),
+        shared: FxHashSet::default(),
+        row_tables: FxHashMap::default(),
     };
-    lowering.declare();
+    lowering.declare(&mut symbols);
     if let Some(callback) = program.on_vblank {
-        lowering.vblank_code(callback);
+        lowering.vblank_code(callback, &mut symbols);
     }
     for &routine in &program.callees_first {
-        let name = &program[routine].name;
-        let kept = options.entry_points.iter().any(|entry| entry.eq_ignore_ascii_case(name));
-        lowering.routine(routine, if kept { Role::Kept } else { Role::Inner }, false);
+        let references = survey::references(program, routine).count();
+        if references == 0 || lowering.survey.is_kept[routine.0] {
+            let bindings = vec![Binding::Pointer(lowering.anywhere); references];
+            lowering.function(Version { routine, bindings, in_vblank: false }, &mut symbols);
+        }
     }
     if let Some(callback) = program.on_update {
-        lowering.callback("update", callback, false);
+        lowering.callback("update", callback, false, &mut symbols);
     }
-    lowering.main();
-    (lowering.output, lowering.names)
+    lowering.main(&mut symbols);
+    (ir::Program { symbols, functions: lowering.functions }, lowering.names)
 }
 
 struct Lowering<'a> {
     program: &'a hir::Program,
     source: &'a Source,
-    output: ir::Program,
+    survey: Survey,
+    /// What a pointer that could be to any variable points into.
+    anywhere: SymbolId,
     names: Names,
     effects: Effects,
+    functions: Vec<Function>,
+    /// Those of the globals and the constants.
+    homes: FxHashMap<Base, Home>,
+    versions: FxHashMap<Version, SymbolId>,
+    /// What the VBlank callback uses.
+    shared: FxHashSet<SymbolId>,
+    row_tables: FxHashMap<places::Rows, [SymbolId; 2]>,
 }
 
-/// The state of lowering one routine.
-struct Body<'a> {
-    source: &'a Source,
-    names: &'a Names,
-    effects: &'a Effects,
-    builder: Builder<'a>,
+/// What one function is made from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Version {
+    routine: RoutineId,
+    /// One for each reference.
+    bindings: Vec<Binding>,
+    /// The callback can interrupt a procedure that it also calls, so it gets copies of its own.
+    in_vblank: bool,
+}
+
+/// The state of lowering one function.
+struct Body<'a, 'b> {
+    program: &'a hir::Program,
+    whole: &'b mut Lowering<'a>,
+    builder: Builder<'b>,
+    in_vblank: bool,
+    locals: FxHashMap<VariableId, Home>,
+    lends: Vec<SymbolId>,
+    /// The values that the counters of the loops around here can have.
+    counters: FxHashMap<VariableId, RangeInclusive<i64>>,
+    pointers: FxHashMap<places::PointerUse, Pointer>,
     /// Where `continue` and `break` go, innermost loop last.
     loops: Vec<(BlockId, BlockId)>,
     /// Where `exit` goes.
     end: BlockId,
-    /// The functions called so far.
-    called: Vec<SymbolId>,
 }
 
-impl Lowering<'_> {
-    fn declare(&mut self) {
-        let (program, symbols) = (self.program, &mut self.output.symbols);
-        for variable in &program.variables {
-            let symbol = variable_symbol(program, variable, symbols);
-            self.names.variables.push(symbol);
-            if [Scalar::Sprite.into(), Scalar::Metasprite.into()].contains(&variable.ty) {
-                self.names.handles.insert(symbol);
+impl<'a> Lowering<'a> {
+    fn declare(&mut self, symbols: &mut Symbols) {
+        let program = self.program;
+        for (id, variable) in program.variables.iter().enumerate() {
+            if matches!(variable.kind, VariableKind::Global | VariableKind::Absolute(_)) {
+                let home = self.new_home(VariableId(id), symbols);
+                self.homes.insert(Base::Variable(VariableId(id)), home);
             }
         }
-        for table in &program.tables {
-            let name = format!("table_{}", table.name);
-            let size = table.bytes.len();
-            let label = symbols.add(Symbol::new(name, Storage::Rom, size as u16));
-            let bytes = table.bytes.iter().copied().map(Immediate::Number).collect();
-            self.names.tables.push(Table { label, bytes });
+        for id in (0..program.tables.len()).map(hir::TableId) {
+            let home = self.new_table(id, symbols);
+            self.homes.insert(Base::Table(id), home);
         }
         for routine in &program.routines {
             let name = format!("routine_{}", routine.name);
@@ -98,8 +144,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// The callback can interrupt a procedure that it also calls, so it gets copies of its own.
-    fn vblank_code(&mut self, callback: RoutineId) {
+    fn vblank_code(&mut self, callback: RoutineId, symbols: &mut Symbols) {
         let program = self.program;
         let mut reached = vec![false; program.routines.len()];
         reached[callback.0] = true;
@@ -108,105 +153,134 @@ impl Lowering<'_> {
                 program[routine].callees.iter().for_each(|callee| reached[callee.0] = true);
             }
         }
-        let of_main_program = (self.names.variables.clone(), self.names.routines.clone());
         for &routine in program.callees_first.iter().filter(|routine| reached[routine.0]) {
-            let symbols = &mut self.output.symbols;
-            let name = format!("vblank_{}", program[routine].name);
-            self.names.routines[routine.0] = symbols.add(Symbol::new(name, Storage::Rom, 0));
-            for &local in &program[routine].locals {
-                self.names.variables[local.0] = variable_symbol(program, &program[local], symbols);
-            }
-            self.routine(routine, Role::Inner, true);
+            self.function(Version { routine, bindings: Vec::new(), in_vblank: true }, symbols);
         }
-        let label = self.callback("vblank", callback, true);
-        (self.names.variables, self.names.routines) = of_main_program;
+        let label = self.callback("vblank", callback, true, symbols);
         for symbol in self.effects.touched_by(label) {
-            let symbol = &mut self.output.symbols[symbol];
-            symbol.volatile = symbol.storage == Storage::Global;
+            if symbols[symbol].storage != Storage::Rom {
+                // It is volatile already if a pointer may lead to it.
+                self.shared.extend(symbols[symbol].volatile.then_some(self.anywhere));
+                self.shared.insert(symbol);
+                symbols[symbol].volatile = true;
+            }
         }
     }
 
-    fn routine(&mut self, id: RoutineId, role: Role, in_vblank: bool) {
-        let routine = &self.program[id];
-        let label = self.names.routines[id.0];
-        let result = routine.result.map(|result| self.names.variables[result.0]);
-        let returns = match routine.result.map(|result| self.program[result].ty) {
-            None => Returns::Nothing,
-            Some(ty) if ty == Scalar::Boolean.into() => Returns::Boolean,
-            Some(_) => Returns::Byte,
+    /// The label of the version's function, which is made now if it is new.
+    fn function(&mut self, version: Version, symbols: &mut Symbols) -> SymbolId {
+        if let Some(&label) = self.versions.get(&version) {
+            return label;
+        }
+        let (program, id) = (self.program, version.routine);
+        let (routine, first) = (&program[id], self.names.routines[id.0]);
+        let label = match (version.in_vblank, self.names.declared.contains_key(&first)) {
+            (false, false) => first,
+            (in_vblank, _) => {
+                let kind = if in_vblank { "vblank" } else { "routine" };
+                symbols.add(Symbol::new(format!("{kind}_{}", routine.name), Storage::Rom, 0))
+            }
         };
-        let parameters = routine.parameters.iter().map(|id| self.names.variables[id.0]).collect();
-        let last_line = self.source.line(routine.end);
-        let blocks = self.blocks(label, last_line, result, |body| body.block(&routine.body));
-        self.add(&routine.name, Function { label, parameters, returns, role, in_vblank, blocks });
-    }
-
-    /// The runtime calls a fixed label, which calls the user's procedure.
-    fn callback(&mut self, name: &str, id: RoutineId, in_vblank: bool) -> SymbolId {
-        let (label, routine) = (self.output.symbols.label(name), &self.program[id]);
-        let callee = Callee::Function(self.names.routines[id.0]);
-        let blocks = self.blocks(label, self.source.line(routine.end), None, |body| {
-            body.builder.call(callee, Vec::new());
-        });
-        self.add(&routine.name, procedure(label, Role::Callback, in_vblank, blocks));
+        let is_kept = self.survey.is_kept[id.0] && label == first;
+        let result_type = routine.result.and_then(|result| program[result].ty.scalar());
+        let mut body = self.body(label, routine.end, version.in_vblank, symbols);
+        let parameters = body.receive(routine, &version.bindings);
+        body.block(&routine.body);
+        let function = Function {
+            parameters,
+            role: if is_kept { Role::Kept } else { Role::Inner },
+            returns: match result_type {
+                None => Returns::Nothing,
+                Some(Scalar::Boolean) => Returns::Boolean,
+                Some(ty) if ty.size() == 1 => Returns::Byte,
+                Some(_) => Returns::Word,
+            },
+            ..body.finish(label, routine.end, routine.result)
+        };
+        self.add(&routine.name, function, symbols);
+        self.versions.insert(version, label);
         label
     }
 
-    fn main(&mut self) {
-        let (label, program) = (self.output.symbols.label("main"), self.program);
-        let blocks = self.blocks(label, self.source.line(program.end), None, |body| {
-            body.builder.weight = START_UP_WEIGHT;
-            body.block(&program.main);
-        });
-        self.add(&program.name, procedure(label, Role::Main, false, blocks));
-    }
-
-    fn blocks(
+    /// The runtime calls a fixed label, which calls the user's procedure.
+    fn callback(
         &mut self,
+        name: &str,
+        routine: RoutineId,
+        in_vblank: bool,
+        symbols: &mut Symbols,
+    ) -> SymbolId {
+        let callee = self.function(Version { routine, bindings: Vec::new(), in_vblank }, symbols);
+        let (label, routine) = (symbols.label(name), &self.program[routine]);
+        let mut body = self.body(label, routine.end, in_vblank, symbols);
+        body.builder.call(Callee::Function(callee), Vec::new());
+        let function = Function { role: Role::Callback, ..body.finish(label, routine.end, None) };
+        self.add(&routine.name, function, symbols);
+        label
+    }
+
+    fn main(&mut self, symbols: &mut Symbols) {
+        let (label, program) = (symbols.label("main"), self.program);
+        let mut body = self.body(label, program.end, false, symbols);
+        body.builder.weight = START_UP_WEIGHT;
+        body.set_initial_values();
+        body.block(&program.main);
+        let function = Function { role: Role::Main, ..body.finish(label, program.end, None) };
+        self.add(&program.name, function, symbols);
+    }
+
+    fn body<'b>(
+        &'b mut self,
         label: SymbolId,
-        last_line: u32,
-        result: Option<SymbolId>,
-        emit: impl FnOnce(&mut Body),
-    ) -> Vec<ir::Block> {
-        let origin = Origin { routine: label, line: last_line };
-        let mut builder = Builder::new(&mut self.output.symbols, origin);
-        let end = builder.new_block();
-        let Lowering { source, names, effects, .. } = self;
-        let (loops, called) = Default::default();
-        let mut body = Body { source, names, effects, builder, loops, end, called };
-        emit(&mut body);
-        body.builder.origin = origin;
-        body.builder.start(end, body.builder.weight);
-        body.builder.close(Exit::Return(result.map(Into::into)));
-        body.builder.finish()
-    }
-
-    fn add(&mut self, declared: &str, function: Function) {
-        self.names.declared.insert(function.label, declared.to_owned());
-        self.effects.add(&function, &self.output.symbols);
-        self.output.functions.push(function);
-    }
-}
-
-fn procedure(label: SymbolId, role: Role, in_vblank: bool, blocks: Vec<ir::Block>) -> Function {
-    Function { label, parameters: Vec::new(), returns: Returns::Nothing, role, in_vblank, blocks }
-}
-
-fn variable_symbol(
-    program: &hir::Program,
-    variable: &hir::Variable,
-    symbols: &mut Symbols,
-) -> SymbolId {
-    let (name, storage) = match variable.kind {
-        VariableKind::Global => (format!("variable_{}", variable.name), Storage::Global),
-        VariableKind::Absolute(at) => (format!("variable_{}", variable.name), Storage::Fixed(at)),
-        VariableKind::MainLocal => (format!("local_{}", variable.name), Storage::Local),
-        VariableKind::Result(_) => (format!("result_{}", variable.name), Storage::Local),
-        VariableKind::Parameter(owner)
-        | VariableKind::Reference(owner)
-        | VariableKind::Local(owner) => {
-            (format!("local_{}_{}", program[owner].name, variable.name), Storage::Local)
+        end: crate::Span,
+        in_vblank: bool,
+        symbols: &'b mut Symbols,
+    ) -> Body<'a, 'b> {
+        let mut builder = Builder::new(symbols, self.origin(label, end));
+        Body {
+            program: self.program,
+            whole: self,
+            end: builder.new_block(),
+            builder,
+            in_vblank,
+            locals: FxHashMap::default(),
+            lends: Vec::new(),
+            counters: FxHashMap::default(),
+            pointers: FxHashMap::default(),
+            loops: Vec::new(),
         }
-    };
-    symbols.add(Symbol::new(name, storage, u16::try_from(variable.size).unwrap_or(u16::MAX)))
+    }
+
+    fn origin(&self, routine: SymbolId, span: crate::Span) -> Origin {
+        Origin { routine, line: self.source.line(span) }
+    }
+
+    fn add(&mut self, declared: &str, function: Function, symbols: &Symbols) {
+        self.names.declared.insert(function.label, declared.to_owned());
+        self.effects.add(&function, symbols);
+        self.functions.push(function);
+    }
+}
+
+impl Body<'_, '_> {
+    /// Gives an inner function with no parameters.
+    fn finish(mut self, label: SymbolId, end: crate::Span, result: Option<VariableId>) -> Function {
+        self.builder.origin = self.whole.origin(label, end);
+        self.builder.start(self.end, self.builder.weight);
+        let bytes = result.map(|result| self.whole_variable(result)).unwrap_or_default();
+        self.builder.close(Exit::Return([0, 1].map(|at| bytes.get(at).map(|&it| it.into()))));
+        Function {
+            label,
+            parameters: Vec::new(),
+            returns: Returns::Nothing,
+            role: Role::Inner,
+            lends: self.lends,
+            in_vblank: self.in_vblank,
+            blocks: self.builder.finish(),
+        }
+    }
+
+    fn new_blocks<const N: usize>(&mut self) -> [BlockId; N] {
+        std::array::from_fn(|_| self.builder.new_block())
+    }
 }

@@ -1,19 +1,14 @@
 //! Statements become blocks, each with a guess at how often it runs.
 
-use std::ops::RangeInclusive;
-
 use super::Body;
+use super::loops::USUAL_PASSES;
+use super::numbers::{Number, capacity};
+use super::places::Reach;
 use crate::builtins::Effect;
-use crate::hir::{self, CaseArm, Direction, Expr, Statement, StatementKind, VariableId};
-use crate::ir::{BlockId, Comparison, Condition, Exit, Operator, Place, Value};
+use crate::hir::{self, BinaryOp, CaseArm, Direction, Expr, Scalar, Statement, StatementKind};
+use crate::ir::{BlockId, Comparison, Condition, Exit, Operator};
 
-/// The passes that a loop is taken to make when its bounds are not known.
-const USUAL_PASSES: f32 = 4.0;
-
-/// Up to this size, a store for each byte is no longer than a loop.
-const SMALLEST_CLEARING_LOOP: u16 = 5;
-
-impl Body<'_> {
+impl Body<'_, '_> {
     pub(super) fn block(&mut self, block: &hir::Block) {
         for statement in block {
             self.statement(statement);
@@ -24,16 +19,19 @@ impl Body<'_> {
         self.builder.origin.line = statement.line;
         match &statement.kind {
             StatementKind::Assign { place, value } => {
-                let place = self.place(place);
-                let value = self.value(value);
-                self.builder.store(place, value);
+                let reach = self.reach(place);
+                let value = self.number(value);
+                self.put(&reach, scalar(place), &value);
             }
             StatementKind::Step { place, direction, amount } => {
-                let place = self.place(place);
-                let amount = amount.as_ref().map_or(1.into(), |amount| self.value(amount));
-                self.builder.update(place, step(*direction), amount);
+                let reach = self.reach(place);
+                let amount = amount.as_ref().map_or(Number::constant(1), |it| self.number(it));
+                self.step(&reach, scalar(place), *direction, &amount);
             }
-            StatementKind::Copy { .. } => unimplemented!("a whole copy"),
+            StatementKind::Copy { to, from } => {
+                let (target, source) = (self.reach(to), self.reach_as(from, true));
+                self.copy(&target, &source, self.program.size_of(to.ty));
+            }
             StatementKind::Zero(variable) => self.zero(*variable),
             StatementKind::Call(call) => drop(self.call(call)),
             StatementKind::Builtin(call) => {
@@ -74,8 +72,19 @@ impl Body<'_> {
         }
     }
 
-    pub(super) fn new_blocks<const N: usize>(&mut self) -> [BlockId; N] {
-        std::array::from_fn(|_| self.builder.new_block())
+    pub(super) fn step(&mut self, reach: &Reach, ty: Scalar, direction: Direction, by: &Number) {
+        let operator = match direction {
+            Direction::Up => Operator::Add,
+            Direction::Down => Operator::Subtract,
+        };
+        match &self.open(reach, ty.size())[..] {
+            [byte] => self.builder.update(*byte, operator, by.bytes[0]),
+            places => self.undisturbed(places, |body| {
+                let before = body.read(places, ty);
+                let after = body.arithmetic(before, operator, by.clone());
+                body.write(places, ty, &after);
+            }),
+        }
     }
 
     fn arm(&mut self, start: BlockId, weight: f32, body: &hir::Block, after: BlockId) {
@@ -84,32 +93,19 @@ impl Body<'_> {
         self.builder.close(Exit::Jump(after));
     }
 
-    /// Leaves for `target` if the condition holds, and otherwise carries on.
-    fn jump_if(&mut self, condition: Condition, target: BlockId) {
-        let otherwise = self.builder.new_block();
-        self.builder.close(Exit::Branch { condition, then: target, otherwise });
-        self.builder.start(otherwise, self.builder.weight);
-    }
-
     fn case(&mut self, selector: &Expr, arms: &[CaseArm], otherwise: &hir::Block) {
         let (origin, weight) = (self.builder.origin, self.builder.weight);
         let arm_weight = weight / (arms.len() + 1) as f32;
-        let selector = self.kept_value(selector);
+        let selector = self.kept_number(selector).within(capacity(selector.ty));
         let after = self.builder.new_block();
         for arm in arms {
             let [chosen, next_arm] = self.new_blocks();
             self.builder.origin = origin;
             for range in &arm.ranges {
-                let (low, high) = (*range.start() as u8, *range.end() as u8);
-                if low == high {
-                    self.jump_if(Condition::new(selector, Comparison::Equal, low), chosen);
-                } else {
-                    let above_low = self.builder.binary(selector, Operator::Subtract, low);
-                    self.jump_if(
-                        Condition::new(high - low, Comparison::AtLeast, above_low),
-                        chosen,
-                    );
-                }
+                let next_range = self.builder.new_block();
+                let (low, high) = (i64::from(*range.start()), i64::from(*range.end()));
+                self.branch_on_range(&selector, low, high, [chosen, next_range]);
+                self.builder.start(next_range, self.builder.weight);
             }
             self.builder.close(Exit::Jump(next_arm));
             self.arm(chosen, arm_weight, &arm.body, after);
@@ -120,96 +116,27 @@ impl Body<'_> {
         self.builder.start(after, weight);
     }
 
-    /// The test comes after the body even for `while`, so that a pass takes one branch, not two.
-    fn conditional_loop(&mut self, body: &hir::Block, condition: &Expr, is_while: bool) {
-        let [top, test, done] = self.new_blocks();
-        let weight = self.builder.weight;
-        self.builder.close(Exit::Jump(if is_while { test } else { top }));
-        self.builder.start(top, weight * USUAL_PASSES);
-        self.loop_body(body, test, done);
-        self.builder.origin.line = self.source.line(condition.span);
-        if is_while {
-            self.branch(condition, top, done);
-        } else {
-            self.branch(condition, done, top);
-        }
-        self.builder.start(done, weight);
-    }
-
-    fn counting_loop(
-        &mut self,
-        variable: VariableId,
-        bounds: RangeInclusive<&Expr>,
-        direction: Direction,
-        body: &hir::Block,
-    ) {
-        let counter = self.names.variables[variable.0];
-        let (origin, weight) = (self.builder.origin, self.builder.weight);
-        let first = self.value(bounds.start());
-        self.builder.store(counter, first);
-        let limit = self.kept_value(bounds.end());
-        let passes = match (first.number(), limit.number()) {
-            (Some(first), Some(limit)) => f32::from(first.abs_diff(limit)) + 1.0,
-            _ => USUAL_PASSES,
-        };
-        let past_limit = match direction {
-            Direction::Up => Condition::new(limit, Comparison::Below, counter),
-            Direction::Down => Condition::new(counter, Comparison::Below, limit),
-        };
-        let [top, next, done] = self.new_blocks();
-        self.jump_if(past_limit, done);
-        self.builder.start(top, weight * passes);
-        let calls_before = self.called.len();
-        self.loop_body(body, next, done);
-        self.builder.origin = origin;
-        self.jump_if(Condition::new(counter, Comparison::Equal, limit), done);
-        self.builder.update(counter, step(direction), 1);
-        // Only a counter that something else changes can jump over the limit.
-        let callees = &self.called[calls_before..];
-        if self.builder.symbols[counter].volatile
-            || callees.iter().any(|&callee| self.effects.function_writes(callee, counter))
-        {
-            self.jump_if(past_limit, done);
-        }
-        self.builder.close(Exit::Jump(top));
-        self.builder.start(done, weight);
-    }
-
-    /// Ends with `next` open.
-    fn loop_body(&mut self, body: &hir::Block, next: BlockId, done: BlockId) {
-        let weight = self.builder.weight;
-        self.loops.push((next, done));
-        self.block(body);
-        self.loops.pop();
-        self.builder.start(next, weight);
-    }
-
-    fn zero(&mut self, variable: VariableId) {
-        let symbol = self.names.variables[variable.0];
-        let (size, weight) = (self.builder.symbols[symbol].size, self.builder.weight);
-        for start in (0..size).step_by(256) {
-            let length = (size - start).min(256);
-            if length < SMALLEST_CLEARING_LOOP {
-                (start..start + length)
-                    .for_each(|at| self.builder.store(Place::at(symbol, at as i16), 0));
-                continue;
+    fn branch_on_range(&mut self, value: &Number, low: i64, high: i64, [yes, no]: [BlockId; 2]) {
+        let (low, high) = (low.max(value.low), high.min(value.high));
+        let compared = |op, bound| (value.clone(), op, Number::constant(bound));
+        match value.bytes[..] {
+            _ if low > high => self.builder.close(Exit::Jump(no)),
+            _ if low == high => self.branch_on_comparison(compared(BinaryOp::Equal, low), yes, no),
+            [byte] => {
+                let above_low = self.builder.binary(byte, Operator::Subtract, low as u8);
+                let is_inside = Condition::new((high - low) as u8, Comparison::AtLeast, above_low);
+                self.branch_on(is_inside, yes, no);
             }
-            let [top, done] = self.new_blocks();
-            let left = self.builder.symbols.temporary();
-            self.builder.store(left, length as u8);
-            self.builder.start(top, weight * f32::from(length));
-            self.builder.update(left, Operator::Subtract, 1);
-            self.builder.store(Place { symbol, offset: start as i16, index: Some(left) }, 0);
-            let condition = Condition::is_true(Value::from(left));
-            self.builder.close(Exit::Branch { condition, then: top, otherwise: done });
-            self.builder.start(done, weight);
+            _ => {
+                let (not_below, weight) = (self.builder.new_block(), self.builder.weight);
+                self.branch_on_comparison(compared(BinaryOp::Less, low), no, not_below);
+                self.builder.start(not_below, weight);
+                self.branch_on_comparison(compared(BinaryOp::Greater, high), no, yes);
+            }
         }
     }
 }
 
-fn step(direction: Direction) -> Operator {
-    match direction {
-        Direction::Up => Operator::Add,
-        Direction::Down => Operator::Subtract,
-    }
+fn scalar(place: &hir::Place) -> Scalar {
+    place.ty.scalar().expect("only a scalar is assigned or stepped")
 }

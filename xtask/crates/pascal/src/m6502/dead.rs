@@ -11,6 +11,7 @@ pub fn run(routine: &mut Routine, flow: &Flow) {
             let access = flow.access(line);
             let is_read = |symbol| !flow.symbols.is_private(symbol) || live.cells.has(symbol);
             needed[position] = !line.is_straight()
+                || access.is_indirect
                 || line.mnemonic() == Some(Mnemonic::Jsr)
                 || live.registers.overlaps(access.writes)
                 || access.stores.is_some_and(|address| is_read(address.symbol))

@@ -68,6 +68,8 @@ pub struct Access {
     pub writes: Registers,
     pub loads: Option<Address>,
     pub stores: Option<Address>,
+    /// It loads both bytes of a pointer, and then loads or stores wherever that leads.
+    pub is_indirect: bool,
 }
 
 impl Access {
@@ -111,13 +113,15 @@ impl Access {
             Brk | Cld | Cli | Clv | Jmp | Jsr | Nop | Rti | Rts | Sed | Sei => (none, none),
         };
         let address = address.filter(|_| !mnemonic.takes_label());
-        let only_stores = matches!(mnemonic, Sta | Stx | Sty);
+        let is_indirect = matches!(operand, Operand::Indirect(_));
+        let only_stores = matches!(mnemonic, Sta | Stx | Sty) && !is_indirect;
         let modifies = matches!(mnemonic, Asl | Lsr | Rol | Ror | Inc | Dec);
         Access {
             reads: reads | address.and_then(|address| address.index),
             writes,
             loads: address.filter(|_| !only_stores),
             stores: address.filter(|_| only_stores || modifies),
+            is_indirect,
         }
     }
 }

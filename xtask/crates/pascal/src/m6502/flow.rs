@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Access, Interfaces, Item, Line, Mnemonic, Registers};
 use crate::dataflow::{LiveSet, Usage, live_out};
-use crate::symbols::{SymbolId, Symbols};
+use crate::symbols::{Pointer, SymbolId, Symbols};
 
 /// What it takes to know the effect of any line of a routine.
 pub struct Flow<'a> {
@@ -85,7 +85,10 @@ impl Flow<'_> {
             live.cells.remove(address.symbol);
         }
         let loaded = access.loads.map(|address| address.symbol);
-        for cell in loaded.into_iter().chain(self.memory_arguments(line).iter().copied()) {
+        let pointer =
+            loaded.and_then(|low| self.symbols[low].pointer.filter(|_| access.is_indirect));
+        let loaded = loaded.into_iter().chain(pointer.map(Pointer::high));
+        for cell in loaded.chain(self.memory_arguments(line).iter().copied()) {
             if self.symbols.is_private(cell) {
                 live.cells.insert(cell);
             }

@@ -203,7 +203,8 @@ impl Knowledge<'_> {
             let is_callees = is_call
                 && (!flow.symbols.is_private(address.symbol)
                     || flow.memory_arguments(line).contains(&address.symbol));
-            is_stored || is_callees || changes(address.index.into())
+            let is_pointed_to = access.is_indirect && !flow.symbols.is_private(address.symbol);
+            is_stored || is_callees || is_pointed_to || changes(address.index.into())
         };
         let alters = |operand| matches!(operand, Operand::Memory(address) if moves(address));
         self.facts.forget(|&fact| match fact {

@@ -1,7 +1,7 @@
 //! Identities on one expression, and the normal forms that the other passes look for: a constant
 //! is on the right, subtracting one is adding, and doubling or shifting left is multiplying.
 
-use crate::ir::{Comparison, Condition, Expression, Operator, Value};
+use crate::ir::{Chain, Comparison, Condition, Expression, Link, Operator, Value};
 use crate::symbols::Immediate;
 
 /// Gives the expression that a value is known to equal, if it is worth looking through.
@@ -15,6 +15,66 @@ pub fn expression(expression: Expression, definition: Definition) -> Expression 
             Ok(open) => Expression::Test(open),
             Err(outcome) => Expression::Copy(u8::from(outcome).into()),
         },
+        Expression::Sign(value) => match value.number() {
+            Some(number) => Expression::Copy((number.cast_signed() >> 7).cast_unsigned().into()),
+            None => expression,
+        },
+        Expression::Link(link) => link_byte(ordered(link), definition),
+        Expression::Carry(link) => link_carry(ordered(link), definition),
+    }
+}
+
+/// Subtracting a constant is adding its complement, and a constant is on the right.
+fn ordered(link: Link) -> Link {
+    match (link.chain, link.left.number(), link.right.number()) {
+        (Chain::Subtract, _, Some(number)) => {
+            Link { chain: Chain::Add, right: (!number).into(), ..link }
+        }
+        (Chain::Add, Some(_), None) => Link { left: link.right, right: link.left, ..link },
+        _ => link,
+    }
+}
+
+fn link_byte(link: Link, definition: Definition) -> Expression {
+    let Link { chain, left, right, carry } = link;
+    let plain = |operator, right| binary(operator, left, right, definition);
+    match (chain, left.number(), right.number(), carry.number()) {
+        (_, Some(left), Some(right), Some(carry)) => {
+            Expression::Copy(chain.apply(left, right, carry != 0).0.into())
+        }
+        (Chain::Add, Some(0), Some(0), _) => Expression::Copy(carry),
+        (Chain::Add, _, Some(number), Some(carry)) => {
+            plain(Operator::Add, number.wrapping_add(carry).into())
+        }
+        (Chain::Add, _, _, Some(0)) => plain(Operator::Add, right),
+        (Chain::Subtract, _, _, Some(1)) => plain(Operator::Subtract, right),
+        (Chain::RotateRight, _, _, Some(0)) => plain(Operator::ShiftRight, 1.into()),
+        _ => Expression::Link(link),
+    }
+}
+
+fn link_carry(link: Link, definition: Definition) -> Expression {
+    let Link { chain, left, right, carry } = link;
+    let at_least = |least: Value| {
+        expression(Expression::Test(Condition::new(left, Comparison::AtLeast, least)), definition)
+    };
+    let number = |carry: bool| Expression::Copy(u8::from(carry).into());
+    match (chain, left.number(), right.number(), carry.number()) {
+        (Chain::RotateRight, Some(left), ..) => number(left & 1 == 1),
+        (Chain::RotateRight, ..) => Expression::Carry(Link { carry: 0.into(), ..link }),
+        (Chain::Add, _, Some(right), Some(carry)) => {
+            match 0x100 - u16::from(right) - u16::from(carry) {
+                0x100 => number(false),
+                least => at_least((least as u8).into()),
+            }
+        }
+        (Chain::Add, Some(left), Some(right), _) => match left.checked_add(right) {
+            Some(0xFF) => Expression::Copy(carry),
+            sum => number(sum.is_none()),
+        },
+        (Chain::Add, ..) if left == right => at_least(0x80.into()),
+        (Chain::Subtract, _, _, Some(1)) => at_least(right),
+        _ => Expression::Carry(link),
     }
 }
 

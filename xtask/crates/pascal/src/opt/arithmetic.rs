@@ -1,19 +1,31 @@
 //! Turns what the 6502 cannot do into what it can: multiplying by a constant becomes shifts and
 //! adds, and the rest calls the runtime.
 
-use crate::ir::{Builder, Callee, Expression, Function, Op, Operator, Value};
+use crate::ir::{Arithmetic, Builder, Callee, Expression, Function, Op, Operator, Value};
 use crate::runtime::Runtime;
 use crate::symbols::Symbols;
 
 pub fn expand(function: &mut Function, symbols: &mut Symbols, runtime: &Runtime) {
     use Operator::{Divide, Multiply, Remainder, ShiftLeft, ShiftRight};
     function.rewrite(symbols, |builder, op| {
-        let Op::Assign(place, Expression::Binary(operator, left, right)) = op else {
-            return builder.push(op);
+        let (place, operator, left, right) = match op {
+            Op::Assign(place, Expression::Binary(operator, left, right)) => {
+                (place, operator, left, right)
+            }
+            Op::Call(mut call) if let Callee::Arithmetic(work) = call.callee => {
+                call.callee = Callee::Runtime(runtime.long_arithmetic(work));
+                return builder.push(Op::Call(call));
+            }
+            _ => return builder.push(op),
         };
         let result = match (operator, right.number()) {
             (Multiply, Some(factor @ 1..)) => multiply(builder, left, factor),
-            (Multiply | Divide | Remainder, _) | (ShiftLeft | ShiftRight, None) => {
+            (Divide | Remainder, _) => {
+                let routine = Callee::Runtime(runtime.long_arithmetic(Arithmetic::DivideBytes));
+                builder.call_for::<2>(routine, vec![left, right])
+                    [usize::from(operator == Remainder)]
+            }
+            (Multiply, _) | (ShiftLeft | ShiftRight, None) => {
                 let routine = runtime.arithmetic(operator);
                 builder.call(Callee::Runtime(routine), vec![left, right])
             }

@@ -9,7 +9,9 @@ use crate::{emit, hir};
 
 pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a> {
     let uses: Vec<BuiltinUse> = program.functions.iter().flat_map(uses_in).collect();
-    let runtime = Runtime::plan(source, &uses, &mut program.symbols);
+    let is_lock = |op: &Op| matches!(op, Op::Call(call) if call.callee == Callee::Lock);
+    let shares_words = program.functions.iter().flat_map(Function::ops).any(is_lock);
+    let runtime = Runtime::plan(source, &uses, shares_words, &mut program.symbols);
     let mut uses = uses.into_iter();
     for function in &mut program.functions {
         function.rewrite(&mut program.symbols, |builder, op| {
@@ -19,10 +21,14 @@ pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a
             {
                 call_site.arguments.iter_mut().for_each(|value| *value = builder.load(*value));
                 if let (Some(value), Some(result)) =
-                    (emit::builtin(&runtime, builder, &call_site), call.result)
+                    (emit::builtin(&runtime, builder, &call_site), op.targets().next())
                 {
                     builder.store(result, value);
                 }
+            } else if let Op::Call(call) = &op
+                && matches!(call.callee, Callee::Lock | Callee::Unlock)
+            {
+                emit::set_lock(&runtime, builder, call.callee == Callee::Lock);
             } else {
                 builder.push(op);
             }

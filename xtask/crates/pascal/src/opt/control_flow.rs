@@ -39,7 +39,7 @@ fn join_straight_runs(function: &mut Function) {
         {
             let instructions = std::mem::take(&mut blocks[next].instructions);
             blocks[id].instructions.extend(instructions);
-            blocks[id].exit = std::mem::replace(&mut blocks[next].exit, Exit::Return(None));
+            blocks[id].exit = std::mem::replace(&mut blocks[next].exit, Exit::RETURN);
             blocks[id].exit_origin = blocks[next].exit_origin;
         }
     }

@@ -2,7 +2,7 @@
 //! instruction to the next.
 
 use crate::dataflow::LiveSet;
-use crate::ir::{Block, Expression, Function, Instruction, Op, Place, Value};
+use crate::ir::{Block, Callee, Expression, Function, Instruction, Op, Place, Value};
 use crate::symbols::{SymbolId, Symbols};
 
 /// How many later stores a store is compared with, to see whether one overwrites it.
@@ -29,7 +29,11 @@ fn sweep(block: &mut Block, mut live: LiveSet<SymbolId>, symbols: &Symbols) {
         let is_dead = |symbol| symbols.is_private(symbol) && !live.has(symbol);
         match &mut instruction.op {
             Op::Call(call) => {
-                call.result = call.result.filter(|&result| !is_dead(result));
+                call.results.iter_mut().for_each(|result| _ = result.take_if(|it| is_dead(*it)));
+                let is_unused = call.results.iter().all(Option::is_none);
+                if is_unused && matches!(call.callee, Callee::Arithmetic(_)) {
+                    continue;
+                }
                 overwritten.clear();
             }
             Op::Assign(place, expression) => {
@@ -40,21 +44,22 @@ fn sweep(block: &mut Block, mut live: LiveSet<SymbolId>, symbols: &Symbols) {
                 }
                 if symbols.is_private(place.symbol)
                     && let Some(next) = kept.last_mut()
-                    && (!live_later.has(place.symbol) || next.op.target() == Some(*place))
+                    && (!live_later.has(place.symbol) || next.op.targets().any(|it| it == *place))
                     && absorb(&mut next.op, place.symbol, *expression, symbols)
                 {
                     instruction.op.step_back(&mut live, symbols);
                     overwritten.clear();
                     continue;
                 }
-                if place.index.is_none() && !symbols[place.symbol].volatile {
+                if place.is_fixed() && !symbols[place.symbol].volatile {
                     overwritten.truncate(LOOK_AHEAD);
                     overwritten.insert(0, *place);
                 }
-                let reads =
-                    |place: &Place| instruction.op.operands().any(|value| value.depends_on(*place));
-                let index = instruction.op.target().and_then(|target| target.index);
-                overwritten.retain(|place| !reads(place) && Some(place.symbol) != index);
+                let (target, expression) = (*place, *expression);
+                overwritten.retain(|&later| {
+                    !expression.depends_on(later)
+                        && target.addressing().all(|it| it != later.symbol)
+                });
             }
         }
         live_later.clone_from(&live);
@@ -78,6 +83,8 @@ fn absorb(next: &mut Op, temporary: SymbolId, expression: Expression, symbols: &
             *copy = expression;
             true
         }
+        // A link's operands are read twice, once for its carry.
+        (Op::Assign(_, Expression::Link(_) | Expression::Carry(_)), _) => false,
         // Two shared operands of one instruction could be read in either order.
         (Op::Assign(_, reader), Expression::Copy(source)) if !reads_shared => reader
             .operands_mut()

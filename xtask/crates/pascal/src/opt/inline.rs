@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Builder, Call, Callee, Exit, Expression, Function, Op, Program, Role};
+use crate::ir::{Builder, Call, Callee, Effects, Exit, Expression, Function, Op, Program, Role};
 use crate::symbols::{Storage, SymbolId, Symbols};
 
 /// `jsr` and `rts`, and what the caller must then load again.
@@ -23,10 +23,12 @@ pub fn run(program: &mut Program) {
         block.callees().for_each(|callee| *call_counts.entry(callee).or_default() += 1);
     }
     let mut candidates: FxHashMap<SymbolId, (usize, f32)> = FxHashMap::default();
+    let mut effects = Effects::default();
     for position in 0..program.functions.len() {
         let (callees, rest) = program.functions.split_at_mut(position);
         let caller = &mut rest[0];
         let frequency = frequencies[&caller.label];
+        let mut lends = Vec::new();
         caller.rewrite(&mut program.symbols, |builder, op| {
             if let Op::Call(call) = &op
                 && let Callee::Function(label) = call.callee
@@ -35,9 +37,11 @@ pub fn run(program: &mut Program) {
                 let callee = &mut callees[callee];
                 if call_counts[&label] == 1 {
                     let blocks = std::mem::take(&mut callee.blocks);
+                    lends.append(&mut callee.lends);
                     return splice(builder, call, Function { blocks, ..callee.clone() });
                 }
-                if is_worthwhile(call, bytes, frequency * builder.weight) {
+                if callee.lends.is_empty() && is_worthwhile(call, bytes, frequency * builder.weight)
+                {
                     let copy = with_own_locals(callee, builder.symbols);
                     copy.blocks.iter().flat_map(|block| block.callees()).for_each(|callee| {
                         *call_counts.entry(callee).or_default() += 1;
@@ -47,6 +51,9 @@ pub fn run(program: &mut Program) {
             }
             builder.push(op);
         });
+        caller.lends.extend(lends);
+        effects.add(caller, &program.symbols);
+        take_back_locals(caller, &effects, &mut program.symbols);
         let bytes = estimated_bytes(caller);
         if caller.role == Role::Inner
             && bytes <= LARGEST_INLINED_BYTES
@@ -56,6 +63,17 @@ pub fn run(program: &mut Program) {
         }
     }
     drop_uncalled(program);
+}
+
+/// A local is the function's own again once every function that it was lent to is inlined.
+fn take_back_locals(function: &mut Function, effects: &Effects, symbols: &mut Symbols) {
+    let calls: Vec<&Call> = function.blocks.iter().flat_map(|block| block.calls()).collect();
+    let is_reached = |&local: &SymbolId| {
+        symbols[local].volatile || calls.iter().any(|call| effects.may_touch(call, local, symbols))
+    };
+    let (lent, own): (Vec<_>, Vec<_>) = function.lends.iter().copied().partition(is_reached);
+    own.into_iter().for_each(|local| symbols[local].lent = false);
+    function.lends = lent;
 }
 
 pub fn drop_uncalled(program: &mut Program) {
@@ -90,16 +108,24 @@ fn estimated_bytes(function: &Function) -> f32 {
 
 fn has_large_local(function: &Function, symbols: &Symbols) -> bool {
     let mut used = function.ops().flat_map(Op::symbols).map(|symbol| &symbols[symbol]);
-    used.any(|symbol| symbol.storage == Storage::Local && symbol.size > LARGEST_INLINED_LOCAL)
+    let is_large = |&local: &SymbolId| symbols[local].size > LARGEST_INLINED_LOCAL;
+    function.lends.iter().any(is_large)
+        || used.any(|symbol| {
+            symbol.storage == Storage::Local && !symbol.lent && symbol.size > LARGEST_INLINED_LOCAL
+        })
 }
 
 fn with_own_locals(function: &Function, symbols: &mut Symbols) -> Function {
     let mut copies = FxHashMap::default();
-    let mut copy_of = |symbol: SymbolId| match symbols[symbol].storage {
-        Storage::Local => {
-            *copies.entry(symbol).or_insert_with(|| symbols.add(symbols[symbol].clone()))
+    let mut copy_of = |symbol: SymbolId| {
+        let original = symbols[symbol].clone();
+        if original.storage != Storage::Local || original.lent {
+            return symbol;
         }
-        _ => symbol,
+        if let Some(pointer) = original.pointer.filter(|_| !copies.contains_key(&symbol)) {
+            copies.extend(pointer.bytes().into_iter().zip(symbols.pointer("pointer").bytes()));
+        }
+        *copies.entry(symbol).or_insert_with(|| symbols.add(original))
     };
     let mut copy = function.clone();
     copy.parameters.iter_mut().for_each(|parameter| *parameter = copy_of(*parameter));
@@ -115,9 +141,9 @@ fn splice(builder: &mut Builder, call: &Call, callee: Function) {
     builder.copy_blocks(
         callee.blocks,
         |builder, op| builder.push(op),
-        |builder, value| {
-            if let (Some(result), Some(value)) = (call.result, value) {
-                builder.store(result, value);
+        |builder, bytes| {
+            for (&result, byte) in call.results.iter().zip(bytes) {
+                result.zip(byte).inspect(|&(result, byte)| builder.store(result, byte));
             }
             builder.close(Exit::Jump(after));
         },

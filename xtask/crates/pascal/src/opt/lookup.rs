@@ -66,7 +66,7 @@ fn arm(function: &Function, test: BlockId) -> Option<Arm> {
     };
     let (action, constant) =
         match (&*function.blocks[body].instructions, function.blocks[body].exit) {
-            ([], Exit::Return(Some(value))) => (Action::Return, value),
+            ([], Exit::Return([Some(value), None])) => (Action::Return, value),
             ([Instruction { op: Op::Assign(place, Expression::Copy(value)), .. }], exit) => {
                 (Action::Store(*place, exit), *value)
             }
@@ -92,7 +92,7 @@ fn replace(
         label
     });
     let index = symbols.temporary();
-    let element = Value::Place(Place { symbol: label, offset: 0, index: Some(index) });
+    let element = Value::Place(Place { index: Some(index), ..label.into() });
     let position = match first.key.wrapping_neg() {
         0 => Expression::Copy(first.selector),
         shift => Expression::Binary(Operator::Add, first.selector, shift.into()),
@@ -107,6 +107,6 @@ fn replace(
         Action::Store(place, _) => {
             body.instructions[0].op = Op::Assign(place, Expression::Copy(element))
         }
-        Action::Return => body.exit = Exit::Return(Some(element)),
+        Action::Return => body.exit = Exit::Return([Some(element), None]),
     }
 }

@@ -86,9 +86,7 @@ impl Knowledge<'_> {
                         .flat_map(Value::reads)
                         .any(|read| effects.may_write(call, read, symbols))
                 });
-                if let Some(result) = call.result {
-                    self.forget_place(result.into());
-                }
+                call.results.iter().flatten().for_each(|&result| self.forget_place(result.into()));
             }
         }
         Some(op)
@@ -127,7 +125,7 @@ impl Knowledge<'_> {
         }
         let holders = self.facts.iter().filter(|fact| fact.1 == expression).map(|fact| fact.0);
         let is_step = expression.operands().next() == Some(target.into());
-        holders.filter(|holder| holder.index.is_none() && !is_step).last()
+        holders.filter(|holder| holder.is_fixed() && !is_step).last()
     }
 
     fn value(&self, value: Value) -> Value {
@@ -146,6 +144,11 @@ impl Knowledge<'_> {
         };
         let size = self.symbols[place.symbol].size as i16;
         let simpler = match index {
+            Expression::Copy(Value::Immediate(Immediate::Number(number)))
+                if place.pointer.is_some() =>
+            {
+                Some(Place { offset: number.into(), index: None, ..place })
+            }
             Expression::Copy(Value::Immediate(Immediate::Number(number))) => {
                 // An index out of range may be in code that never runs, and must still assemble.
                 let offset = place.offset + i16::from(number);
@@ -159,6 +162,7 @@ impl Knowledge<'_> {
                 source,
                 Value::Immediate(Immediate::Number(added)),
             ) if self.symbols[place.symbol].storage == Storage::Global
+                && place.pointer.is_none()
                 && size - place.offset <= added.into() =>
             {
                 self.indexed_by(

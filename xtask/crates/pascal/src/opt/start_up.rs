@@ -22,9 +22,7 @@ pub fn state_power_on_values(main: &mut Function, symbols: &mut Symbols) {
     let mut seen = FxHashSet::default();
     let known: Vec<(Place, u8)> = operands
         .filter_map(Value::place)
-        .filter(|&place| {
-            place.index.is_none() && !symbols[place.symbol].volatile && seen.insert(place)
-        })
+        .filter(|&place| place.is_fixed() && !symbols[place.symbol].volatile && seen.insert(place))
         .filter_map(|place| Some((place, power_on_value(place, symbols)?)))
         .collect();
     main.prepend(symbols, |builder| {
@@ -70,11 +68,13 @@ pub fn first_stores(
                 Op::Call(call) if !calls.iter().any(|known| same_effects(known, call)) => {
                     calls.push(&**call);
                 }
-                Op::Assign(place @ Place { symbol, index: None, .. }, Expression::Copy(value))
-                    if runs_once[id]
-                        && power_on_value(*place, symbols).is_some()
-                        && !touched.contains(symbol)
-                        && !calls.iter().any(|call| effects.may_touch(call, *symbol, symbols)) =>
+                Op::Assign(
+                    place @ Place { symbol, index: None, pointer: None, .. },
+                    Expression::Copy(value),
+                ) if runs_once[id]
+                    && power_on_value(*place, symbols).is_some()
+                    && !touched.contains(symbol)
+                    && !calls.iter().any(|call| effects.may_touch(call, *symbol, symbols)) =>
                 {
                     if let Some(number) = value.number() {
                         stores.push(((id, position), *place, number));

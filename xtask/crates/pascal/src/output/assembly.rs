@@ -61,6 +61,9 @@ impl Image<'_> {
             writeln!(out, "\n.segment \"{}\"", segment.name)?;
         }
         for allocation in &segment.allocations {
+            if allocation.members.is_empty() {
+                writeln!(out, "    .res {}", allocation.size)?;
+            }
             let mut members = allocation.members.clone();
             members.sort_by_key(|&(_, offset)| offset);
             let ends = members.iter().skip(1).map(|&(_, offset)| offset).chain([allocation.size]);

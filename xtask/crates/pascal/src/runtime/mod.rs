@@ -23,9 +23,9 @@ pub(crate) use self::palette::{BACKDROP, palette_writes};
 use crate::Mirroring;
 use crate::assets::CHR_SIZE;
 use crate::builtins::{BuiltinId, Effect, Parameter, Part};
-use crate::ir::{Builder, Operator, Place, RuntimeRoutine, Value};
+use crate::ir::{Arithmetic, Builder, Operator, Place, RuntimeRoutine, Value};
 use crate::m6502::{Location, Register, Unit};
-use crate::symbols::{Immediate, SymbolId, Symbols};
+use crate::symbols::{Immediate, Storage, SymbolId, Symbols};
 use crate::{Code, Diagnostic, hir};
 
 const ROOT: &str = "framework/nes/runtime/runtime.s";
@@ -100,7 +100,13 @@ pub struct Runtime<'a> {
 }
 
 impl<'a> Runtime<'a> {
-    pub fn plan(program: &'a hir::Program, uses: &[BuiltinUse], symbols: &mut Symbols) -> Self {
+    /// `shares_words` says that the program and its VBlank callback use the same wide variable.
+    pub fn plan(
+        program: &'a hir::Program,
+        uses: &[BuiltinUse],
+        shares_words: bool,
+        symbols: &mut Symbols,
+    ) -> Self {
         let parts = Parts::needed_by(uses, program);
         let mut flow = flow::Flow::of(program);
         let never_late = deadline::always_met(program);
@@ -123,7 +129,7 @@ impl<'a> Runtime<'a> {
         sprites::plan(program, &flow, uses, parts, &mut imports);
         let scroll_calls = || uses.iter().filter(|call| call.id.does(Effect::SetsScroll));
         let scrolls = [0, 1].map(|axis| scroll_calls().any(|it| it.arguments[axis] != 0.into()));
-        let locks = needs_lock(uses, parts, scrolls) && !never_late;
+        let locks = (shares_words || needs_lock(uses, parts, scrolls)) && !never_late;
         let sprite_zero_waits = sprites::zero_waits(uses);
         imports.flag("SCROLL_X", scrolls[0]);
         imports.flag("SCROLL_Y", scrolls[1]);
@@ -180,13 +186,34 @@ impl<'a> Runtime<'a> {
         let in_memory = [Name::ArithmeticLeft, Name::ArithmeticRight].map(|name| self.memory(name));
         let (name, parameters) = match operator {
             Operator::Multiply => (Name::Multiply, in_memory),
-            Operator::Divide => (Name::Divide, in_memory),
-            Operator::Remainder => (Name::Remainder, in_memory),
             Operator::ShiftLeft => (Name::ShiftLeft, in_registers),
             Operator::ShiftRight => (Name::ShiftRight, in_registers),
             _ => unreachable!("the 6502 has {operator:?}"),
         };
         self.routine(name, parameters.into(), Some(Location::Register(Register::A)))
+    }
+
+    /// The routine that does this work, with its operands and results in the IR's order.
+    pub fn long_arithmetic(&self, work: Arithmetic) -> RuntimeRoutine {
+        use Name::{ArithmeticLeft, ArithmeticLeftHigh, ArithmeticRight, ArithmeticRightHigh};
+        let [left, left_high, right, right_high] =
+            [ArithmeticLeft, ArithmeticLeftHigh, ArithmeticRight, ArithmeticRightHigh]
+                .map(|name| self.memory(name));
+        let [a, x, y] = Register::ALL.map(Location::Register);
+        let words = vec![left, left_high, right, right_high];
+        let (name, parameters, results) = match work {
+            Arithmetic::MultiplyBytes => (Name::MultiplyBytes, vec![left, right], vec![left, a]),
+            Arithmetic::MultiplyWords => (Name::MultiplyWords, words, vec![x, y]),
+            Arithmetic::DivideBytes => (Name::DivideBytes, vec![left, right], vec![left, a]),
+            Arithmetic::DivideWordByByte => {
+                (Name::DivideWordByByte, vec![left, left_high, right], vec![left, left_high, a])
+            }
+            Arithmetic::DivideWords => {
+                let rest_high = self.memory(Name::ArithmeticRestHigh);
+                (Name::DivideWords, words, vec![left, left_high, a, rest_high])
+            }
+        };
+        RuntimeRoutine { results, ..self.routine(name, parameters, None) }
     }
 
     /// The 8 KiB of pattern tables.
@@ -261,7 +288,7 @@ impl<'a> Runtime<'a> {
         result: Option<Location>,
     ) -> RuntimeRoutine {
         let label = self.place(name).symbol;
-        RuntimeRoutine { label, parameters, result, waits: false }
+        RuntimeRoutine { label, parameters, results: Vec::from_iter(result), waits: false }
     }
 }
 
@@ -282,6 +309,7 @@ fn put_rects_in_page_zero(uses: &[BuiltinUse], symbols: &mut Symbols) {
     for argument in uses.iter().flat_map(|call| &call.arguments) {
         if let Value::Immediate(Immediate::Low(rect, _)) = *argument
             && room > 0
+            && symbols[rect].storage != Storage::Rom
             && !symbols[rect].zero_page
         {
             symbols[rect].zero_page = true;

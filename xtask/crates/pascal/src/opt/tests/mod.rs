@@ -65,7 +65,7 @@ fn arithmetic() {
     let text = "program Empty; begin nes.set_background_color($00); nes.run; end.";
     let source = crate::check(&Input::new(Source::new("empty.nsp", text))).unwrap();
     check_function("arithmetic", |function, symbols, _| {
-        let runtime = Runtime::plan(&source, &[], symbols);
+        let runtime = Runtime::plan(&source, &[], false, symbols);
         arithmetic::expand(function, symbols, &runtime);
         sweep(function, symbols);
     });

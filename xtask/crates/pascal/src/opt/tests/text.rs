@@ -1,9 +1,9 @@
 //! Reads the IR from the text that `ir::text` prints.
 
-use crate::ir::text::{COMPARISONS, OPERATORS};
+use crate::ir::text::{CHAINS, COMPARISONS, OPERATORS};
 use crate::ir::*;
 use crate::pass_cases::CaseNames;
-use crate::symbols::Origin;
+use crate::symbols::{Origin, Pointer};
 
 fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == word).map(|entry| entry.1)
@@ -35,23 +35,31 @@ impl CaseNames {
             Block { instructions, exit: self.exit(&exit), exit_origin: origin, weight: 1.0 }
         });
         let (returns, role, blocks) = (Returns::Byte, Role::Inner, blocks.collect());
-        Function { label, parameters, returns, role, in_vblank: false, blocks }
+        Function { label, parameters, returns, role, lends: Vec::new(), in_vblank: false, blocks }
     }
 
     fn op(&mut self, words: &[&str]) -> Op {
-        let (target, words) = match words {
-            [target, "=", rest @ ..] => (Some(self.place(target)), rest),
-            _ => (None, words),
+        let (targets, words) = match words.iter().position(|&word| word == "=") {
+            Some(sign) => (&words[..sign], &words[sign + 1..]),
+            None => (&[][..], words),
         };
-        let call = |callee, arguments| {
-            Op::Call(Box::new(Call { callee, arguments, result: target.map(|at| at.symbol) }))
-        };
+        let targets: Vec<_> =
+            targets.iter().map(|&word| (word != "_").then(|| self.place(word))).collect();
+        let results = targets.iter().map(|target| target.map(|at| at.symbol)).collect();
+        let call = |callee, arguments| Op::Call(Box::new(Call { callee, arguments, results }));
         let expression = match *words {
             ["wait"] => {
-                let (label, parameters) = (self.code("wait"), Vec::new());
-                let wait = RuntimeRoutine { label, parameters, result: None, waits: true };
+                let (label, parameters, results) = (self.code("wait"), Vec::new(), Vec::new());
+                let wait = RuntimeRoutine { label, parameters, results, waits: true };
                 return call(Callee::Runtime(wait), Vec::new());
             }
+            [name, ref arguments @ ..] if let Ok(work) = name.parse() => {
+                let arguments = arguments.iter().map(|word| self.value(word)).collect();
+                return call(Callee::Arithmetic(work), arguments);
+            }
+            ["sign", value] => Expression::Sign(self.value(value)),
+            ["carry", ref link @ ..] => Expression::Carry(self.link(link)),
+            [_, _, _, _] => Expression::Link(self.link(words)),
             ["call", name, ref arguments @ ..] => {
                 let arguments = arguments.iter().map(|word| self.value(word)).collect();
                 return call(Callee::Function(self.code(name)), arguments);
@@ -62,7 +70,12 @@ impl CaseNames {
             }
             _ => Expression::Test(self.condition(words)),
         };
-        Op::Assign(target.unwrap(), expression)
+        Op::Assign(targets[0].unwrap(), expression)
+    }
+
+    fn link(&mut self, words: &[&str]) -> Link {
+        let [left, right, carry] = [1, 2, 3].map(|position| self.value(words[position]));
+        Link { chain: meaning(&CHAINS, words[0]).unwrap(), left, right, carry }
     }
 
     fn exit(&mut self, words: &[&str]) -> Exit {
@@ -73,7 +86,7 @@ impl CaseNames {
                 let condition = self.condition(condition);
                 Exit::Branch { condition, then: block(then), otherwise: block(otherwise) }
             }
-            _ => Exit::Return(words.get(1).map(|word| self.value(word))),
+            _ => Exit::Return([1, 2].map(|at| words.get(at).map(|word| self.value(word)))),
         }
     }
 
@@ -88,7 +101,9 @@ impl CaseNames {
 
     fn place(&mut self, word: &str) -> Place {
         let mut parts = word.split(['[', ']']);
-        let (symbol, offset) = self.sum(parts.next().unwrap());
-        Place { symbol, offset, index: parts.next().map(|index| self.data(index)) }
+        let mut base = parts.next().unwrap().split('@');
+        let (symbol, offset) = self.sum(base.next().unwrap());
+        let pointer = base.next().map(|low| Pointer::starting_at(self.data(low)));
+        Place { symbol, offset, index: parts.next().map(|index| self.data(index)), pointer }
     }
 }

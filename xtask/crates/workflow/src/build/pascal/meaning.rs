@@ -106,14 +106,14 @@ fn signature(entry: &EntryPoint, program: &hir::Program) -> Signature {
         Passed::Carry => Location::Register("carry".into()),
         Passed::Memory(address) => Location::Memory(address),
     };
-    let parameters = entry.parameters.iter().map(|&(id, at)| Parameter {
+    let parameters = entry.parameters.iter().map(|&(id, ref at)| Parameter {
         name: program[id].name.clone(),
         ty: describe_type(program, program[id].ty),
-        location: at.map(location),
+        location: at[0].map(location),
     });
     Signature {
         parameters: parameters.collect(),
-        result: entry.result.map(location),
+        result: entry.result.first().copied().map(location),
         scratch: entry.scratch.clone(),
     }
 }
