@@ -1,5 +1,6 @@
 //! What the builtins and the service mean, by the manual.
 
+use super::interpreter::Address;
 use super::tree::{Expr, Pose, Program};
 use crate::runtime::console::Frame;
 
@@ -17,7 +18,7 @@ pub struct Screen {
     pub scroll: Option<[u8; 2]>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Instance {
     pose: Pose,
     position: [i32; 2],
@@ -27,6 +28,7 @@ struct Instance {
     timer: Option<u8>,
 }
 
+#[derive(Clone)]
 pub struct Hardware<'a> {
     program: &'a Program,
     pub screen: Screen,
@@ -120,14 +122,18 @@ impl<'a> Hardware<'a> {
         name: &str,
         written: &[Expr],
         values: &[u8],
+        rects: &[Address],
         memory: &mut [Vec<u8>],
     ) -> u8 {
         let number = |position: usize| usize::from(values[position]);
-        let rect = |position: usize| match written[position] {
-            Expr::Rect(variable) => variable,
-            _ => unreachable!("{name} takes a rectangle"),
+        let covered = |position: usize| {
+            let (variable, start) = rects[position];
+            valid([0, 1, 2, 3].map(|n| memory[variable][start + n].into()))
         };
-        let covered = |position| valid([0, 1, 2, 3].map(|n| memory[rect(position)][n].into()));
+        let set_rect = |memory: &mut [Vec<u8>], position: usize, fields: [u8; 4]| {
+            let (variable, start) = rects[position];
+            memory[variable][start..][..4].copy_from_slice(&fields);
+        };
         let cell = || (values[0] < 32 && values[1] < 30).then(|| 32 * number(1) + number(0));
         let palette = || 4 * number(0) + if name.contains("sprite") { 16 } else { 0 };
         let held = |pads: [u8; 2]| pads[number(0) - 1] & values[1] != 0;
@@ -161,10 +167,10 @@ impl<'a> Hardware<'a> {
             "sprite_bounds" => {
                 let corner = [self.sprites[number(0)][3], self.kept_y[number(0)], 0, 0];
                 let sum = |n: usize| i32::from(corner[n]) + i32::from(values[1 + n]);
-                memory[rect(5)] = valid([0, 1, 2, 3].map(sum)).into();
+                set_rect(memory, 5, valid([0, 1, 2, 3].map(sum)));
             }
             "metasprite_bounds" => {
-                memory[rect(1)] = self.instances[number(0)].bounds(self.program).into();
+                set_rect(memory, 1, self.instances[number(0)].bounds(self.program));
             }
             "metasprite_animation_finished" => {
                 return (self.instances[number(0)].timer == Some(0)).into();

@@ -2,13 +2,19 @@
 //!
 //! `RANDOM_FIRST` and `RANDOM_COUNT` choose the seeds.
 
+mod arithmetic;
+mod free_pascal;
 mod generate;
 mod hardware;
 mod interpreter;
 mod print;
+mod shape;
 mod shrink;
 mod tree;
+mod width;
 
+use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::{env, fs, panic};
 
@@ -17,7 +23,7 @@ use retro_pascal::{Diagnostic, compile};
 
 use self::hardware::Screen;
 use self::interpreter::{LONG_WORK_FRAMES, Sample};
-use self::tree::{Kind, Program};
+use self::tree::{BUSY, Kind, Pace, Program};
 use crate::runtime::console::Console;
 
 const QUICK_COUNT: u64 = 200;
@@ -32,17 +38,21 @@ enum Failure {
 
 #[test]
 fn compiled_programs_do_what_the_interpreter_does() {
-    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
-    let (first, count) = (setting("RANDOM_FIRST", 0), setting("RANDOM_COUNT", QUICK_COUNT));
-    let mut frames = 0;
-    let failing = (first..first + count).filter_map(|seed| {
+    let (count, mut samples) = (seeds().count(), 0);
+    let failing = seeds().filter_map(|seed| {
         let program = generate::program(seed);
-        check(&program).map(|compared| frames += compared).err().map(|_| report(seed, program))
+        check(&program).map(|compared| samples += compared).err().map(|_| report(seed, program))
     });
     let failures = Vec::from_iter(failing.take(MOST_FAILURES));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    println!("{count} programs agree over {frames} frames");
-    assert!(count < QUICK_COUNT || frames as u64 > 8 * count, "most programs stop too early");
+    println!("{count} programs agree at {samples} samples");
+    assert!(count < QUICK_COUNT as usize || samples > 5 * count, "most programs stop too early");
+}
+
+fn seeds() -> Range<u64> {
+    let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = setting("RANDOM_FIRST", 0);
+    first..first + setting("RANDOM_COUNT", QUICK_COUNT)
 }
 
 fn report(seed: u64, mut program: Program) -> String {
@@ -50,60 +60,106 @@ fn report(seed: u64, mut program: Program) -> String {
     if is_wrong(&program) {
         program = shrink::shrink(program, is_wrong);
     }
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.nsp"));
-    fs::write(&path, program.text()).unwrap();
-    if let Ok(Ok(compiled)) = panic::catch_unwind(|| compile(&program.input(), &program.options()))
-    {
-        fs::write(path.with_extension("asm"), compiled.assembly).unwrap();
-    }
     let Err(Failure::Refused(cause) | Failure::Wrong(cause)) = check(&program) else {
         panic!("seed {seed} fails only sometimes")
     };
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.nsp"));
+    fs::write(&path, program.text()).unwrap();
+    let build = AssertUnwindSafe(|| compile(&program.input(), &program.options()));
+    if let Ok(Ok(compiled)) = panic::catch_unwind(build) {
+        fs::write(path.with_extension("asm"), compiled.assembly).unwrap();
+    }
     format!("seed {seed}, {}: {cause}", path.display())
 }
 
-/// Gives the number of frames compared.
+/// Gives the number of samples compared.
 fn check(program: &Program) -> Result<usize, Failure> {
-    let input = program.input();
-    let probes = Probes::default();
-    let build = || compile(&input, &program.options()).map(|it| Console::switch_on(it, probes));
+    let samples = interpreter::samples(program);
+    let (input, options) = (program.input(), program.options());
+    let build = || compile(&input, &options).map(|it| Console::switch_on(it, Probes::default()));
     let mut console = panic::catch_unwind(build)
         .map_err(|_| Failure::Wrong("it did not compile and assemble".into()))?
         .map_err(|errors| Failure::Refused(Diagnostic::render_all(&errors, &input.source)))?;
-    let samples = interpreter::samples(program);
+    let play = if program.pace == Pace::Rounds { play_rounds } else { play_frames };
+    play(&mut console, program, &samples).map_err(Failure::Wrong)?;
+    Ok(samples.len())
+}
+
+fn play_frames(console: &mut Console, program: &Program, samples: &[Sample]) -> Result<(), String> {
     // The second sample of an interrupted program is its end state.
-    let (skipped, delay) = if program.is_interrupted { (1, 2 * LONG_WORK_FRAMES) } else { (0, 0) };
+    let is_interrupted = program.pace == Pace::Interrupted;
+    let (skipped, delay) = if is_interrupted { (1, LONG_WORK_FRAMES) } else { (0, 0) };
     for (position, sample) in samples.iter().enumerate().skip(skipped) {
         let frame = (position + 1 + delay) as u32;
-        compare(&mut console, frame, program, sample)
-            .map_err(|cause| Failure::Wrong(format!("in frame {frame}, {cause}")))?;
+        run_to(console, frame)
+            .and_then(|()| same_variables(console, program, sample))
+            .and_then(|()| same_screen(console, frame, program, sample))
+            .map_err(|cause| format!("in frame {frame}, {cause}"))?;
         let [one, two] = program.pads.get(position).copied().unwrap_or_default().map(Buttons);
         console.machine.hold(Input::Pad1(one));
         console.machine.hold(Input::Pad2(two));
     }
-    Ok(samples.len())
+    Ok(())
 }
 
-fn compare(
-    console: &mut Console,
-    frame: u32,
-    program: &Program,
-    sample: &Sample,
-) -> Result<(), String> {
+fn play_rounds(console: &mut Console, program: &Program, samples: &[Sample]) -> Result<(), String> {
+    let next_frame = |console: &mut Console| run_to(console, console.machine.frame() + 1);
+    let finish = |console: &mut Console, sample| {
+        for _ in 0..2 * LONG_WORK_FRAMES {
+            next_frame(console)?;
+            if console.get(BUSY) == 0 {
+                // The compiler is free to clear it a little before the last of the other stores.
+                return same_variables(console, program, sample).or_else(|_| {
+                    next_frame(console).and_then(|()| same_variables(console, program, sample))
+                });
+            }
+        }
+        Err("it does not finish".into())
+    };
+    for (round, sample) in samples.iter().enumerate() {
+        let settings = round.checked_sub(1).map_or(&[][..], |round| &program.rounds[round]);
+        for (variable, bytes) in settings {
+            console.set(&program.variables[*variable].name, bytes);
+        }
+        finish(console, sample).map_err(|cause| {
+            let settings = settings.iter().filter(|(_, bytes)| bytes.len() <= 16);
+            let settings = print::join(settings, ", ", |(variable, bytes)| {
+                format!("{} = {bytes:?}", program.variables[*variable].name)
+            });
+            format!("after round {round}, {cause}\n  it began by setting {settings}")
+        })?;
+    }
+    Ok(())
+}
+
+fn run_to(console: &mut Console, frame: u32) -> Result<(), String> {
     let deadline = Until::deadline(frame + 3 * LONG_WORK_FRAMES as u32);
     let stop = console.machine.run(&Until { frame: Some(frame), ..deadline });
     if stop != Stop::Frame || !console.faults().is_empty() {
         return Err(format!("{stop:?} with faults {:?}", console.faults()));
     }
     let uses = console.undefined_uses();
-    if !uses.is_empty() {
-        return Err(format!("it uses what differs between consoles: {uses:?}"));
+    match uses.is_empty() {
+        true => Ok(()),
+        false => Err(format!("it uses what differs between consoles: {uses:?}")),
     }
+}
+
+fn same_variables(console: &Console, program: &Program, sample: &Sample) -> Result<(), String> {
     let variables = program.variables.iter().zip(&sample.memory);
     for (variable, bytes) in variables.filter(|(variable, _)| variable.kind == Kind::Global) {
         let actual = console.bytes(&format!("variable_{}", variable.name), bytes.len() as u16);
         same(&variable.name, actual, bytes.iter().copied().map(Some))?;
     }
+    Ok(())
+}
+
+fn same_screen(
+    console: &mut Console,
+    frame: u32,
+    program: &Program,
+    sample: &Sample,
+) -> Result<(), String> {
     let (video, screen) = (console.video(), &sample.screen);
     let sprites =
         screen.sprites.iter().enumerate().flat_map(|(slot, &[y, tile, attributes, x])| {

@@ -1,42 +1,15 @@
-//! Turns a generated program into the compiler's input.
+//! Turns a generated program into text, for the compiler or for Free Pascal.
+
+use std::cell::Cell;
 
 use retro_pascal::{AssetList, Input, Options};
 
+use super::arithmetic::is_comparison;
 use super::tree::*;
 use crate::inputs::options;
 use crate::runtime::console::{asset, metasprite, program};
 
 const RECT_FIELDS: [&str; 4] = ["X", "Y", "Width", "Height"];
-
-pub fn literal(ty: Type, value: u8) -> String {
-    match ty {
-        Type::Boolean => (value != 0).to_string(),
-        Type::Phase => format!("Phase{value}"),
-        _ => value.to_string(),
-    }
-}
-
-pub fn frame_name(pose: Pose) -> String {
-    format!("m{}.a{}_{}", pose.asset, pose.animation, pose.frame)
-}
-
-fn element_name(element: Element) -> String {
-    match element {
-        Element::Scalar(ty) => {
-            ["byte", "boolean", "Phase", "nes_color", "sprite", "metasprite"][ty as usize].into()
-        }
-        Element::Record(0) => "nes_rect".into(),
-        Element::Record(record) => format!("Record{record}"),
-    }
-}
-
-fn join<T>(
-    items: impl IntoIterator<Item = T>,
-    between: &str,
-    text: impl Fn(T) -> String,
-) -> String {
-    Vec::from_iter(items.into_iter().map(text)).join(between)
-}
 
 impl Program {
     pub fn input(&self) -> Input {
@@ -44,7 +17,7 @@ impl Program {
         let row = |row: &[bool]| join(row, "", |&solid| u8::from(solid).to_string());
         let assets = self.assets.iter().enumerate();
         let assets = AssetList {
-            chr: Some(asset(self.chr.clone())),
+            chr: (!self.chr.is_empty()).then(|| asset(self.chr.clone())),
             nametable: text.contains("load_background").then(|| asset(self.nametable.clone())),
             collision_map: (text.contains("background_collision"))
                 .then(|| asset(join(self.solid.chunks(32), "\n", row))),
@@ -61,53 +34,99 @@ impl Program {
     }
 
     pub fn text(&self) -> String {
-        let phases = join(0..PHASES, ", ", |n| literal(Type::Phase, n));
-        let mut text = format!("program Random;\ntype Phase = ({phases});\n");
-        for (n, fields) in self.records.iter().enumerate().skip(1) {
-            let field = |(n, &ty)| format!("F{n}: {}", element_name(Element::Scalar(ty)));
-            let fields = join(fields.iter().enumerate(), "; ", field);
-            text += &format!("type Record{n} = record {fields} end;\n");
-        }
-        text += &join(&self.claimed, "", |slot| format!("const Slot{slot}: sprite = {slot};\n"));
-        for (id, variable) in self.variables.iter().enumerate() {
-            let declaration = self.declaration(id);
-            match (&variable.kind, variable.element) {
-                (Kind::Local, _) => {}
-                (Kind::Table(values), Element::Scalar(ty)) => {
-                    let values = join(values, ", ", |&value| literal(ty, value));
-                    text += &format!("const {declaration} = ({values});\n");
-                }
-                _ => text += &format!("var {declaration};\n"),
-            }
-        }
-        for (n, routine) in self.routines.iter().enumerate() {
-            let mut heading = format!("R{n}");
-            if !routine.parameters.is_empty() {
-                let parameters = join(&routine.parameters, "; ", |&id| self.declaration(id));
-                heading += &format!("({parameters})");
-            }
-            text += &match routine.result.map(|id| self.variables[id].element) {
-                Some(result) => format!("function {heading}: {};\n", element_name(result)),
-                None => format!("procedure {heading};\n"),
-            };
-            text += &join(&routine.locals, "", |&id| format!("var {};\n", self.declaration(id)));
-            text += &format!("{};\n", self.body(&routine.body));
-        }
-        text += "begin\n";
+        let printer = Printer::new(self, Dialect::Nes);
+        let mut text = format!("program Random;\n{}begin\n", printer.declarations());
         text += &join(0..self.assets.len(), "", |n| format!("  nes.import_metasprite(m{n});\n"));
         text += &join(self.on_update, "", |n| format!("  nes.on_update(R{n});\n"));
         text += &join(self.on_vblank, "", |n| format!("  nes.on_vblank(R{n});\n"));
-        text + &self.block(&self.main) + "end.\n"
+        text + &printer.block(&self.main) + "end.\n"
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Nes,
+    /// It spells out what the manual promises and Free Pascal does not: that bytes wrap, that
+    /// locals start at zero, that an empty `for` loop assigns its counter, that a `const` record is
+    /// not copied, and that a sum or a product of unsigned values can meet a negative one. Free
+    /// Pascal would make that a huge `qword`.
+    FreePascal,
+}
+
+pub struct Printer<'a> {
+    program: &'a Program,
+    dialect: Dialect,
+    /// Whether the statement at hand needs a cast round each operation.
+    must_wrap: Cell<bool>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(program: &'a Program, dialect: Dialect) -> Self {
+        Printer { program, dialect, must_wrap: Cell::new(false) }
+    }
+
+    pub fn declarations(&self) -> String {
+        let Program { shapes, products, claimed, variables, routines, .. } = self.program;
+        let phases = join(0..PHASES, ", ", |n| literal(Type::Phase, n));
+        let mut text = format!("type Phase = ({phases});\n");
+        for shape in shapes.iter().skip(usize::from(self.dialect == Dialect::Nes)) {
+            text += &format!("type {} = {};\n", shape_name(shape), definition(shape));
+        }
+        let product = |(n, [a, b]): (usize, &[i32; 2])| format!("const K{n} = {a} * {b};\n");
+        text += &join(products.iter().enumerate(), "", product);
+        text += &join(claimed, "", |slot| format!("const Slot{slot}: sprite = {slot};\n"));
+        for (id, Variable { name, shape, kind, initial }) in variables.iter().enumerate() {
+            let declaration = self.declaration(id);
+            text += &match kind {
+                Kind::Local | Kind::Reference | Kind::Borrowed | Kind::Opened => continue,
+                &Kind::Overlay(under) => {
+                    format!("var {declaration} absolute {};\n", variables[under].name)
+                }
+                Kind::Text => {
+                    let characters = String::from_utf8_lossy(initial).replace('\'', "''");
+                    format!("const {name} = '{characters}';\n")
+                }
+                Kind::Table => format!("const {declaration} = {};\n", constant(shape, initial)),
+                _ if initial.is_empty() => format!("var {declaration};\n"),
+                _ => format!("var {declaration} = {};\n", constant(shape, initial)),
+            };
+        }
+        text + &join(0..routines.len(), "", |number| self.routine(number))
+    }
+
+    fn routine(&self, number: usize) -> String {
+        let Routine { parameters, locals, result, body, .. } = &self.program.routines[number];
+        let mut heading = format!("R{number}");
+        if !parameters.is_empty() {
+            heading += &format!("({})", join(parameters, "; ", |&id| self.declaration(id)));
+        }
+        let mut text = match self.program.result_of(number) {
+            Some(result) => format!("function {heading}: {};\n", shape_name(&result.into())),
+            None => format!("procedure {heading};\n"),
+        };
+        text += &join(locals, "", |&id| format!("var {};\n", self.declaration(id)));
+        let cleared = locals.iter().chain(result).filter(|_| self.dialect == Dialect::FreePascal);
+        let cleared = join(cleared, "", |&id| {
+            format!("  FillChar({0}, SizeOf({0}), 0);\n", self.program.variables[id].name)
+        });
+        text + &format!("begin\n{cleared}{}end;\n", self.block(body))
     }
 
     fn declaration(&self, id: usize) -> String {
-        let Variable { name, element, length, .. } = &self.variables[id];
-        let array = join(*length, "", |length| format!("array[0..{}] of ", length - 1));
-        format!("{name}: {array}{}", element_name(*element))
+        let Variable { name, shape, kind, .. } = &self.program.variables[id];
+        let passing = match kind {
+            Kind::Reference => "var ",
+            Kind::Borrowed if self.dialect == Dialect::FreePascal => "constref ",
+            Kind::Borrowed => "const ",
+            _ => "",
+        };
+        format!("{passing}{name}: {}", shape_name(shape))
     }
 
-    fn block(&self, statements: &[Statement]) -> String {
+    pub fn block(&self, statements: &[Statement]) -> String {
+        let outer = self.must_wrap.get();
         let text = join(statements, "", |statement| self.statement(statement) + ";\n");
+        self.must_wrap.set(outer);
         join(text.lines(), "", |line| format!("  {line}\n"))
     }
 
@@ -116,13 +135,17 @@ impl Program {
     }
 
     fn statement(&self, statement: &Statement) -> String {
+        let is_free_pascal = self.dialect == Dialect::FreePascal;
+        self.must_wrap.set(is_free_pascal && !self.program.is_wide(statement));
         let value = |expression| self.expression(expression);
         match statement {
             Statement::Assign(place, new) => format!("{} := {}", self.place(place), value(new)),
+            Statement::Copy(to, from) => format!("{} := {}", self.place(to), self.place(from)),
             Statement::Step(word, place, amount) => {
                 let amount = join(amount, "", |amount| format!(", {}", value(amount)));
                 format!("{word}({}{amount})", self.place(place))
             }
+            Statement::Do(Expr::Builtin(..)) | Statement::Run if is_free_pascal => String::new(),
             Statement::Do(call) => value(call),
             Statement::If(condition, then, otherwise) if otherwise.is_empty() => {
                 format!("if {} then {}", value(condition), self.body(then))
@@ -132,7 +155,7 @@ impl Program {
                 format!("if {} then {then} else {otherwise}", value(condition))
             }
             Statement::Case(ty, selector, arms, otherwise) => {
-                let label = |&(first, last): &(u8, u8)| match first == last {
+                let label = |&(first, last): &(i32, i32)| match first == last {
                     true => literal(*ty, first),
                     false => format!("{}..{}", literal(*ty, first), literal(*ty, last)),
                 };
@@ -144,6 +167,9 @@ impl Program {
                 }
                 format!("case {} of\n{arms}end", value(selector))
             }
+            Statement::With(_, record, body) => {
+                format!("with {} do {}", self.place(record), self.body(body))
+            }
             Statement::While(condition, body) => {
                 format!("while {} do {}", value(condition), self.body(body))
             }
@@ -151,14 +177,13 @@ impl Program {
                 format!("repeat\n{}until {}", self.block(body), value(until))
             }
             Statement::For { counter, first, last, is_up, body } => {
-                let (name, to) =
-                    (&self.variables[*counter].name, if *is_up { "to" } else { "downto" });
-                format!(
-                    "for {name} := {} {to} {} do {}",
-                    value(first),
-                    value(last),
-                    self.body(body)
-                )
+                let (name, first) = (&self.program.variables[*counter].name, value(first));
+                let start = match is_free_pascal {
+                    true => format!("{name} := {first}; for {name} := {name}"),
+                    false => format!("for {name} := {first}"),
+                };
+                let to = if *is_up { "to" } else { "downto" };
+                format!("{start} {to} {} do {}", value(last), self.body(body))
             }
             Statement::Break => "break".into(),
             Statement::Continue => "continue".into(),
@@ -170,34 +195,142 @@ impl Program {
     }
 
     fn place(&self, place: &Place) -> String {
-        let Variable { name, element, .. } = &self.variables[place.variable];
-        let index = join(&place.index, "", |index| format!("[{}]", self.expression(index)));
-        let field = join(place.field, "", |field| match element {
-            Element::Record(0) => format!(".{}", RECT_FIELDS[field]),
-            _ => format!(".F{field}"),
-        });
-        format!("{name}{index}{field}")
+        let Variable { name, shape, kind, .. } = &self.program.variables[place.variable];
+        let (mut text, mut shape) = (name.clone(), shape);
+        for part in &place.path {
+            text = match (shape, part) {
+                (&Shape::Record(record, _), &Part::Field(field)) => {
+                    format!("{text}.{}", field_name(record, field))
+                }
+                (_, Part::Element(index)) => match text.strip_suffix(']') {
+                    Some(row) => format!("{row}, {}]", self.expression(index)),
+                    None => format!("{text}[{}]", self.expression(index)),
+                },
+                _ => unreachable!("it has no such part"),
+            };
+            shape = Part::of(shape, part);
+        }
+        if *kind == Kind::Opened { text.split_off(name.len() + 1) } else { text }
     }
 
     fn expression(&self, expression: &Expr) -> String {
         let value = |expression| self.expression(expression);
-        match expression {
+        let cast = if self.must_wrap.get() { "byte" } else { "" };
+        match expression.chosen() {
             Expr::Constant(text, _) => text.clone(),
-            Expr::Read(place) => self.place(place),
-            Expr::Negate(operand) => format!("-{}", value(operand)),
-            Expr::Not(_, operand) => format!("not {}", value(operand)),
-            Expr::Binary(operator, _, left, right) => {
-                format!("({} {operator} {})", value(left), value(right))
+            Expr::Read(place) | Expr::Place(place) => self.place(place),
+            Expr::Negate(operand) => format!("{cast}(-{})", value(operand)),
+            Expr::Not(Type::Boolean, operand) => format!("not {}", value(operand)),
+            Expr::Not(_, operand) => format!("{cast}(not {})", value(operand)),
+            Expr::Binary(operator, ty, left, right) => {
+                let cast = match *operator {
+                    _ if *ty != Type::Byte || is_comparison(operator) => "",
+                    "+" | "*" | "shl" | "shr"
+                        if cast.is_empty() && self.dialect == Dialect::FreePascal =>
+                    {
+                        "int64"
+                    }
+                    _ => cast,
+                };
+                // Free Pascal refuses a divisor such as `X * 0`, even where it is never reached.
+                let may_fold = matches!(*operator, "div" | "mod")
+                    && self.dialect == Dialect::FreePascal
+                    && !matches!(right.chosen(), Expr::Constant(..) | Expr::Read(_));
+                let right =
+                    if may_fold { format!("Unfolded({})", value(right)) } else { value(right) };
+                format!("{cast}({} {operator} {right})", value(left))
             }
+            Expr::Cast(ty, operand) => format!("{}({})", shape_name(&(*ty).into()), value(operand)),
+            // Free Pascal's is a wide number.
+            Expr::Standard("length", text) if self.dialect == Dialect::FreePascal => {
+                format!("byte(length({}))", value(text))
+            }
+            Expr::Standard(name, operand) => format!("{name}({})", value(operand)),
             Expr::Call(routine, arguments) => {
                 format!("R{routine}({})", join(arguments, ", ", value))
             }
             Expr::Builtin(name, arguments) => {
                 format!("nes.{name}({})", join(arguments, ", ", value))
             }
-            Expr::Rect(variable) => self.variables[*variable].name.clone(),
             Expr::Frame(pose) => frame_name(*pose),
             Expr::Animation(pose) => format!("m{}.a{}", pose.asset, pose.animation),
+            Expr::Either(..) => unreachable!("one is chosen"),
         }
     }
+}
+
+impl Expr {
+    pub fn literal(ty: Type, value: i32) -> Expr {
+        if value < 0 { Expr::number(value) } else { Expr::Constant(literal(ty, value), value) }
+    }
+}
+
+fn literal(ty: Type, value: i32) -> String {
+    match ty {
+        Type::Boolean => (value != 0).to_string(),
+        Type::Phase => format!("Phase{value}"),
+        Type::Char if (value as u8).is_ascii_alphanumeric() => format!("'{}'", value as u8 as char),
+        Type::Char => format!("#{value}"),
+        _ => value.to_string(),
+    }
+}
+
+fn constant(shape: &Shape, mut bytes: &[u8]) -> String {
+    let mut next = |part: &Shape| {
+        constant(part, bytes.split_off(..part.size()).expect("there is a byte for each part"))
+    };
+    match shape {
+        Shape::Scalar(ty) => literal(*ty, ty.load(bytes)),
+        Shape::Record(record, fields) => {
+            let field = |(n, shape)| format!("{}: {}", field_name(*record, n), next(shape));
+            format!("({})", join(fields.iter().enumerate(), "; ", field))
+        }
+        Shape::Array(_, array) => {
+            format!("({})", join(0..array.length(), ", ", |_| next(&array.element)))
+        }
+    }
+}
+
+pub fn frame_name(pose: Pose) -> String {
+    format!("m{}.a{}_{}", pose.asset, pose.animation, pose.frame)
+}
+
+/// No two records have a field of one name, so that a `with` hides nothing.
+fn field_name(record: usize, field: usize) -> String {
+    if record == 0 { RECT_FIELDS[field].into() } else { format!("F{record}_{field}") }
+}
+
+fn shape_name(shape: &Shape) -> String {
+    let scalars = "byte shortint word smallint char boolean Phase nes_color sprite metasprite";
+    match *shape {
+        Shape::Scalar(ty) => scalars.split(' ').nth(ty as usize).expect("each has a name").into(),
+        Shape::Record(0, _) => "nes_rect".into(),
+        Shape::Array(STRING, _) => "string".into(),
+        Shape::Record(number, _) | Shape::Array(number, _) => format!("T{number}"),
+    }
+}
+
+fn definition(shape: &Shape) -> String {
+    match shape {
+        Shape::Scalar(_) => shape_name(shape),
+        Shape::Record(record, fields) => {
+            let field = |(n, shape)| format!("{}: {}", field_name(*record, n), shape_name(shape));
+            format!("record {} end", join(fields.iter().enumerate(), "; ", field))
+        }
+        Shape::Array(_, array) => {
+            let bounds = match array.index {
+                Type::Phase | Type::Boolean => shape_name(&array.index.into()),
+                ty => format!("{}..{}", literal(ty, array.first), literal(ty, array.last)),
+            };
+            format!("array[{bounds}] of {}", shape_name(&array.element))
+        }
+    }
+}
+
+pub fn join<T>(
+    items: impl IntoIterator<Item = T>,
+    between: &str,
+    text: impl FnMut(T) -> String,
+) -> String {
+    Vec::from_iter(items.into_iter().map(text)).join(between)
 }

@@ -1,11 +1,14 @@
 //! The files beside a program, and the player's buttons.
 
 use super::{FRAMES, Generator};
-use crate::random::tree::Pose;
+use crate::random::tree::{Pace, Pose};
 use crate::runtime::console::Frame;
 
 impl Generator {
     pub fn add_assets(&mut self) {
+        if self.program.pace == Pace::Rounds {
+            return;
+        }
         let (random, program) = (&mut self.random, &mut self.program);
         program.pads = (0..FRAMES).map(|_| [random.u8(..), random.u8(..)]).collect();
         program.solid = (0..960).map(|_| random.bool()).collect();

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use self::Argument::*;
 use super::Generator;
-use crate::random::tree::{Element, Expr, Statement, Type};
+use crate::random::tree::{Expr, Pace, Shape, Statement, Type};
 
 /// Its name, its arguments and its result.
 #[derive(Clone, Copy)]
@@ -87,7 +87,11 @@ const COLLISION: &[Builtin] = &[
 ];
 
 /// An interrupted program keeps to builtins whose effect does not depend on when a service comes.
-pub fn mix(random: &mut Rng, is_interrupted: bool) -> Vec<Builtin> {
+pub fn mix(random: &mut Rng, pace: Pace) -> Vec<Builtin> {
+    if pace == Pace::Rounds {
+        return Vec::new();
+    }
+    let is_interrupted = pace == Pace::Interrupted;
     let timed = [PADS, BACKGROUND].into_iter().filter(|_| !is_interrupted);
     let mut builtins = Vec::new();
     for family in timed.chain([PICTURE, SPRITES, METASPRITES, COLLISION]) {
@@ -116,33 +120,30 @@ impl Generator {
         let Builtin(name, arguments, _) =
             self.random.choice(fitting).filter(|_| self.scope.may_call)?;
         self.count(10);
-        Some(Expr::Builtin(name, arguments.iter().map(|&it| self.argument(it, depth)).collect()))
+        let arguments = arguments.iter().map(|&it| self.argument(it, depth));
+        Some(Expr::Builtin(name, arguments.collect::<Option<_>>()?))
     }
 
-    fn argument(&mut self, argument: Argument, depth: usize) -> Expr {
-        match argument {
+    fn argument(&mut self, argument: Argument, depth: usize) -> Option<Expr> {
+        Some(match argument {
             Any(ty) => self.expression(ty, depth),
             Fixed(first, last) => Expr::number(self.random.u8(first..=last)),
             Below(limit) => match self.random.u8(..5) {
                 0 => Expr::number(self.one_of(&[0, 1, limit - 1])),
                 1 => Expr::number(self.random.u8(..limit)),
-                2 => self.varying(depth),
-                3 => self.varying(depth).with("and", Expr::number(1)),
-                _ => self.varying(depth).with("mod", Expr::number(limit + 1)),
+                2 => self.varying(depth)?,
+                3 => self.varying(depth)?.with("and", Expr::number(1)),
+                _ => self.typed(Type::Byte, depth)?.with("mod", Expr::number(limit + 1)),
             },
             Button => {
                 let bit = self.random.usize(..8);
                 let name = ["a", "b", "select", "start", "up", "down", "left", "right"][bit];
                 Expr::Constant(format!("nes.button_{name}"), 1 << bit)
             }
-            Rect => {
-                let rects =
-                    self.visible(|it| it.element == Element::Record(0) && it.length.is_none());
-                Expr::Rect(self.one_of(&rects))
-            }
+            Rect => Expr::Place(self.place(&Shape::rect(), depth, true)?),
             Frame => Expr::Frame(self.pose()),
             Animation => Expr::Animation(self.pose()),
-        }
+        })
     }
 
     /// What is hidden shows no faults.
@@ -150,8 +151,8 @@ impl Generator {
         let mut calls = Vec::new();
         for (variable, _) in self.creations.clone() {
             let handle = Expr::variable(variable);
-            let [place, show] = match self.program.variables[variable].element {
-                Element::Scalar(Type::Sprite) => ["sprite_set_position", "sprite_show"],
+            let [place, show] = match self.program.variables[variable].shape {
+                Shape::Scalar(Type::Sprite) => ["sprite_set_position", "sprite_show"],
                 _ => ["metasprite_set_position", "metasprite_show"],
             };
             let [x, y] = [0; 2].map(|_| Expr::number(self.random.u8(..)));

@@ -1,16 +1,15 @@
-//! Expressions, and places whose indexes stay in range.
+//! Expressions.
 
 use fastrand::Rng;
 
-use super::{Generator, LAST_CURSOR};
-use crate::random::print::literal;
+use super::Generator;
 use crate::random::tree::*;
 
-const EDGES: [u8; 14] = [0, 0, 1, 1, 2, 3, 7, 8, 16, 127, 128, 248, 254, 255];
-const COMPARISONS: [&str; 6] = ["=", "<>", "<", "<=", ">", ">="];
+pub const COMPARISONS: [&str; 6] = ["=", "<>", "<", "<=", ">", ">="];
 const VBLANK_OPERATORS: [&str; 5] = ["and", "or", "xor", "shl", "shr"];
-/// What one call may cost, over all the passes of the loops around it.
-const MOST_CALLED_NODES: usize = 500;
+/// Those that a compiler has special code for, and their neighbours.
+const FACTORS: [i32; 16] = [1, 2, 2, 3, 4, 5, 7, 8, 10, 10, 16, 32, 64, 100, 128, 255];
+const WIDE_FACTORS: [i32; 8] = [256, 257, 1000, 1024, 10000, -1, -2, -10];
 
 pub fn mix(random: &mut Rng) -> Vec<&'static str> {
     let others = ["*", "div", "mod"].into_iter().chain(VBLANK_OPERATORS);
@@ -22,27 +21,43 @@ impl Generator {
         self.scope.nodes += nodes * (self.scope.repeats + 1);
     }
 
-    pub fn any_value(&mut self, ty: Type) -> u8 {
-        match ty {
-            Type::Boolean => self.random.u8(..2),
-            Type::Phase => self.random.u8(..PHASES),
-            Type::Color => self.random.u8(..64),
-            Type::Sprite => self.one_of(&self.program.claimed.clone()),
-            _ if self.chance(50) => self.one_of(&EDGES),
-            _ => self.random.u8(..) >> self.one_of(&[0, 0, 2, 4]),
+    pub fn literal(&mut self, ty: Type) -> Expr {
+        let is_named = ty.is_integer() && !self.is_flat && self.chance(8);
+        let named = if is_named { self.named_number() } else { None };
+        match named.filter(|(_, value)| *value >= 0 && ty.values().contains(value)) {
+            Some((text, value)) => Expr::Constant(text, value),
+            None => Expr::literal(ty, self.any_value(ty)),
         }
     }
 
-    pub fn literal(&mut self, ty: Type) -> Expr {
-        let value = self.any_value(ty);
-        Expr::Constant(literal(ty, value), value)
+    /// A named constant, or a measure of an array.
+    fn named_number(&mut self) -> Option<(String, i32)> {
+        let product = self.random.choice(self.program.products.iter().enumerate());
+        if let Some((number, [a, b])) = product.filter(|_| self.random.bool()) {
+            return Some((format!("K{number}"), a * b));
+        }
+        let id = self.random.choice(self.visible(|it| it.kind == Kind::Global))?;
+        let Variable { name, shape, .. } = &self.program.variables[id];
+        let (function, value) = match (shape, self.random.u8(..4)) {
+            (Shape::Array(_, array), 0) if array.index == Type::Byte => ("low", array.first),
+            (Shape::Array(_, array), 1) if array.index == Type::Byte => ("high", array.last),
+            (Shape::Array(_, array), 2) => ("length", array.length() as i32),
+            _ => ("sizeof", shape.size() as i32),
+        };
+        Some((format!("{function}({name})"), value))
     }
 
+    /// The type of an operand in this statement.
+    pub fn operand_type(&mut self) -> Type {
+        if self.scope.is_narrow { Type::Byte } else { self.integer_type() }
+    }
+
+    /// A value that may be assigned to a `ty`. Integers of every type mix.
     pub fn expression(&mut self, ty: Type, depth: usize) -> Expr {
         self.count(1);
         let Some(inner) = depth.checked_sub(1).filter(|_| self.chance(80)) else {
             let is_read = ty == Type::Metasprite || self.chance(70);
-            let place = if is_read { self.place(ty, depth, false) } else { None };
+            let place = if is_read { self.place(&ty.into(), depth, false) } else { None };
             return place.map_or_else(|| self.literal(ty), Expr::Read);
         };
         let special = if self.chance(self.call_percent) {
@@ -50,164 +65,203 @@ impl Generator {
         } else if self.chance(if ty == Type::Boolean { 35 } else { 10 }) {
             self.builtin(Some(ty), inner)
         } else if self.chance(20) {
-            self.place(ty, depth, false).map(Expr::Read)
+            self.place(&ty.into(), depth, false).map(Expr::Read)
+        } else if self.chance(12) {
+            self.conversion(ty, inner)
         } else {
             None
         };
-        special.unwrap_or_else(|| match ty {
-            Type::Byte => self.arithmetic(inner),
-            Type::Boolean => self.test(inner),
-            _ => self.expression(ty, 0),
+        let made = special.or_else(|| match ty {
+            Type::Boolean => Some(self.test(inner)),
+            _ if ty.is_integer() => self.arithmetic(inner),
+            _ => None,
+        });
+        made.unwrap_or_else(|| self.expression(ty, 0))
+    }
+
+    pub fn integer(&mut self, depth: usize) -> Expr {
+        let ty = self.operand_type();
+        self.expression(ty, depth)
+    }
+
+    /// A value of just this type, which the checker cannot take for a constant.
+    pub fn typed(&mut self, ty: Type, depth: usize) -> Option<Expr> {
+        let place = self.place(&ty.into(), depth, false).map(Expr::Read);
+        let place = place.filter(|it| self.varies(it) && (depth == 0 || self.random.bool()));
+        place.or_else(|| Some(self.varying(depth)?.cast(ty)))
+    }
+
+    fn conversion(&mut self, ty: Type, depth: usize) -> Option<Expr> {
+        let standard = |name, operand: Expr| Expr::Standard(name, operand.into());
+        let is_wide = self.has_wide() && !self.scope.is_narrow;
+        Some(match self.random.u8(..10) {
+            0..2 if ty == Type::Char => standard("chr", self.typed(Type::Byte, depth)?),
+            _ if ty == Type::Boolean && !self.is_flat => standard("odd", self.varying(depth)?),
+            _ if ty == Type::Char => self.varying(depth)?.cast(ty),
+            _ if ty == Type::Phase => self.varying(depth)?.with("and", Expr::number(3)).cast(ty),
+            _ if !ty.is_integer() => return None,
+            0 | 1 if !self.is_flat => {
+                let ordinal = self.one_of(&[Type::Boolean, Type::Phase, Type::Char]);
+                standard("ord", self.expression(ordinal, depth))
+            }
+            2..4 if self.has_wide() => {
+                let whole = self.one_of(&[Type::Word, Type::Word, Type::Smallint, Type::Byte]);
+                standard(self.one_of(&["lo", "hi"]), self.typed(whole, depth)?)
+            }
+            4 if is_wide && !self.scope.is_vblank_safe => {
+                let operand = self.varying(depth)?;
+                standard("abs", self.exact(operand))
+            }
+            5 if !self.is_flat => {
+                let stepped = self.operand_type();
+                standard(self.one_of(&["succ", "pred"]), self.typed(stepped, depth)?)
+            }
+            _ if is_wide => self.varying(depth)?.cast(self.integer_type()),
+            _ => return None,
         })
     }
 
-    fn arithmetic(&mut self, depth: usize) -> Expr {
-        let left = self.expression(Type::Byte, depth);
+    /// The value, or a cast of it if that is needed to keep it within 16 bits.
+    pub fn exact(&mut self, value: Expr) -> Expr {
+        let may_overflow = matches!(value, Expr::Binary(..) | Expr::Negate(_) | Expr::Not(..));
+        if !may_overflow || !self.varies(&value) {
+            return value;
+        }
+        value.clone().or_else(value.cast(self.one_of(&[Type::Word, Type::Smallint])))
+    }
+
+    pub fn factor(&mut self) -> Expr {
+        let ty = self.operand_type();
+        Expr::number(match self.random.u8(..10) {
+            0 | 1 if ty.is_wide() => self.one_of(&WIDE_FACTORS),
+            2 | 3 => Some(self.any_value(ty)).filter(|&value| value != 0).unwrap_or(3),
+            _ => self.one_of(&FACTORS),
+        })
+    }
+
+    pub fn divisor(&mut self, depth: usize) -> Expr {
+        match self.varying(depth).filter(|_| self.chance(40)) {
+            Some(value) => {
+                let odd = value.clone().with("or", Expr::number(1));
+                value.or_else(self.exact(odd))
+            }
+            None => self.factor(),
+        }
+    }
+
+    fn arithmetic(&mut self, depth: usize) -> Option<Expr> {
+        // Among wide values, a constant expression is refused if it does not fit where it is used.
+        let is_free = !self.has_wide() && self.is_flat && !self.program.is_portable;
+        let left = if is_free { self.integer(depth) } else { self.varying(depth)? };
         let operator = match self.scope.is_vblank_safe {
             true => self.one_of(&VBLANK_OPERATORS),
             false => self.one_of(&self.operators.clone()),
         };
         let right = match operator {
-            _ if self.chance(4) => return Expr::Negate(left.into()),
-            _ if self.chance(4) => return Expr::Not(Type::Byte, left.into()),
-            "div" | "mod" if self.chance(60) => Expr::number(self.any_value(Type::Byte).max(1)),
-            "div" | "mod" => self.varying(depth),
-            "shl" | "shr" if self.chance(70) => Expr::number(self.random.u8(..10)),
+            _ if self.chance(4) => return Some(Expr::Negate(left.into())),
+            _ if self.chance(4) => return Some(Expr::Not(Type::Byte, left.into())),
+            "div" | "mod" => self.divisor(depth),
+            "shl" | "shr" => self.shift_count(depth),
+            "*" if self.chance(40) => self.factor(),
             _ if self.chance(5) => left.clone(),
-            _ => self.expression(Type::Byte, depth),
+            _ => self.integer(depth),
         };
-        left.with(operator, right)
+        Some(match operator {
+            "div" | "mod" | "shr" => self.exact(left).with(operator, right),
+            "shl" => left.with(operator, right),
+            _ if self.chance(25) => right.with(operator, left),
+            _ => left.with(operator, right),
+        })
+    }
+
+    fn shift_count(&mut self, depth: usize) -> Expr {
+        let most = if self.operand_type().is_wide() { 17 } else { 9 };
+        match self.varying(depth).filter(|_| self.chance(30)) {
+            Some(count) => {
+                let small = count.clone().with("and", Expr::number(self.one_of(&[3, 7, 15])));
+                if self.chance(60) { small } else { count.or_else(small) }
+            }
+            None => Expr::number(self.random.u8(..=most)),
+        }
     }
 
     fn test(&mut self, depth: usize) -> Expr {
         let (operator, ty) = match self.random.u8(..10) {
             0 => return Expr::Not(Type::Boolean, self.expression(Type::Boolean, depth).into()),
-            n if n < 4 || self.scope.is_vblank_safe => {
+            n if n < 3 || self.scope.is_vblank_safe => {
                 (self.one_of(&["and", "and", "or", "or", "xor"]), Type::Boolean)
             }
-            4 => (self.one_of(&["=", "<>"]), self.one_of(&[Type::Boolean, Type::Phase])),
-            _ => (self.one_of(&COMPARISONS), Type::Byte),
+            3 if self.is_flat || self.chance(50) => {
+                (self.one_of(&["=", "<>"]), self.one_of(&[Type::Boolean, Type::Phase]))
+            }
+            3 => (self.one_of(&COMPARISONS), self.one_of(&[Type::Char, Type::Phase])),
+            _ => {
+                let [left, right] = [0; 2].map(|_| self.integer(depth));
+                return self.exact(left).with(self.one_of(&COMPARISONS), self.exact(right));
+            }
         };
         let [left, right] = [0; 2].map(|_| self.expression(ty, depth).into());
         Expr::Binary(operator, ty, left, right)
     }
 
-    /// A byte that the checker cannot take for a constant.
-    pub fn varying(&mut self, depth: usize) -> Expr {
-        let value = self.expression(Type::Byte, depth);
-        match self.random.choice(self.bytes()) {
-            _ if self.varies(&value) => value,
-            Some(variable) => Expr::variable(variable),
-            None => Expr::number(1),
+    /// An integer that the checker cannot take for a constant, unless nothing is assigned yet.
+    pub fn varying(&mut self, depth: usize) -> Option<Expr> {
+        let value = self.integer(depth);
+        if self.varies(&value) {
+            return Some(value);
         }
+        let ty = self.operand_type();
+        self.random.choice(self.visible(|it| it.shape == ty.into())).map(Expr::variable)
     }
 
     fn varies(&self, value: &Expr) -> bool {
         match value {
             Expr::Read(place) => {
-                !matches!(self.program.variables[place.variable].kind, Kind::Table(_))
+                let is_varied = |part: &Part| matches!(part, Part::Element(it) if self.varies(it));
+                !matches!(self.program.variables[place.variable].kind, Kind::Table | Kind::Text)
+                    || place.path.iter().any(is_varied)
             }
+            Expr::Binary(_, Type::Boolean, left, right) => self.varies(left) && self.varies(right),
             Expr::Binary(_, _, left, right) => self.varies(left) || self.varies(right),
+            Expr::Negate(it) | Expr::Not(_, it) | Expr::Cast(_, it) | Expr::Standard(_, it) => {
+                self.varies(it)
+            }
+            Expr::Either(_, pair) => pair.iter().all(|it| self.varies(it)),
             Expr::Call(..) | Expr::Builtin(..) => true,
             _ => false,
         }
     }
 
     pub fn call(&mut self, result: Option<Type>, depth: usize) -> Option<Expr> {
-        let Program { routines, variables, .. } = &self.program;
+        let most_nodes = 20 * self.most_passes();
         let fits = |&routine: &usize| {
-            let (nodes, is_safe) = self.callable[routine];
-            routines[routine].result.map(|id| variables[id].element) == result.map(Element::Scalar)
-                && nodes <= MOST_CALLED_NODES / (self.scope.repeats + 1)
+            let ((nodes, is_safe), given) =
+                (self.callable[routine], self.program.result_of(routine));
+            (given == result || [given, result].iter().all(|it| it.is_some_and(Type::is_integer)))
+                && nodes <= most_nodes
                 && (is_safe || !self.scope.is_vblank_safe)
+                && (result.is_some() || !self.scope.is_pure)
                 && self.scope.may_call
         };
-        let routine = self.random.choice(Vec::from_iter((0..routines.len()).filter(fits)))?;
+        let routine = self.random.choice(Vec::from_iter((0..self.callable.len()).filter(fits)))?;
+        self.call_of(routine, depth)
+    }
+
+    pub fn call_of(&mut self, routine: usize, depth: usize) -> Option<Expr> {
         self.count(self.callable[routine].0);
-        let argument = |parameter: usize| match self.program.variables[parameter].element {
-            Element::Scalar(ty) => ty,
-            Element::Record(_) => unreachable!("a record is not a value"),
-        };
-        let types =
-            Vec::from_iter(self.program.routines[routine].parameters.iter().copied().map(argument));
-        Some(Expr::Call(routine, types.into_iter().map(|ty| self.expression(ty, depth)).collect()))
-    }
-
-    pub fn visible(&self, fits: impl Fn(&Variable) -> bool) -> Vec<usize> {
-        self.scope
-            .assigned
-            .iter()
-            .copied()
-            .filter(|&id| fits(&self.program.variables[id]))
-            .collect()
-    }
-
-    /// The plain `byte` variables.
-    pub fn bytes(&self) -> Vec<usize> {
-        self.visible(|it| it.element == Element::Scalar(Type::Byte) && it.length.is_none())
-    }
-
-    pub fn is_frozen(&self, variable: usize) -> bool {
-        self.scope.frozen.iter().any(|frozen| frozen.0 == variable)
-    }
-
-    pub fn place(&mut self, ty: Type, depth: usize, is_written: bool) -> Option<Place> {
-        let mut choices = self.visible(|variable| match variable.element {
-            _ if is_written && matches!(variable.kind, Kind::Table(_)) => false,
-            Element::Scalar(own) => own == ty,
-            Element::Record(record) => self.program.records[record].contains(&ty),
-        });
-        choices.retain(|&id| !is_written || !self.is_frozen(id));
-        // Locals come last, and loops are there to walk arrays.
-        let is_array = |id: usize| self.program.variables[id].length.is_some();
-        let favoured = match self.scope.frozen.is_empty() {
-            true => Vec::from_iter(choices.iter().copied().rev().take(3)),
-            false => Vec::from_iter(choices.iter().copied().filter(|&id| is_array(id))),
-        };
-        let favourite = self.random.choice(favoured).filter(|_| self.chance(45));
-        let recent = self.recent.iter().rev().take(3).copied().filter(|id| choices.contains(id));
-        let recent =
-            self.random.choice(Vec::from_iter(recent)).filter(|_| self.chance(self.recent_percent));
-        let variable = recent.or(favourite).or_else(|| self.random.choice(choices))?;
-        self.recent.push(variable);
-        let Variable { element, length, .. } = self.program.variables[variable];
-        let field = match element {
-            Element::Scalar(_) => None,
-            Element::Record(record) => {
-                let fields = &self.program.records[record];
-                self.random.choice(Vec::from_iter((0..fields.len()).filter(|&n| fields[n] == ty)))
+        self.called.push(routine);
+        let parameters = self.program.routines[routine].parameters.clone();
+        let argument = |parameter: usize| {
+            let Variable { shape, kind, .. } = self.program.variables[parameter].clone();
+            match (kind, &shape) {
+                (Kind::Local, &Shape::Scalar(ty)) => Some(self.expression(ty, depth)),
+                (_, Shape::Array(STRING, _)) => {
+                    let text = self.random.choice(self.visible(|it| it.kind == Kind::Text))?;
+                    Some(Expr::Place(Place::whole(text)))
+                }
+                _ => self.place(&shape, depth, kind == Kind::Reference).map(Expr::Place),
             }
         };
-        let index = length.map(|length| self.index((length - 1) as u8, depth).into());
-        Some(Place { variable, index, field })
-    }
-
-    fn index(&mut self, last: u8, depth: usize) -> Expr {
-        let cursor = self.random.choice(&self.cursors).map(|&cursor| (cursor, 0, LAST_CURSOR));
-        let fitting = self.scope.frozen.iter().copied().chain(cursor);
-        let fitting = Vec::from_iter(fitting.filter(|(_, low, high)| high - low <= last));
-        if let Some((counter, low, high)) = self.random.choice(fitting).filter(|_| self.chance(75))
-        {
-            let (counter, start) =
-                (Expr::variable(counter), self.random.u8(..=last - (high - low)));
-            return match self.random.u8(..6) {
-                _ if self.scope.is_vblank_safe => counter,
-                1.. if high <= last && self.chance(75) => counter,
-                0 => Expr::number(high.wrapping_add(start)).with("-", counter),
-                1 | 2 => counter.with("+", Expr::number(start.wrapping_sub(low))),
-                _ => counter.with("-", Expr::number(low.wrapping_sub(start))),
-            };
-        }
-        if self.chance(if depth == 0 { 70 } else { 25 }) {
-            return Expr::number(self.random.u8(..=last) >> self.one_of(&[0, 0, 6]));
-        }
-        let value = self.varying(depth.saturating_sub(1));
-        match last {
-            255 => value,
-            _ if !self.scope.is_vblank_safe && self.chance(20) => {
-                value.with("mod", Expr::number(last + 1))
-            }
-            _ => value.with("and", Expr::number((1 << (last + 1).ilog2()) - 1)),
-        }
+        Some(Expr::Call(routine, parameters.into_iter().map(argument).collect::<Option<_>>()?))
     }
 }

@@ -1,0 +1,167 @@
+//! Patterns that games are full of and optimisers look for, which chance alone would seldom make.
+//! Each comes with near misses, where the pattern seems to hold and does not.
+
+use super::expressions::COMPARISONS;
+use super::{Generator, LAST_CURSOR};
+use crate::random::tree::*;
+
+impl Generator {
+    /// Now and then, a statement that may spoil what the two around it have in common.
+    fn spoiler(&mut self) -> Vec<Statement> {
+        if self.chance(30) { self.block(1..=1, 0) } else { Vec::new() }
+    }
+
+    fn working_place(&mut self) -> Option<(Place, Type)> {
+        let place = self.integer_place(0).filter(|_| !self.scope.is_vblank_safe)?;
+        let ty = self.program.type_of(&place);
+        self.count(8);
+        Some((place, ty))
+    }
+
+    /// Bare copies within one array, between moves of its indexes, so that places overlap.
+    pub fn shuffle(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (scalar, ty) = self.free_variable(Type::is_integer)?;
+        let is_row = |it: &Variable| {
+            matches!(&it.shape, Shape::Array(_, row) if row.element == ty.into()
+                && row.index == Type::Byte && row.first <= 0 && row.last >= LAST_CURSOR)
+        };
+        let variable = self.random.choice(self.visible(is_row));
+        let variable = variable.filter(|&id| self.is_writable(id) && !self.cursors.is_empty())?;
+        let place = |it: &mut Self| {
+            let index = match it.random.u8(..5) {
+                0 => return Place::whole(scalar),
+                1 => Expr::number(it.random.i32(0..=LAST_CURSOR)),
+                _ => Expr::variable(it.cursors[it.random.usize(..it.cursors.len())]),
+            };
+            Place { variable, path: vec![Part::Element(index)] }
+        };
+        let mut statements = Vec::new();
+        for _ in 0..self.random.usize(3..8) {
+            self.count(4);
+            match self.random.u8(..8) {
+                0..2 => statements.extend(self.cursor_move(0)?),
+                2 => statements.push(Statement::Step("inc", place(self), None)),
+                3 => statements.push(Statement::Assign(place(self), self.literal(ty))),
+                _ => statements.push(Statement::Assign(place(self), Expr::Read(place(self)))),
+            }
+        }
+        Some(statements)
+    }
+
+    /// A `case` or a chain of `if`s that assigns constants, which may become a table.
+    pub fn lookup(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (ty, selector, labels) = self.selection()?;
+        let targets = (0..self.random.usize(1..=2)).map(|_| self.integer_place(0));
+        let targets: Vec<Place> = targets.collect::<Option<_>>()?;
+        let assign = |it: &mut Self| {
+            let assign = |place: &Place| {
+                Statement::Assign(place.clone(), it.literal(it.program.type_of(place)))
+            };
+            Vec::from_iter(targets.iter().map(assign))
+        };
+        let otherwise = if self.chance(60) { assign(self) } else { Vec::new() };
+        if self.scope.is_vblank_safe || labels.len() > 8 || self.chance(40) {
+            let arms = labels.iter().map(|&label| (vec![label], assign(self))).collect();
+            return Some(vec![Statement::Case(ty, selector, arms, otherwise)]);
+        }
+        let is_nested = self.chance(50);
+        let compared = if ty.is_integer() { Type::Byte } else { ty };
+        Some(labels.iter().rev().fold(otherwise, |rest, &(value, _)| {
+            let label = Expr::literal(ty, value);
+            let condition = Expr::Binary("=", compared, selector.clone().into(), label.into());
+            match is_nested {
+                true => vec![Statement::If(condition, assign(self), rest)],
+                false => [rest, vec![Statement::when(condition, assign(self))]].concat(),
+            }
+        }))
+    }
+
+    /// A test that bounds a variable, so that it is fit to be an index, or narrow, in one branch.
+    pub fn guard(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        let (nesting, (id, ty)) = (nesting.checked_sub(1)?, self.free_variable(Type::is_integer)?);
+        let (least, most) = ty.values().into_inner();
+        let high = self.one_of(&[0, 3, 7, 99, 127, 128, 254, 255, 256]).min(most - 1);
+        let low = self.one_of(&[0, 0, 0, 1, -1, -128]).clamp(least, high);
+        // Few random values lie within the bounds.
+        let around = Expr::variable(id).with("mod", Expr::number((2 * high + 2).min(most)));
+        let narrowed = self.chance(50).then_some(Statement::set(id, around));
+        let compared = |(operator, bound)| Expr::variable(id).with(operator, Expr::number(bound));
+        let mut condition = compared(self.one_of(&[("<=", high), ("<", high + 1)]));
+        if low > least {
+            let above = compared(self.one_of(&[(">=", low), (">", low - 1)]));
+            condition = Expr::Binary("and", Type::Boolean, above.into(), condition.into());
+        }
+        self.scope.frozen.push((id, low, high));
+        self.recent.push(id);
+        let then = self.inner_block(nesting);
+        self.scope.frozen.pop();
+        self.recent.push(id);
+        let otherwise = self.block(0..=1, 0);
+        Some(narrowed.into_iter().chain([Statement::If(condition, then, otherwise)]).collect())
+    }
+
+    /// `if X > Limit then X := Limit`, or a wrap such as `X := X - Limit`, and then a use of `X`.
+    pub fn clamp(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place()?;
+        let (value, limit) = (Expr::Read(place.clone()), self.literal(ty));
+        let new = match self.random.u8(..4) {
+            0 => value.clone().with("-", limit.clone()),
+            1 => Expr::Negate(value.clone().into()),
+            _ => limit.clone(),
+        };
+        let condition = value.with(self.one_of(&COMPARISONS), limit);
+        let clamped = Statement::when(condition, vec![Statement::Assign(place, new)]);
+        Some([vec![clamped], self.block(1..=1, 0)].concat())
+    }
+
+    pub fn quotient_and_remainder(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (dividend, _) = self.working_place()?;
+        let divisor = self.divisor(0);
+        let mut operators = ["div", "mod"];
+        self.random.shuffle(&mut operators);
+        let [first, second] = operators.map(|operator| {
+            let result = if self.chance(25) { dividend.clone() } else { self.integer_place(0)? };
+            let value = Expr::Read(dividend.clone()).with(operator, divisor.clone());
+            Some(vec![Statement::Assign(result, value)])
+        });
+        self.count(30);
+        Some([first?, self.spoiler(), second?].concat())
+    }
+
+    /// A test of the bit that a shift drops, as in a checksum or a multiplication.
+    pub fn shift_out(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place()?;
+        let (value, top) = (Expr::Read(place.clone()), 1 << (8 * ty.size() - 1));
+        let (shift, bit) =
+            self.one_of(&[("shl", top), ("shl", top), ("shr", 1), ("shr", top), ("shl", top / 2)]);
+        let condition = match self.random.u8(..4) {
+            0 if ty.values().contains(&top) => value.clone().with(">=", Expr::number(top)),
+            0 => value.clone().with("<", Expr::number(0)),
+            _ => {
+                let masked = value.clone().with("and", Expr::number(bit));
+                masked.with(self.one_of(&["<>", "<>", "="]), Expr::number(0))
+            }
+        };
+        let shifted = value.with(shift, Expr::number(self.one_of(&[1, 1, 1, 1, 2])));
+        let mixed = shifted.clone().with(self.one_of(&["xor", "or", "+"]), self.literal(ty));
+        let [plain, mixed] = [shifted, mixed].map(|it| vec![Statement::Assign(place.clone(), it)]);
+        Some(match self.chance(50) {
+            true => vec![Statement::If(condition, [self.spoiler(), mixed].concat(), plain)],
+            false => [vec![Statement::when(condition, self.block(1..=1, 0))], plain].concat(),
+        })
+    }
+
+    /// A sum or a difference, and a test of whether it wrapped.
+    pub fn carry(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place()?;
+        let (value, amount) = (Expr::Read(place.clone()), self.expression(ty, 0));
+        let operator = self.one_of(&["+", "-"]);
+        let changed = vec![Statement::Assign(place, value.clone().with(operator, amount.clone()))];
+        let condition = value.with(self.one_of(&COMPARISONS), amount);
+        let then = self.block(1..=1, 0);
+        Some(match self.chance(50) {
+            true => [changed, self.spoiler(), vec![Statement::when(condition, then)]].concat(),
+            false => vec![Statement::If(condition, [self.spoiler(), changed].concat(), then)],
+        })
+    }
+}
