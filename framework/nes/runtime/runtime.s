@@ -24,7 +24,7 @@ JOYPAD2   = $4017
 .import UPDATE_CALLBACK, VBLANK_CALLBACK        ; the program has these callbacks
 .import WAIT_FRAME, SCROLL, SPRITES, METASPRITES, ANIMATIONS, QUEUE, TILE_SHADOW, NAMETABLE
 .import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
-.import MUSIC, EFFECTS
+.import MUSIC, EFFECTS, RANDOM, FRAME_COUNT
 .import NEVER_LATE                              ; its work for a frame surely fits in the frame
 .import LOCKS                                   ; a service might otherwise see half a change
 
@@ -50,6 +50,9 @@ service_lock:   .res 1          ; 1 while the main program is halfway through a 
 .endif
 .if ANIMATIONS
   .include "framework/nes/runtime/animations.s"
+.endif
+.if RANDOM
+  .include "framework/nes/runtime/random.s"
 .endif
 .if SOUND
   .include "framework/nes/runtime/sound.s"

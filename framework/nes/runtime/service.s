@@ -6,6 +6,7 @@
 .segment "SHARED"
 scroll_x:       .res 1
 scroll_y:       .res 1
+frame_count:    .res 2          ; for Randomize
 
 .segment "CODE"
 .proc nmi
@@ -48,6 +49,12 @@ scroll_y:       .res 1
   .endif
   .if WAITS
         lsr service_awaited
+  .endif
+  .if FRAME_COUNT
+        inc frame_count
+        bne @counted
+        inc frame_count+1
+@counted:
   .endif
   .if SOUND
         jsr sound_frame         ; needs no VBlank, and may take a few thousand cycles

@@ -45,12 +45,13 @@ effects_stopping: .res 1
 track_high:       .res TRACKS           ; with track_low, the next code; 0 in an idle track
 
 .segment "ZEROPAGE"
-sound_pointer:    .res 2
+sound_pointer:    .res 2                ; its low byte stays 0
 
 .segment "BSS"
 sound_is_pal:     .res 1
 sound_phase:      .res 1
 sound_highs:      .res 13               ; what APU_HIGH holds, at each voice's offset
+sound_passes:     .res 1
 music_tempo:      .res 1
 track_low:        .res TRACKS
 track_tempo:      .res TRACKS
@@ -75,19 +76,20 @@ track_passes:     .res TRACKS * REPEAT_DEPTH
 @first: bit PPUSTATUS
         bpl @first
         ldx #0
-        ldy #0
-@count: inx
-        bne @poll
-        iny
-@poll:  bit PPUSTATUS
-        bpl @count
-        tya                     ; 10 on NTSC and 11 on PAL
-        cmp #16
-        bcc @timed
-        lsr a                   ; a poll that met the flag lost it, so that was two frames
-@timed: cmp #11
-        rol sound_is_pal
-
+        ldy #3                  ; 768 passes of 40 cycles, or 41 across a page
+@delay:
+  .repeat 5, pause
+        pha
+        pla
+  .endrepeat
+        dex
+        bne @delay
+        dey
+        bne @delay
+        bit PPUSTATUS           ; NTSC is now in its next VBlank, and PAL not yet
+        bmi @known
+        inc sound_is_pal
+@known:
         jsr sound_output
         lda #%1111
         sta APU_ENABLE
@@ -343,13 +345,13 @@ track_passes:     .res TRACKS * REPEAT_DEPTH
         tya
         pha
         jsr track_byte
-        sta sound_pointer       ; free until the next byte is read
+        sta sound_passes
         pla
         tay
         lda track_passes,y
         clc
         adc #1
-        cmp sound_pointer
+        cmp sound_passes
         bcc @again
         lda #0
         sta track_passes,y
@@ -376,8 +378,6 @@ track_passes:     .res TRACKS * REPEAT_DEPTH
         ldy track_low,x
         lda track_high,x
         sta sound_pointer+1
-        lda #0
-        sta sound_pointer
         lda (sound_pointer),y
         inc track_low,x
         bne @done

@@ -27,6 +27,7 @@ mod names;
 mod nes_faults;
 mod ownership;
 mod pal;
+mod pascal_sound;
 mod profile;
 mod proofs;
 mod released;

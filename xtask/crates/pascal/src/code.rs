@@ -73,6 +73,8 @@ pub enum Code {
     ForeignFrame = 3055,
     BadAnimation = 3056,
     BuiltinValue = 3057,
+    BadNotes = 3080,
+    TooMuchSound = 3081,
 
     // The wrong number of arguments for a builtin.
     PadArity = 3029,
@@ -125,6 +127,7 @@ pub enum Code {
     // Warnings, which do not stop a build.
     FixedComparison = 9001,
     SurprisingConstant = 9002,
+    EarlyRandomize = 9010,
 
     // The back end.
     CompilerFault = 5002,

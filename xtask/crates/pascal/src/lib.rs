@@ -25,6 +25,7 @@ mod overflow;
 #[cfg(test)]
 mod pass_cases;
 mod runtime;
+mod sound;
 mod source;
 mod symbols;
 mod syntax;
@@ -40,4 +41,5 @@ pub use input::{AssetFile, Input, Layouts, Options, ReadError};
 pub use mirroring::{Mirroring, UnknownMirroring};
 pub use output::CodeSpan;
 pub use runtime::Name as RuntimeName;
+pub use sound::Playing;
 pub use source::{Define, Include, Source, Span};

@@ -9,6 +9,7 @@ use strum::{EnumIter, IntoStaticStr};
 pub use table::{BUILTINS, BuiltinId};
 
 use crate::Code;
+use crate::sound::Playing;
 use crate::types::Scalar;
 
 /// A builtin's entry in the table.
@@ -56,6 +57,10 @@ pub enum Parameter {
     Rect,
     /// A `nes_rect` variable whose four fields are all written.
     RectOut,
+    /// A string of notes. The call is given its position in the program's pieces.
+    Piece(Playing),
+    /// `RandSeed`, which the checker supplies.
+    Seed,
     /// The name of a procedure.
     Procedure,
     /// The name of a metasprite asset.
@@ -84,6 +89,10 @@ pub enum Effect {
     ChangesBackground,
     ChangesSprite,
     SetsSpriteZero,
+    /// It deals with the sound driver, whose state each NMI changes.
+    Sounds,
+    /// It changes `RandSeed`, or depends on the last call that did.
+    Draws,
     MovesMetasprite,
     /// It changes something of a metasprite other than its position.
     ChangesMetasprite,
@@ -110,6 +119,8 @@ pub enum Part {
     CollisionMap,
     Music,
     Effects,
+    Random,
+    FrameCount,
 }
 
 /// A bound on a call's CPU cycles, its arguments aside. A program whose bounds fit in a frame runs
@@ -127,6 +138,8 @@ pub enum Cycles {
 pub enum Rule {
     /// It is written with no parentheses.
     Bare,
+    /// It is the work of a standard routine, and has no name after `nes.`.
+    Standard,
     /// The VBlank callback may use it.
     VblankSafe,
     /// Its first argument is evaluated after all the others.
@@ -146,6 +159,11 @@ pub enum Rule {
     SameAsset,
 }
 
+/// The builtins that a program calls as `nes.name`.
+pub fn with_names() -> impl Iterator<Item = &'static Builtin> + Clone {
+    BUILTINS.iter().filter(|entry| !entry.id.has(Rule::Standard))
+}
+
 impl BuiltinId {
     /// Its entry in the table.
     pub fn entry(self) -> &'static Builtin {
@@ -154,7 +172,7 @@ impl BuiltinId {
 
     /// The builtin with this name, in any letter case.
     pub fn named(name: &str) -> Option<BuiltinId> {
-        BUILTINS.iter().find(|entry| entry.name.eq_ignore_ascii_case(name)).map(|entry| entry.id)
+        with_names().find(|entry| entry.name.eq_ignore_ascii_case(name)).map(|entry| entry.id)
     }
 
     /// Whether a call has this effect.

@@ -3,6 +3,7 @@
 use super::Parameter::{self, *};
 use super::{Builtin, Cycles::*, Effect::*, Part::*, Rule, Rule::*};
 use crate::Code;
+use crate::sound::Playing;
 use crate::types::Scalar;
 
 const BYTE: Parameter = Value(Scalar::Byte);
@@ -140,6 +141,34 @@ table! {
         ChangesMetasprite, AtMost(200), [Metasprites], MetaspriteArity, [];
     MetaspriteAnimationFinished: metasprite_animation_finished(METASPRITE) -> Boolean,
         Reads, AtMost(200), [Finished], MetaspriteArity, [VblankSafe];
+
+    PlayMusic: play_music(Piece(Playing::Looped)),
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    PlayMusicOnce: play_music_once(Piece(Playing::Once)),
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    StopMusic: stop_music(),
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    PauseMusic: pause_music(),
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    ResumeMusic: resume_music(),
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    MusicPlaying: music_playing() -> Boolean,
+        Sounds, AtMost(200), [Music], BuiltinArity, [VblankSafe];
+    PlaySound: play_sound(Piece(Playing::Effect)),
+        Sounds, AtMost(200), [Effects], BuiltinArity, [VblankSafe];
+    StopSounds: stop_sounds(),
+        Sounds, AtMost(200), [Effects], BuiltinArity, [VblankSafe];
+
+    RandomBits: random_bits(Seed) -> Byte,
+        Draws, AtMost(200), [Random], FunctionArity, [Standard];
+    RandomByte: random_byte(Seed, BYTE) -> Byte,
+        Draws, Unbounded, [Random], FunctionArity, [Standard];
+    RandomWord: random_word(Seed, Value(Scalar::Word)) -> Byte,
+        Draws, Unbounded, [Random], FunctionArity, [Standard];
+    RandomHigh: random_high(Seed) -> Byte,
+        Draws, AtMost(200), [Random], FunctionArity, [Standard];
+    Randomize: randomize(Seed),
+        Draws, AtMost(200), [FrameCount], ProcedureArity, [Standard];
 
     PointInRect: point_in_rect(BYTE, BYTE, Rect) -> Boolean,
         Reads, AtMost(200), [Rectangles], BuiltinArity, [];

@@ -5,7 +5,7 @@ use super::expressions::stand_in;
 use super::rules::{self, CallSite, fixed};
 use super::symbols::BUTTONS;
 use super::width::constant;
-use crate::builtins::{BUILTINS, BuiltinId, Effect, Parameter};
+use crate::builtins::{self, BuiltinId, Effect, Parameter};
 use crate::diagnostic::count;
 use crate::hir::{Argument, BuiltinCall, ExprKind, RecordId, Scalar, Type};
 use crate::syntax::ast::{self, Name};
@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn unknown_builtin<T>(&mut self, name: Name, span: Span) -> Option<T> {
-        let names = BUILTINS.iter().map(|entry| entry.name).chain(BUTTONS);
+        let names = builtins::with_names().map(|entry| entry.name).chain(BUTTONS);
         let intended = self.errors.nearest(name.text, names.clone());
         self.program.builtins.extend(intended.and_then(BuiltinId::named));
         let fix = self.errors.did_you_mean(name.text, names, "see the list of builtins");
@@ -66,7 +66,7 @@ impl<'a> Checker<'a> {
     ) -> BuiltinCall {
         let entry = builtin.entry();
         self.program.builtins.insert(builtin);
-        let before_run = self.context.routine.is_none() && !self.outline.has_run;
+        let before_run = self.is_before_run();
         let mut arguments = Vec::new();
         if syntax.len() == entry.parameters.len() {
             arguments = self.as_one_statement(|checker| {
@@ -92,6 +92,10 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub(super) fn is_before_run(&self) -> bool {
+        self.context.routine.is_none() && !self.outline.has_run
+    }
+
     fn describe(&self, parameter: Parameter) -> String {
         match parameter {
             Parameter::Value(ty) => return self.type_name(ty).replace('`', ""),
@@ -99,13 +103,13 @@ impl<'a> Checker<'a> {
             Parameter::PaletteIndex(_) => "0..3",
             Parameter::Pad => "1..2",
             Parameter::Button => "nes.button_*",
-            Parameter::Text => "string",
+            Parameter::Text | Parameter::Piece(_) => "string",
             Parameter::Frame => "frame",
             Parameter::Screen => "screen",
             Parameter::Level => "level",
             Parameter::Animation => "animation",
             Parameter::Rect | Parameter::RectOut => "nes_rect",
-            Parameter::Procedure | Parameter::Asset => "name",
+            Parameter::Procedure | Parameter::Asset | Parameter::Seed => "name",
         }
         .to_owned()
     }
@@ -120,8 +124,9 @@ impl<'a> Checker<'a> {
             Parameter::Rect => return self.aggregate(syntax, RECT).map(Argument::Place),
             Parameter::RectOut => return self.var_argument(syntax, RECT).map(Argument::Place),
             // The builtin's rule looks it up.
-            Parameter::Procedure | Parameter::Asset => return None,
+            Parameter::Procedure | Parameter::Asset | Parameter::Seed => return None,
             Parameter::PaletteIndex(code) => self.palette_index(syntax, code)?,
+            Parameter::Piece(playing) => self.piece(syntax, playing)?,
             Parameter::Pad => self.pad(syntax)?,
             Parameter::Button => self.button(syntax)?,
             Parameter::Frame | Parameter::Animation => self.asset_symbol(syntax, parameter)?,

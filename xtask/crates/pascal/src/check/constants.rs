@@ -3,6 +3,7 @@
 use super::Checker;
 use super::names::{Constant, Symbol};
 use super::symbols::button_mask;
+use super::types::MAX_TEXT;
 use super::width::constant;
 use crate::diagnostic::count;
 use crate::hir::{self, Array, Base, Expr, Place, RecordId, Scalar, Table, TableId, Type};
@@ -19,10 +20,15 @@ impl<'a> Checker<'a> {
         syntax: &'a ast::Expr<'a>,
     ) -> Option<Symbol> {
         if self.is_string(syntax) {
-            let text = self.exactly(|checker| checker.text(syntax))?;
-            let ty = self.string_type(text.len());
-            let bytes = self.text_as(text, ty, syntax.span)?;
-            return Some(Symbol::Table(self.new_table(name.text, name.span, ty, bytes)));
+            let passage = self.exactly(|checker| checker.passage(syntax))?;
+            if passage.length > MAX_TEXT {
+                return Some(Symbol::LongText(passage));
+            }
+            let ty = self.string_type(passage.length);
+            let bytes = self.text_as(self.passages.characters(passage), ty, syntax.span)?;
+            let table = self.new_table(name.text, name.span, ty, bytes);
+            self.passages.of_tables.insert(table, passage);
+            return Some(Symbol::Table(table));
         }
         let value = self.exactly(|checker| checker.infer(syntax))?;
         let ty = Some(value.ty).filter(|ty| !matches!(ty, Scalar::Byte | Scalar::Exact));

@@ -47,6 +47,7 @@ impl<'a> Checker<'a> {
                 self.declare(routine.name, routine.keyword, Symbol::Pending);
             }
         }
+        self.declare_seed();
         self.sections(&Vec::from_iter(tree.globals.iter().filter(|each| !is_enum(each))));
         for (index, routine) in tree.routines.iter().enumerate() {
             let signature = self.signature(routine);

@@ -14,8 +14,11 @@ mod expressions;
 mod handles;
 mod names;
 mod operators;
+mod passages;
 mod pictures;
+mod pieces;
 mod places;
+mod random;
 mod repeated_creation;
 mod rules;
 mod standard;
@@ -101,6 +104,10 @@ struct Checker<'a> {
     /// How many levels each record and array type has.
     depths: FxHashMap<Type, usize>,
     unnamed_tables: FxHashMap<(Type, Vec<u8>), TableId>,
+    passages: passages::Passages,
+    repertoire: pieces::Repertoire,
+    /// `RandSeed`, if the program has a use for it.
+    seed: Option<VariableId>,
     /// The `const` parameters.
     read_only: FxHashSet<VariableId>,
     /// The statements that copy a whole record or array.
@@ -160,6 +167,9 @@ impl<'a> Checker<'a> {
             array_ids: FxHashMap::default(),
             depths: FxHashMap::default(),
             unnamed_tables: FxHashMap::default(),
+            passages: passages::Passages::default(),
+            repertoire: pieces::Repertoire::default(),
+            seed: None,
             read_only: FxHashSet::default(),
             copies: FxHashSet::default(),
             signatures: Vec::new(),

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::passages::Passage;
 use crate::builtins::BuiltinId;
 use crate::hir::{RoutineId, Scalar, TableId, Type, VariableId};
 use crate::syntax::ast::Name;
@@ -18,6 +19,8 @@ pub enum Symbol {
     Type(Type),
     Constant(Constant),
     Table(TableId),
+    /// A constant string that is too long to be stored, but can be played.
+    LongText(Passage),
     Variable(VariableId),
     /// A variable that is `absolute` over this one.
     Alias(VariableId, Type),
@@ -90,6 +93,7 @@ impl Symbol {
             Symbol::Constant(_) | Symbol::Table(_) => "a constant",
             Symbol::Variable(_) | Symbol::Alias(..) => "a variable",
             Symbol::Field { .. } => "a field",
+            Symbol::LongText(_) => "a string of over 255 characters",
             Symbol::Routine(_) => "a routine",
             Symbol::Pending | Symbol::Invalid => "a name",
         }
@@ -202,6 +206,7 @@ fn fix_for_unknown(name: Name) -> String {
         "result" => "in a function, assign to its own name or write `exit(Value)`",
         "return" => "leave a routine with `exit`, or `exit(Value)`",
         "default" | "otherwise" => "write a bare `else` before the last arm",
+        "random" => "give the number of choices, as in `Random(6)`",
         "sqr" => "multiply it by itself",
         "min" | "max" => "choose with an `if`, or declare this function",
         "write" | "writeln" => "a program draws with the `nes.*` builtins",

@@ -71,6 +71,7 @@ impl<'a> Checker<'a> {
                 let message = format!("`{}` is {}, not a value", name.text, other.describe());
                 let fix = match other {
                     Symbol::Routine(_) => format!("call a function as `{}()`", name.text),
+                    Symbol::LongText(_) => "shorten it: only a tune may be longer".to_owned(),
                     _ => "name a variable or a constant".to_owned(),
                 };
                 self.errors.report(Code::UnknownName, name.span, message, fix)

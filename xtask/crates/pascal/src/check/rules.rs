@@ -75,7 +75,7 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
             Rule::Coordinates(last, code) => coordinates(checker, call, code, last),
             Rule::NamesPalette => sprite_palette(checker, call),
             Rule::SameAsset => same_asset(checker, call),
-            Rule::Bare | Rule::VblankSafe | Rule::HandleLast => {}
+            Rule::Bare | Rule::Standard | Rule::VblankSafe | Rule::HandleLast => {}
         }
     }
 }

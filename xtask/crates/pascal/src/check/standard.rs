@@ -26,6 +26,7 @@ pub enum Standard {
     Odd,
     Ord,
     Pred,
+    Random,
     SizeOf,
     Succ,
     #[strum(disabled)]
@@ -69,6 +70,7 @@ impl<'a> Checker<'a> {
             Standard::Succ => self.neighbour(argument, Operator::Add, span),
             Standard::Pred => self.neighbour(argument, Operator::Subtract, span),
             Standard::Low | Standard::High => self.limit(argument, function == Standard::High),
+            Standard::Random => self.random(argument, span),
             Standard::Length => self.length(argument, span),
             Standard::SizeOf => {
                 let ty = self.type_of(argument)?;

@@ -76,6 +76,9 @@ impl<'a> Checker<'a> {
             Syntax::Step { place, direction, amount } => {
                 self.as_one_statement(|checker| checker.step(place, *direction, amount.as_ref()))?
             }
+            Syntax::Call { name, arguments } if self.is_randomize(*name) => {
+                StatementKind::Builtin(self.randomize(arguments, span)?)
+            }
             Syntax::Call { name, arguments } => StatementKind::Call(
                 self.as_one_statement(|checker| checker.procedure_call(*name, arguments))?,
             ),

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::names::{Constant, Symbol};
+use super::passages::{LONGEST, Node, Passage};
 use super::types::MAX_TEXT;
 use crate::hir::{BinaryOp, Operator, Scalar, Type};
 use crate::syntax::ast::{self, ExprKind, Initial};
@@ -39,11 +40,45 @@ impl<'a> Checker<'a> {
         Some(text)
     }
 
+    /// The same at any length, with where each character was written.
+    pub(super) fn passage(&mut self, syntax: &'a ast::Expr<'a>) -> Option<Passage> {
+        let (node, length) = match (&syntax.kind, syntax.as_name().and_then(|it| self.lookup(it))) {
+            (_, Some(Symbol::LongText(passage))) => return Some(passage),
+            (_, Some(Symbol::Table(table))) if self.passages.of_tables.contains_key(&table) => {
+                return Some(self.passages.of_tables[&table]);
+            }
+            (ExprKind::Binary(JOIN, left, right), _) => {
+                match self.passage(left).zip(self.passage(right))? {
+                    (Passage { length: 0, .. }, only) | (only, Passage { length: 0, .. }) => {
+                        return Some(only);
+                    }
+                    (left, right) => (Node::Joined(left, right), left.length + right.length),
+                }
+            }
+            (ExprKind::Text(text), _) => (Node::Run(syntax.span, text.clone()), text.len()),
+            _ => {
+                let text = self.text(syntax)?;
+                let length = text.len();
+                (Node::Run(syntax.span, text), length)
+            }
+        };
+        if length > LONGEST {
+            let message = format!("this string has more than {LONGEST} characters");
+            return self.errors.report(Code::BadString, syntax.span, message, "shorten it");
+        }
+        Some(self.passages.add(node, length))
+    }
+
     /// Whether it is written as a string, rather than as one character or anything else.
     pub(super) fn is_string(&self, syntax: &ast::Expr<'a>) -> bool {
         match &syntax.kind {
             ExprKind::Text(text) => text.len() != 1,
             ExprKind::Binary(JOIN, left, right) => self.is_text(right) || self.is_text(left),
+            ExprKind::Place(place)
+                if matches!(self.lookup(place.name), Some(Symbol::LongText(_))) =>
+            {
+                true
+            }
             ExprKind::Place(place) => self.type_at(place).is_some_and(|ty| self.is_string_type(ty)),
             _ => false,
         }

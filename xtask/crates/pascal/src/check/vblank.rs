@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::names::Symbol;
+use super::standard::Standard;
 use crate::builtins::{BuiltinId, Rule};
 use crate::hir::{BinaryOp, Operator, RoutineId};
 use crate::syntax::ast::{Expr, ExprKind, Name, Place, Statement, StatementKind};
@@ -39,6 +40,9 @@ impl<'a> Checker<'a> {
                     self.forbid(*span, "a step with an amount")
                 }
                 StatementKind::Step { place, .. } => self.vblank_values(place.indexes()),
+                StatementKind::Call { name, .. } if self.is_randomize(*name) => {
+                    self.forbid(*span, "`Randomize`");
+                }
                 StatementKind::Call { name, .. } => callees.extend(self.vblank_call(*name)),
                 StatementKind::Builtin { builtin, arguments } if builtin.has(Rule::VblankSafe) => {
                     self.vblank_values(arguments);
@@ -93,6 +97,11 @@ impl<'a> Checker<'a> {
     fn forbidden_operation(&self, kind: &ExprKind<'a>) -> Option<&'static str> {
         use Operator::{And, Or, ShiftLeft, ShiftRight, Xor};
         match kind {
+            ExprKind::Call { name, .. }
+                if self.standard_function(*name) == Some(Standard::Random) =>
+            {
+                Some("`Random`")
+            }
             ExprKind::Call { name, .. } => {
                 matches!(self.global(*name), Some(Symbol::Routine(_))).then_some("a function")
             }
@@ -100,6 +109,7 @@ impl<'a> Checker<'a> {
                 None
             }
             ExprKind::Binary(operator, ..) if operator.is_comparison() => Some("a comparison"),
+            ExprKind::Binary(_, _, right) if self.is_string(right) => None,
             ExprKind::Binary(..) => Some("arithmetic"),
             _ => None,
         }

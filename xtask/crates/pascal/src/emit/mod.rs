@@ -6,6 +6,8 @@ mod collision;
 mod frames;
 mod metasprites;
 mod picture;
+mod random;
+mod sound;
 mod sprites;
 
 use self::sprites::Field;
@@ -71,6 +73,18 @@ pub fn builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> O
         MetaspriteSetAnimation => metasprites::set_animation(runtime, builder, call),
         MetaspriteRestartAnimation => metasprites::restart_animation(runtime, builder, call),
         MetaspriteAnimationFinished => return Some(metasprites::finished(runtime, builder, call)),
+        PlayMusic | PlayMusicOnce => sound::play_music(runtime, builder, call),
+        StopMusic => sound::stop_music(runtime, builder),
+        PauseMusic => sound::set_paused(runtime, builder, true),
+        ResumeMusic => sound::set_paused(runtime, builder, false),
+        MusicPlaying => return Some(sound::music_playing(runtime, builder)),
+        PlaySound => sound::play_effect(runtime, builder, call),
+        StopSounds => sound::stop_effects(runtime, builder),
+        RandomBits => return Some(random::draw(runtime, builder, call, Name::RandomBits)),
+        RandomByte => return Some(random::draw(runtime, builder, call, Name::RandomByte)),
+        RandomWord => return Some(random::draw(runtime, builder, call, Name::RandomWord)),
+        RandomHigh => return Some(random::high(runtime, builder)),
+        Randomize => random::randomize(runtime, builder, call),
         PointInRect => return Some(collision::point_in_rect(runtime, builder, call)),
         Collides => return Some(collision::collides(runtime, builder, call)),
         BackgroundCollision => return Some(collision::background(runtime, builder, call)),

@@ -14,6 +14,7 @@ pub use self::code::*;
 pub use self::operators::{BinaryOp, Operator};
 use crate::assets::Assets;
 use crate::builtins::{BuiltinId, Effect, Part};
+pub use crate::sound::Piece;
 pub use crate::types::{ArrayId, EnumId, RecordId, Scalar, Type};
 use crate::{Diagnostic, Span};
 
@@ -54,6 +55,8 @@ pub struct Program {
     pub sprite_slots: BTreeSet<u8>,
     /// The metasprite instances; a handle is an index into this.
     pub instances: Vec<Instance>,
+    /// The tunes and effects, each once.
+    pub pieces: Vec<Piece>,
     /// The validated assets.
     pub assets: Assets,
     /// The height of the deepest expression as written, a leaf being 0.

@@ -95,7 +95,8 @@ impl Body<'_, '_> {
 
     /// Whether the block changes no global but those that it names.
     fn keeps_to_itself(&self, block: &hir::Block) -> bool {
-        let is_reference = |id: VariableId| matches!(self.program[id].kind, VariableKind::Reference(_));
+        let is_reference =
+            |id: VariableId| matches!(self.program[id].kind, VariableKind::Reference(_));
         let mut keeps = true;
         visit(block, &mut |node| {
             keeps &= match node {

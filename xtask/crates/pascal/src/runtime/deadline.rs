@@ -8,7 +8,7 @@
 use rustc_hash::FxHashSet;
 
 use super::flow::after_run;
-use crate::builtins::Cycles;
+use crate::builtins::{Cycles, Effect};
 use crate::hir::{
     Argument, Base, BinaryOp, BuiltinCall, Call, Direction, Expr, ExprKind, Operator, Place,
     Program, RoutineId, Scalar, Statement, StatementKind, VariableId, VariableKind,
@@ -39,7 +39,9 @@ pub fn always_met(program: &Program) -> bool {
         counters: FxHashSet::default(),
     };
     let mut callbacks = program.on_update.into_iter().chain(program.on_vblank);
-    longest_chain(program) <= LONGEST_CHAIN
+    // The budget leaves nothing for the sound driver.
+    !program.mentions(Effect::Sounds)
+        && longest_chain(program) <= LONGEST_CHAIN
         && callbacks.try_for_each(|callback| clock.routine(callback)).is_some()
         && clock.block(after_run(program)).is_some()
 }

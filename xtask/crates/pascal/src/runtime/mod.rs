@@ -11,6 +11,7 @@ mod nametable;
 mod pads;
 mod palette;
 mod poses;
+mod sound;
 mod sprites;
 
 use std::cell::Cell;
@@ -87,6 +88,7 @@ pub struct Runtime<'a> {
     pub(crate) pads: pads::Pads,
     pub(crate) palette: palette::Palette,
     pub(crate) poses: poses::Poses,
+    pub(crate) sound: sound::Sound,
     /// Whether the program scrolls along X, and along Y.
     pub(crate) scrolls: [bool; 2],
     /// Whether a change of several bytes has to take the lock.
@@ -126,6 +128,8 @@ impl<'a> Runtime<'a> {
             true => poses::Poses::plan(program, uses, symbols, &mut imports),
             false => poses::Poses::default(),
         };
+        let sounds = [Part::Music, Part::Effects].map(|part| parts.has(part));
+        let sound = sound::Sound::plan(program, uses, sounds, symbols, &mut imports);
         sprites::plan(program, &flow, uses, parts, &mut imports);
         let scroll_calls = || uses.iter().filter(|call| call.id.does(Effect::SetsScroll));
         let scrolls = [0, 1].map(|axis| scroll_calls().any(|it| it.arguments[axis] != 0.into()));
@@ -141,6 +145,9 @@ impl<'a> Runtime<'a> {
         if let Some(map) = &program.assets.collision_map {
             imports.file("collision_map", map);
         }
+        for call in uses.iter().filter(|call| call.id.does(Effect::Draws)) {
+            symbols[call.rect(0)].zero_page = true;
+        }
         put_rects_in_page_zero(uses, symbols);
 
         let runtime = Runtime {
@@ -148,6 +155,7 @@ impl<'a> Runtime<'a> {
             pads,
             palette,
             poses,
+            sound,
             scrolls,
             locks,
             sprite_zero_waits,

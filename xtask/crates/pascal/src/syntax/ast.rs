@@ -1,6 +1,6 @@
 //! The program as written. Names are not resolved yet, and parentheses leave no trace.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Span;
 use crate::builtins::BuiltinId;
@@ -24,6 +24,8 @@ pub struct Program<'a> {
     pub end: Span,
     /// The keys given to `nes.import_metasprite`, which count in the whole text.
     pub imports: FxHashSet<&'a str>,
+    /// The first `RandSeed`, `Randomize` and `Random(`, by key.
+    pub random_names: FxHashMap<&'a str, Name<'a>>,
     /// The keys that a syntax error has left in doubt, as in a broken declaration.
     pub lost_names: FxHashSet<&'a str>,
     /// The height of the deepest expression.

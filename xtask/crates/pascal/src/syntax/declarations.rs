@@ -44,6 +44,7 @@ impl<'a> Parser<'a> {
         }
         program.imports = std::mem::take(&mut self.imports);
         program.lost_names = std::mem::take(&mut self.lost_names);
+        program.random_names = std::mem::take(&mut self.random_names);
         program.tree_depth = self.tree_depth;
         program
     }

@@ -34,6 +34,7 @@ pub struct Parser<'a> {
     /// The `with` statements round the cursor, inside which any name may be a field.
     pub withs: usize,
     pub imports: FxHashSet<&'a str>,
+    pub random_names: FxHashMap<&'a str, Name<'a>>,
     pub tree_depth: u32,
 }
 
@@ -54,6 +55,7 @@ impl<'a> Parser<'a> {
             locals: FxHashMap::default(),
             withs: 0,
             imports: FxHashSet::default(),
+            random_names: FxHashMap::default(),
             tree_depth: 0,
         }
     }
@@ -138,7 +140,11 @@ impl<'a> Parser<'a> {
         }
         let key = self.peek(0);
         let span = self.advance();
-        Some(Name { text: &self.text[span.range()], key, span })
+        let name = Name { text: &self.text[span.range()], key, span };
+        if matches!((key, self.peek(0)), ("randseed" | "randomize", _) | ("random", "(")) {
+            self.random_names.entry(key).or_insert(name);
+        }
+        Some(name)
     }
 
     /// `item { separator item }`

@@ -3,7 +3,7 @@
 use super::ast::*;
 use super::lexer::TokenKind;
 use super::parser::Parser;
-use crate::builtins::{BUILTINS, BuiltinId, Parameter, Rule};
+use crate::builtins::{self, BuiltinId, Parameter, Rule};
 use crate::hir::Direction;
 use crate::{Code, Span};
 
@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
         self.advance();
         let name = self.name()?;
         let Some(builtin) = BuiltinId::named(name.key) else {
-            let names = BUILTINS.iter().map(|entry| entry.name);
+            let names = builtins::with_names().map(|entry| entry.name);
             let fix = self.errors.did_you_mean(name.text, names, "see the list of builtins");
             let message = format!("there is no `nes.{}`", name.text);
             return self.fail(Code::UnknownCommand, name.span, message, fix);

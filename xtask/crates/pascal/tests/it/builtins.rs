@@ -1,6 +1,6 @@
 //! The table of builtins agrees with their code.
 
-use retro_pascal::builtins::{BUILTINS, Effect, Parameter, Part, Rule};
+use retro_pascal::builtins::{self, Effect, Parameter, Part, Rule};
 use retro_pascal::hir::Scalar;
 
 use crate::errors::{MOTH, with_flags};
@@ -11,7 +11,7 @@ use crate::runtime::console::{asset, compiled, with_map};
 #[test]
 fn each_builtin_brings_in_all_that_its_code_needs() {
     let has_code = |effect| !matches!(effect, Effect::CompileTime | Effect::StartsFrames);
-    for entry in BUILTINS.iter().filter(|entry| has_code(entry.effect)) {
+    for entry in builtins::with_names().filter(|entry| has_code(entry.effect)) {
         let arguments = Vec::from_iter(entry.parameters.iter().copied().map(argument)).join(", ");
         let mut call = match entry.result {
             None => format!("nes.{}", entry.name),
@@ -47,6 +47,8 @@ fn argument(parameter: Parameter) -> &'static str {
         Parameter::Value(_) => "B",
         Parameter::Text => "'AB'",
         Parameter::PaletteIndex(_) | Parameter::Pad => "1",
+        Parameter::Piece(_) => "'c d'",
+        Parameter::Seed => unreachable!("the checker supplies it"),
         Parameter::Button => "nes.button_a",
         Parameter::Frame => "moth.flutter_0",
         Parameter::Animation => "moth.flutter",

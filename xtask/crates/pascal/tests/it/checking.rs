@@ -1,7 +1,7 @@
 //! What the checker works out about valid programs, and its limits.
 
 use retro_pascal::Input;
-use retro_pascal::builtins::BUILTINS;
+use retro_pascal::builtins;
 use retro_pascal::hir::{Program, StatementKind};
 
 use crate::inputs::{accepted, errors_of, in_tests, input};
@@ -25,8 +25,8 @@ fn assigned(program: &Program) -> Vec<i32> {
 }
 
 #[test]
-fn there_are_49_builtins() {
-    assert_eq!(BUILTINS.len(), 49);
+fn there_are_57_builtins() {
+    assert_eq!(builtins::with_names().count(), 57);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use retro_pascal::builtins::BUILTINS;
+use retro_pascal::builtins;
 use retro_pascal::{AssetFile, Code, Input, Source};
 use strum::IntoEnumIterator;
 
@@ -20,7 +20,7 @@ fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a
 /// `// E3008` must get that error.
 #[test]
 fn every_example_gets_only_the_errors_that_it_shows() {
-    for page in [page("language"), page("runtime"), page("errors")] {
+    for page in [page("language"), page("runtime"), page("errors"), page("sound")] {
         let examples = Vec::from_iter(code_blocks(&page, "pascal"));
         assert!(!examples.is_empty());
         for example in examples {
@@ -50,8 +50,8 @@ fn every_example_gets_only_the_errors_that_it_shows() {
 
 #[test]
 fn every_builtin_is_described() {
-    let page = page("runtime");
-    for name in BUILTINS.iter().map(|entry| entry.name) {
+    let page = page("runtime") + &page("sound");
+    for name in builtins::with_names().map(|entry| entry.name) {
         assert!(
             page.contains(&format!("`{name}(")) || page.contains(&format!("`{name}`")),
             "{name}"

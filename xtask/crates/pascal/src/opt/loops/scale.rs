@@ -53,7 +53,9 @@ pub fn scale_counters(function: &mut Function, symbols: &Symbols, effects: &Effe
         blocks[counting.test].exit.operands_mut().for_each(scale);
         blocks[counting.latch].instructions[0].op.operands_mut().for_each(scale);
         for instruction in blocks[counting.blocks()].iter_mut().flat_map(|b| &mut b.instructions) {
-            if let (Some(_), Some(place)) = (factor_in(&instruction.op), instruction.op.targets().last()) {
+            if let (Some(_), Some(place)) =
+                (factor_in(&instruction.op), instruction.op.targets().last())
+            {
                 instruction.op = Op::Assign(place, Expression::Copy(counter));
             }
         }

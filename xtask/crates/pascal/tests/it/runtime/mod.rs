@@ -5,6 +5,8 @@ mod collision;
 pub mod console;
 mod deadline;
 mod metasprites;
+mod random;
 mod service;
 mod shared;
+mod sound;
 mod start_up;
