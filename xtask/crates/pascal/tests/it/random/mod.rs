@@ -16,7 +16,7 @@ mod width;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
-use std::{env, fs, panic};
+use std::{env, fs, mem, panic};
 
 use retro_machines::{Buttons, Input, Probes, Stop, Until};
 use retro_pascal::{Diagnostic, compile};
@@ -33,6 +33,8 @@ const ATTRIBUTE_BITS: u8 = 0xE3;
 
 enum Failure {
     Refused(String),
+    /// The compiler or the assembler panicked.
+    Crashed,
     Wrong(String),
 }
 
@@ -56,12 +58,16 @@ fn seeds() -> Range<u64> {
 }
 
 fn report(seed: u64, mut program: Program) -> String {
-    let is_wrong = |program: &Program| matches!(check(program), Err(Failure::Wrong(_)));
-    if is_wrong(&program) {
-        program = shrink::shrink(program, is_wrong);
+    let outcome = |program: &Program| check(program).err().as_ref().map(mem::discriminant);
+    // A cut may be refused for a reason of its own, so a refusal is left whole.
+    if !matches!(check(&program), Err(Failure::Refused(_))) {
+        let first = outcome(&program);
+        program = shrink::shrink(program, |smaller| outcome(smaller) == first);
     }
-    let Err(Failure::Refused(cause) | Failure::Wrong(cause)) = check(&program) else {
-        panic!("seed {seed} fails only sometimes")
+    let cause = match check(&program) {
+        Err(Failure::Refused(cause) | Failure::Wrong(cause)) => cause,
+        Err(Failure::Crashed) => "it did not compile and assemble".into(),
+        Ok(_) => panic!("seed {seed} fails only sometimes"),
     };
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random_{seed}.nsp"));
     fs::write(&path, program.text()).unwrap();
@@ -78,7 +84,7 @@ fn check(program: &Program) -> Result<usize, Failure> {
     let (input, options) = (program.input(), program.options());
     let build = || compile(&input, &options).map(|it| Console::switch_on(it, Probes::default()));
     let mut console = panic::catch_unwind(build)
-        .map_err(|_| Failure::Wrong("it did not compile and assemble".into()))?
+        .map_err(|_| Failure::Crashed)?
         .map_err(|errors| Failure::Refused(Diagnostic::render_all(&errors, &input.source)))?;
     let play = if program.pace == Pace::Rounds { play_rounds } else { play_frames };
     play(&mut console, program, &samples).map_err(Failure::Wrong)?;
@@ -116,7 +122,9 @@ fn play_rounds(console: &mut Console, program: &Program, samples: &[Sample]) -> 
         }
         Err("it does not finish".into())
     };
-    for (round, sample) in samples.iter().enumerate() {
+    // A program that has been cut down may no longer end its rounds.
+    let busy = program.variables.iter().position(|it| it.name == BUSY).expect("it has rounds");
+    for (round, sample) in samples.iter().take_while(|it| it.memory[busy] == [0]).enumerate() {
         let settings = round.checked_sub(1).map_or(&[][..], |round| &program.rounds[round]);
         for (variable, bytes) in settings {
             console.set(&program.variables[*variable].name, bytes);

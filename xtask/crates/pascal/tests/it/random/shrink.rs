@@ -1,7 +1,7 @@
 //! Cuts a failing program down to what matters.
 
 use super::arithmetic::is_comparison;
-use super::tree::{BUSY, Expr, Kind, Part, Place, Program, Statement, Type};
+use super::tree::{BUSY, Expr, Kind, Pace, Part, Place, Program, Statement, Type};
 
 /// Makes one cut, after passing over so many places for it. Gives whether there were enough.
 type Cut = fn(&mut Program, &mut Places) -> bool;
@@ -10,8 +10,8 @@ pub fn shrink(mut program: Program, still_fails: impl Fn(&Program) -> bool) -> P
     let cuts: [Cut; 6] = [
         |program, places| bodies(program).any(|body| remove(body, places, false)),
         |program, places| bodies(program).any(|body| remove(body, places, true)),
-        |program, places| bodies(program).any(|body| simplify_all(body, places, 0)),
-        |program, places| bodies(program).any(|body| simplify_all(body, places, 1)),
+        |program, places| interpreted(program).any(|body| simplify_all(body, places, 0)),
+        |program, places| interpreted(program).any(|body| simplify_all(body, places, 1)),
         drop_local,
         drop_global,
     ];
@@ -49,6 +49,13 @@ impl Places {
 fn bodies(program: &mut Program) -> impl Iterator<Item = &mut Vec<Statement>> {
     let routines = program.routines.iter_mut().rev().map(|routine| &mut routine.body);
     std::iter::once(&mut program.main).chain(routines)
+}
+
+/// Leaves out a racing callback and what it calls, where nothing would notice an index gone wild.
+fn interpreted(program: &mut Program) -> impl Iterator<Item = &mut Vec<Statement>> {
+    let racing = program.on_vblank.filter(|_| program.pace == Pace::Interrupted);
+    let count = program.routines.len() + 1 - racing.map_or(0, |last| last + 1);
+    bodies(program).take(count)
 }
 
 fn remove(block: &mut Vec<Statement>, places: &mut Places, keeps_inside: bool) -> bool {

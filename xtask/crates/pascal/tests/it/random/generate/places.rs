@@ -97,14 +97,19 @@ impl Generator {
             _ if first < 0 || last > 255 && first > 0 => offset.cast(Type::Smallint).plus(first),
             _ => offset.plus(first),
         };
+        let masked = placed(value.clone().with("and", Expr::number(mask)));
         let bold = match self.random.u8(..8) {
-            _ if self.scope.is_vblank_safe => value.clone(),
-            0 | 1 if ty == Type::Byte => value.clone(),
-            2 => placed(self.exact(value.clone()).with("shr", Expr::number(self.random.u8(1..9)))),
-            3 => placed(self.exact(value.clone()).with("mod", Expr::number(last - first + 1))),
-            _ => return placed(value.with("and", Expr::number(mask))),
+            // The interpreter does not see every call of a racing callback.
+            _ if self.scope.is_vblank_safe && self.program.pace == Pace::Interrupted => {
+                return masked;
+            }
+            _ if self.scope.is_vblank_safe => value,
+            0 | 1 if ty == Type::Byte => value,
+            2 => placed(self.exact(value).with("shr", Expr::number(self.random.u8(1..9)))),
+            3 => placed(self.exact(value).with("mod", Expr::number(last - first + 1))),
+            _ => return masked,
         };
-        bold.or_else(placed(value.with("and", Expr::number(mask))))
+        bold.or_else(masked)
     }
 
     /// An index made from a variable whose range is known, such as the counter of a loop.
