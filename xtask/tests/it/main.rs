@@ -28,6 +28,8 @@ mod nes_faults;
 mod ownership;
 mod pal;
 mod pascal_sound;
+mod pascal_sources;
+mod pascal_values;
 mod profile;
 mod proofs;
 mod released;

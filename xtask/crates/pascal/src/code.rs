@@ -123,10 +123,12 @@ pub enum Code {
     BadCaseLabel = 4029,
     TableLength = 4030,
     BadString = 4031,
+    NeedsBrackets = 4032,
 
     // Warnings, which do not stop a build.
     FixedComparison = 9001,
     SurprisingConstant = 9002,
+    DoubtfulGrouping = 9003,
     EarlyRandomize = 9010,
 
     // The back end.

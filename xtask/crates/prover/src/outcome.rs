@@ -66,6 +66,8 @@ pub enum Breach {
         expected: Int,
         /// How wide the output is.
         bits: usize,
+        /// Whether the place is read in two's complement.
+        is_signed: bool,
     },
     NotPreserved {
         name: String,

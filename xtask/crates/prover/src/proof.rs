@@ -224,7 +224,8 @@ impl<'a> Prover<'a> {
             let right = match &output.oracle {
                 Some(oracle) => {
                     let expected = Circuit::of(oracle, &mut self.entry, self.limits.gates)?;
-                    graph.and(!expected.undefined, expected.equals(graph, &actual))
+                    graph
+                        .and(!expected.undefined, expected.equals(graph, &actual, output.is_signed))
                 }
                 None => graph.equal(
                     &actual,

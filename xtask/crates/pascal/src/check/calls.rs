@@ -28,6 +28,10 @@ impl<'a> Checker<'a> {
         Some(Expr { kind: ExprKind::Call(call), ty: result?.scalar()?, span: name.span })
     }
 
+    pub(super) fn is_function(&self, name: Name<'a>) -> bool {
+        matches!(self.lookup(name), Some(Symbol::Routine(id)) if self.tree.routines[id.0].result.is_some())
+    }
+
     pub(super) fn procedure_call(
         &mut self,
         name: Name<'a>,

@@ -272,10 +272,6 @@ impl<'a> Checker<'a> {
         passing: Passing,
         ty: Option<Type>,
     ) -> Option<VariableId> {
-        if let (Some(&(global, _)), None) = (self.globals.get(name.key), self.locals.get(name.key))
-        {
-            self.report_clash(name, name.span, global);
-        }
         let Some(ty) = ty else {
             self.define(name, None);
             return None;

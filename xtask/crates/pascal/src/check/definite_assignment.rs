@@ -19,7 +19,9 @@ const MAX_FOLLOWED_BYTES: usize = 8;
 
 /// Also opens each routine with the `Zero` statements that it needs.
 pub fn check(program: &mut Program, source: &Source, outline: &Outline, errors: &mut Errors) {
-    let globals = program.variables.partition_point(|each| each.kind.owner().is_none());
+    let globals = program.variables.partition_point(|each| {
+        matches!(each.kind, VariableKind::Global | VariableKind::Absolute(_))
+    });
     let mut arrays = Set::with_capacity(globals);
     arrays.extend((0..globals).filter(|&index| has_elements(program, program.variables[index].ty)));
     let mut summaries = vec![None; program.routines.len()];

@@ -112,6 +112,8 @@ struct Checker<'a> {
     read_only: FxHashSet<VariableId>,
     /// The statements that copy a whole record or array.
     copies: FxHashSet<Span>,
+    /// The calls of functions that are written with no parentheses.
+    bare_calls: FxHashSet<Span>,
     signatures: Vec<declarations::Signature>,
     /// Each routine's calls.
     calls: Vec<Vec<(Span, RoutineId)>>,
@@ -172,6 +174,7 @@ impl<'a> Checker<'a> {
             seed: None,
             read_only: FxHashSet::default(),
             copies: FxHashSet::default(),
+            bare_calls: FxHashSet::default(),
             signatures: Vec::new(),
             calls: vec![Vec::new(); tree.routines.len()],
             context: Context::default(),

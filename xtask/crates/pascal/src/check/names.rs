@@ -117,7 +117,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn report_clash(&mut self, name: Name<'a>, at: Span, other: Name<'a>) {
+    fn report_clash(&mut self, name: Name<'a>, at: Span, other: Name<'a>) {
         let message = if other.span == Span::default() {
             format!("`{}` is predeclared", name.text)
         } else {
@@ -150,7 +150,14 @@ impl<'a> Checker<'a> {
         });
         (field.or_else(|| self.locals.get(name.key).map(|&(_, symbol)| symbol)))
             .or_else(|| self.global(name))
+            .or_else(|| self.result_named(name))
             .or_else(|| withs.iter().any(Option::is_none).then_some(Symbol::Invalid))
+    }
+
+    /// `Result`, which any declaration of that name takes over.
+    fn result_named(&self, name: Name) -> Option<Symbol> {
+        let routine = &self.tree.routines[self.context.routine.filter(|_| name.key == "result")?.0];
+        routine.result.as_ref().and(self.locals.get(routine.name.key)).map(|&(_, symbol)| symbol)
     }
 
     pub(super) fn global(&self, name: Name<'a>) -> Option<Symbol> {
@@ -203,7 +210,7 @@ impl<'a> Checker<'a> {
 fn fix_for_unknown(name: Name) -> String {
     match name.key {
         key if BuiltinId::named(key).is_some() => return format!("did you mean `nes.{key}`?"),
-        "result" => "in a function, assign to its own name or write `exit(Value)`",
+        "result" => "only a function has a `Result`",
         "return" => "leave a routine with `exit`, or `exit(Value)`",
         "default" | "otherwise" => "write a bare `else` before the last arm",
         "random" => "give the number of choices, as in `Random(6)`",

@@ -1,10 +1,10 @@
 //! The operators' types, and folding them over constants.
 
 use super::Checker;
-use super::width::constant;
+use super::width::{Width, constant};
 use crate::hir::BinaryOp::{self, Arithmetic};
 use crate::hir::Operator::{
-    And, Divide, Multiply, Or, Remainder, ShiftLeft, ShiftRight, Subtract, Xor,
+    Add, And, Divide, Multiply, Or, Remainder, ShiftLeft, ShiftRight, Subtract, Xor,
 };
 use crate::hir::{Expr, ExprKind, Operator, Scalar, Type};
 use crate::syntax::ast::{self, Prefix};
@@ -82,9 +82,41 @@ impl<'a> Checker<'a> {
                 self.point_out_fixed_comparison(operator, [(&left, first), (&right, second)], span);
             }
         }
+        if left.ty.is_integer() {
+            self.point_out_grouping(operator, first, second, span);
+        }
         let gives_boolean = operator.is_comparison() || left.ty == Scalar::Boolean;
         let ty = if gives_boolean { Scalar::Boolean } else { self.arithmetic_type() };
         fold(operator, left, right, ty, span).or_else(|| self.too_large(span))
+    }
+
+    /// In Free Pascal, `and` binds like `*`, and `or` and `xor` like `+`. Here they are looser, so
+    /// a statement that is promised Free Pascal's result has to say what it means.
+    fn point_out_grouping(
+        &mut self,
+        operator: BinaryOp,
+        left: Operand,
+        right: Operand,
+        span: Span,
+    ) {
+        let bare = |operand: Operand| match operand.kind {
+            ast::ExprKind::Binary(Arithmetic(inner), ..) if !operand.is_bracketed => Some(inner),
+            _ => None,
+        };
+        let is_sum = |operand| matches!(bare(operand), Some(Add | Subtract));
+        let differs = match operator {
+            Arithmetic(And) => is_sum(left) || bare(right).is_some(),
+            Arithmetic(Or | Xor) => is_sum(right),
+            _ => false,
+        };
+        if differs {
+            let message = "Free Pascal groups the operators round this one differently";
+            let fix = "add parentheses; here, arithmetic binds tighter than `and`, `or` and `xor`";
+            match self.width {
+                Width::Exact => self.errors.add(Code::NeedsBrackets, span, message, fix),
+                _ => self.warnings.add(Code::DoubtfulGrouping, span, message, fix),
+            }
+        }
     }
 
     /// A product of two small numbers is unlikely to be meant to wrap.

@@ -22,6 +22,10 @@ impl<'a> Checker<'a> {
                 None => self.untyped(named.value, span),
             });
         }
+        if syntax.selectors.is_empty() && self.is_function(name) {
+            self.bare_calls.insert(span);
+            return self.function_call(name, &[]);
+        }
         let place = self.place(syntax)?;
         self.fetch(place, span)
     }
@@ -70,9 +74,8 @@ impl<'a> Checker<'a> {
             Some(other) => {
                 let message = format!("`{}` is {}, not a value", name.text, other.describe());
                 let fix = match other {
-                    Symbol::Routine(_) => format!("call a function as `{}()`", name.text),
-                    Symbol::LongText(_) => "shorten it: only a tune may be longer".to_owned(),
-                    _ => "name a variable or a constant".to_owned(),
+                    Symbol::LongText(_) => "shorten it: only a tune may be longer",
+                    _ => "name a variable or a constant",
                 };
                 self.errors.report(Code::UnknownName, name.span, message, fix)
             }

@@ -8,9 +8,11 @@ use super::Checker;
 use super::names::Symbol;
 use super::standard::Standard;
 use crate::builtins::{BuiltinId, Rule};
-use crate::hir::{BinaryOp, Operator, RoutineId};
+use crate::hir::{self, BinaryOp, Operator, RoutineId};
 use crate::syntax::ast::{Expr, ExprKind, Name, Place, Statement, StatementKind};
 use crate::{Code, Span};
+
+const COPY: &str = "a copy of a whole record or array";
 
 impl<'a> Checker<'a> {
     pub(super) fn check_vblank_code(&mut self) {
@@ -18,6 +20,14 @@ impl<'a> Checker<'a> {
         let mut seen = FxHashSet::default();
         while let Some(routine) = waiting.pop() {
             if seen.insert(routine) {
+                // A local's initial value is a copy that no statement shows.
+                let copy = self.program[routine]
+                    .body
+                    .iter()
+                    .find(|it| matches!(it.kind, hir::StatementKind::Copy { .. }));
+                if let Some(span) = copy.map(|it| it.span) {
+                    self.forbid(span, COPY);
+                }
                 self.vblank_block(&self.tree.routines[routine.0].body, &mut waiting);
             }
         }
@@ -27,7 +37,7 @@ impl<'a> Checker<'a> {
         for Statement { kind, span } in block {
             match kind {
                 StatementKind::Assign { .. } if self.copies.contains(span) => {
-                    self.forbid(*span, "a copy of a whole record or array");
+                    self.forbid(*span, COPY);
                 }
                 StatementKind::With { records, body } => {
                     self.vblank_values(records.iter().flat_map(Place::indexes));
@@ -101,6 +111,9 @@ impl<'a> Checker<'a> {
                 if self.standard_function(*name) == Some(Standard::Random) =>
             {
                 Some("`Random`")
+            }
+            ExprKind::Place(place) if self.bare_calls.contains(&place.name.span) => {
+                Some("a function")
             }
             ExprKind::Call { name, .. } => {
                 matches!(self.global(*name), Some(Symbol::Routine(_))).then_some("a function")

@@ -16,6 +16,8 @@ pub enum Width {
     BetweenStatements,
     Bytes,
     Exact,
+    /// In a declaration, which is exact too.
+    Constant,
 }
 
 impl Checker<'_> {
@@ -37,7 +39,7 @@ impl Checker<'_> {
 
     /// Checks what is worked out when compiling, which never wraps.
     pub(super) fn exactly<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.width, Width::Exact);
+        let outer = std::mem::replace(&mut self.width, Width::Constant);
         let checked = check(self);
         self.width = outer;
         checked
@@ -58,7 +60,11 @@ impl Checker<'_> {
 
     /// The type of the statement's arithmetic.
     pub(super) fn arithmetic_type(&self) -> Scalar {
-        if self.width == Width::Exact { Scalar::Exact } else { Scalar::Byte }
+        if matches!(self.width, Width::Exact | Width::Constant) {
+            Scalar::Exact
+        } else {
+            Scalar::Byte
+        }
     }
 
     /// A number that has no type of its own.

@@ -1,4 +1,4 @@
-//! The program as written. Names are not resolved yet, and parentheses leave no trace.
+//! The program as written. Names are not resolved yet.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -279,6 +279,7 @@ pub struct Expr<'a> {
     pub span: Span,
     /// How many operators and indexes lie between here and the deepest leaf.
     pub height: u32,
+    pub is_bracketed: bool,
 }
 
 #[derive(Debug)]

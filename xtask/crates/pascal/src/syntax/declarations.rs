@@ -8,7 +8,7 @@ const CONSTANT_ARRAY: &str = "write it as `Name: array[0..2] of byte = (1, 2, 3)
 const UNIT: &str = "`procedure`, `function` or `begin`";
 
 impl<'a> Parser<'a> {
-    /// `program = "program" name ";" sections { routine } block "."`
+    /// `program = "program" name ";" { sections | routine } block "."`
     pub fn program(&mut self) -> Program<'a> {
         let name = self.declaration(|parser| parser.expect("program").and_then(|_| parser.name()));
         let mut program = Program { name: name.unwrap_or_default(), ..Program::default() };
@@ -18,10 +18,7 @@ impl<'a> Parser<'a> {
         loop {
             match self.peek(0) {
                 "procedure" | "function" => program.routines.extend(self.routine(&mut unfinished)),
-                "type" | "const" | "var" => {
-                    self.expected::<()>(UNIT, "move this section above the first routine");
-                    self.global_sections(&mut program);
-                }
+                "type" | "const" | "var" => self.global_sections(&mut program),
                 "begin" => {
                     self.start_unit();
                     self.lost = unfinished > 0;

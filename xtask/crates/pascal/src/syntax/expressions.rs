@@ -86,7 +86,7 @@ impl<'a> Parser<'a> {
             (_, "(") => {
                 self.advance();
                 let inner = self.expression()?;
-                return self.expect(")").and(Some(inner));
+                return self.expect(")").and(Some(Expr { is_bracketed: true, ..inner }));
             }
             _ => return self.expected("a value", "write a number, a name or a call here"),
         };
@@ -148,6 +148,6 @@ impl<'a> Parser<'a> {
             return self.too_deep(span);
         }
         self.tree_depth = self.tree_depth.max(height);
-        Some(Expr { kind, span, height })
+        Some(Expr { kind, span, height, is_bracketed: false })
     }
 }

@@ -37,11 +37,14 @@ impl<'a> Parser<'a> {
         self.list(&["end", "until"], Self::statement)
     }
 
-    /// Items that each end in `;`, which the last may leave out.
+    /// Items that each end in `;`, which the last may leave out. One may be empty.
     fn list<T>(&mut self, closers: &[&str], item: fn(&mut Self) -> Option<T>) -> Vec<T> {
         let is_closed = |parser: &Self| parser.at_next_unit() || closers.contains(&parser.peek(0));
         let mut items = Vec::new();
         while !is_closed(self) {
+            if self.eat(";") {
+                continue;
+            }
             let parsed = item(self);
             if matches!(self.peek(0), ":" | ",") && parsed.is_some() {
                 self.misshapen("`;`", "if this is an arm of a `case`, an `end` is missing above");

@@ -95,6 +95,40 @@ fn a_local_is_zeroed_only_if_an_unwritten_part_can_be_read() {
     assert_eq!(Vec::from_iter(zeroed), ["Part", "Maybe", "List"]);
 }
 
+#[test]
+fn a_create_call_that_fills_an_array_gives_each_element_its_own_handle() {
+    let checked = accepted(&program(
+        "var I, J: byte; S: array[1..2, 0..9] of sprite; M: array[0..1] of metasprite;",
+        "for I := 1 to 2 do for J := 3 to 5 do S[I, J] := nes.sprite_create();
+         for I := 0 to 1 do M[I] := nes.metasprite_create(moth.flutter_0)",
+    ));
+    let tables = Vec::from_iter(checked.tables.iter().map(|table| &table.bytes[..]));
+    assert_eq!(tables, [&[0, 1, 2, 3, 4, 5][..], &[0, 1]]);
+}
+
+#[test]
+fn what_is_probably_a_mistake_gets_a_warning() {
+    for (statement, expected) in [
+        ("F := B < 0", &["W9001 this comparison is always false"][..]),
+        ("F := B = 300", &["W9001 this comparison is always false"]),
+        ("F := (B and 6) = 1", &["W9001 this comparison is always false"]),
+        ("F := S > 127", &["W9001 this comparison is always false"]),
+        ("F := W >= 0", &["W9001 this comparison is always true"]),
+        ("F := B > 127; F := S < 0; F := W - B < 0; F := B >= 0 and B < 9", &[]),
+        ("B := 50 * 10", &["W9002 this is 500, which wraps to 244 in a statement on bytes"]),
+        ("W := 50 * 10; B := (B + 1) and 7; B := B shl 1 or 1", &[]),
+        (
+            "B := B + 1 and 7",
+            &["W9003 Free Pascal groups the operators round this one differently"],
+        ),
+    ] {
+        let declarations = "var F: boolean; B: byte = 1; S: shortint = 1; W: word = 1;";
+        let warnings = accepted(&program(declarations, statement)).warnings;
+        let found = Vec::from_iter(warnings.iter().map(|it| format!("{} {}", it.code, it.message)));
+        assert_eq!(found, expected, "{statement}");
+    }
+}
+
 /// The codes that `statements` get.
 fn codes(declarations: &str, statements: &str) -> Vec<u16> {
     let input = program(&format!("var X: byte; {declarations}"), &format!("X := 0; {statements}"));

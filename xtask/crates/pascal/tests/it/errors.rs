@@ -171,7 +171,7 @@ fn habits_from_other_languages_get_their_own_fix() {
         ("case B of 1: P; B := 2; end;", "`begin`"),
         ("sprite_show(Spr);", "`nes.sprite_show`"),
         ("function G: byte; begin return 1 end; @@", "`exit(Value)`"),
-        ("function G: byte; begin Result := 1 end; @@", "its own name"),
+        ("procedure G; begin Result := 1 end; @@", "only a function"),
         ("var X: byte := 5; @@", "after `=`"),
         ("const T = (1, 2); @@", "array[0..2]"),
         ("type Sprite = record X: byte end; var S: Sprite; @@ S.X := 1;", "rename the record"),

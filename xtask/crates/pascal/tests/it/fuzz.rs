@@ -4,7 +4,7 @@ use fastrand::Rng;
 use retro_pascal::{Diagnostic, Input, Source};
 
 use crate::inputs::errors_of;
-use crate::{assets, errors};
+use crate::{assets, errors, language};
 
 fn rounds() -> impl Iterator<Item = Rng> {
     let count = std::env::var("FUZZ_ROUNDS").map_or(1500, |text| text.parse().unwrap());
@@ -44,11 +44,12 @@ fn damage(random: &mut Rng, bytes: &[u8], donor: &[u8]) -> Vec<u8> {
 
 #[test]
 fn damaged_programs() {
-    let cases = errors::cases();
+    let cases = Vec::from_iter(errors::cases().into_iter().map(|case| case.input));
+    let whole = Vec::from_iter(language::samples().map(|(_, text)| language::for_console(&text)));
     for mut random in rounds() {
-        let original = &cases[random.usize(..cases.len())].input;
-        let donor =
-            if random.bool() { original } else { &cases[random.usize(..cases.len())].input };
+        let inputs = if random.u8(..8) == 0 { &whole } else { &cases };
+        let original = &inputs[random.usize(..inputs.len())];
+        let donor = if random.bool() { original } else { &cases[random.usize(..cases.len())] };
         let text =
             damage(&mut random, original.source.text().as_bytes(), donor.source.text().as_bytes());
         let input = Input { source: Source::new("test.nsp", text), ..original.clone() };

@@ -8,6 +8,7 @@ mod errors;
 mod examples;
 mod fuzz;
 mod inputs;
+mod language;
 mod manual;
 mod power_on;
 mod random;

@@ -122,9 +122,11 @@ impl<'a> Runner<'a> {
             let actual = output
                 .place
                 .value(|slot| read(registers, slot, |address| self.memory.read(address)));
+            let (bits, is_signed) = (output.place.bits(), output.is_signed);
+            let actual = if is_signed { actual.cast(bits as u8, true) } else { actual };
             (actual != *expected).then(|| match (output.name.clone(), expected.clone()) {
                 (name, expected) if output.oracle.is_some() => {
-                    Breach::Output { name, actual, expected, bits: output.place.bits() }
+                    Breach::Output { name, actual, expected, bits, is_signed }
                 }
                 (name, before) => Breach::NotPreserved { name, before, after: actual },
             })

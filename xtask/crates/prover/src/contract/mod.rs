@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use builder::ContractBuilder;
 pub(crate) use builder::MAX_NUMBER_BYTES;
 pub use mistake::Mistake;
-pub(crate) use oracle::{Binding, Oracle};
+pub(crate) use oracle::{Binding, Index, Oracle};
 pub use place::{Place, Slot};
 pub use scope::{Scope, Symbol, Symbols};
 
@@ -47,6 +47,8 @@ pub(crate) struct Input {
 pub(crate) struct Output {
     pub name: String,
     pub place: Place,
+    /// Whether the place is read in two's complement.
+    pub is_signed: bool,
     /// `None` for a place that must be preserved.
     pub oracle: Option<Oracle>,
 }

@@ -16,13 +16,25 @@ pub(crate) struct Oracle {
 pub(crate) enum Binding {
     Number(i64),
     Place(Place),
-    /// The byte for each value of the one index that is computed, which is step `position`.
+    /// The `width` bytes for each value of the one index that is computed.
     Table {
-        position: usize,
+        index: Index,
+        width: usize,
         bytes: Vec<Slot>,
     },
-    /// A constant array, with one index.
-    Constants(Vec<u8>),
+    /// The same for a constant array.
+    Constants {
+        index: Index,
+        values: Vec<i64>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Index {
+    /// Which step it is.
+    pub position: usize,
+    /// Its value at the first element.
+    pub first: i64,
 }
 
 impl Oracle {
@@ -35,7 +47,7 @@ impl Oracle {
 impl Binding {
     pub fn slots(&self) -> &[Slot] {
         match self {
-            Self::Number(_) | Self::Constants(_) => &[],
+            Self::Number(_) | Self::Constants { .. } => &[],
             Self::Place(place) => place.slots(),
             Self::Table { bytes, .. } => bytes,
         }
@@ -53,10 +65,14 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
         match &self.oracle.bindings[path.id] {
             Binding::Number(value) => Ok((*value).into()),
             Binding::Place(place) => Ok(place.value(&self.read)),
-            Binding::Table { position, bytes } => {
-                element(bytes, path, *position).map(|slot| (self.read)(slot).into())
+            Binding::Table { index, width, bytes } => {
+                let slots =
+                    bytes[index.within(bytes.len() / width, path)? * width..][..*width].iter();
+                Ok(slots.rfold(0, |high, slot| high << 8 | u64::from((self.read)(*slot))).into())
             }
-            Binding::Constants(values) => element(values, path, 0).map(Int::from),
+            Binding::Constants { index, values } => {
+                Ok(values[index.within(values.len(), path)?].into())
+            }
         }
     }
 
@@ -65,12 +81,15 @@ impl<F: Fn(Slot) -> u8> Environment for Machine<'_, F> {
     }
 }
 
-fn element<T: Copy>(table: &[T], path: Path, position: usize) -> Result<T, String> {
-    byte_at(table, &path.steps[position])
-        .ok_or_else(|| format!("`{path}` is past the {} elements of its table", table.len()))
+impl Index {
+    /// How many elements come before the one that `path` names.
+    fn within(self, length: usize, path: Path) -> Result<usize, String> {
+        offset(&path.steps[self.position], self.first, length)
+            .ok_or_else(|| format!("`{path}` is past the {length} elements of its table"))
+    }
 }
 
-pub(super) fn byte_at<T: Copy>(bytes: &[T], step: &Step) -> Option<T> {
+pub(super) fn offset(step: &Step, first: i64, length: usize) -> Option<usize> {
     let Step::Index(index) = step else { return None };
-    bytes.get(usize::try_from(*index).ok()?).copied()
+    usize::try_from(index.checked_sub(first)?).ok().filter(|&offset| offset < length)
 }

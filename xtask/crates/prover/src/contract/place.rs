@@ -98,6 +98,11 @@ impl Place {
         Self((address..=u16::MAX).take(length).map(Slot::Memory).collect())
     }
 
+    /// Several places as one number, the least significant first.
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+
     /// A byte that 6502 code cannot see, for a parameter that a compiler passes nowhere. Each
     /// `number` gives a different one, while they last.
     pub fn unused(number: usize) -> Option<Self> {

@@ -7,12 +7,27 @@ use crate::expr::Step;
 
 /// What a contract may name besides its own inputs and the CPU's registers.
 pub trait Scope {
-    /// The meaning of `name` or, for a [`Symbol::Variable`], of the part that `steps` lead to.
+    /// The meaning of `name` or, for a variable or constant with parts, of the part that `steps` lead to.
     fn look_up(&self, name: &str, steps: &[Step]) -> Result<Symbol, Mistake>;
 
     /// The bytes that a label stands for when it is a whole input, output or preserved place.
     fn width(&self, _label: &str) -> usize {
         1
+    }
+
+    /// Whether the variable, or the part of it, holds a number in two's complement.
+    fn is_signed(&self, _name: &str, _steps: &[Step]) -> bool {
+        false
+    }
+
+    /// Whether the name is known, though only its parts have values.
+    fn has_parts(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The lowest index of the array that `steps` lead to.
+    fn first_index(&self, _name: &str, _steps: &[Step]) -> i64 {
+        0
     }
 }
 
@@ -21,8 +36,8 @@ pub enum Symbol {
     Number(i64),
     /// A variable or parameter of a compiled language. In an expression it is its own value.
     Variable(Place),
-    /// A constant array of a compiled language, which need not be anywhere in memory.
-    Constants(Vec<u8>),
+    /// Part of a constant array or record of a compiled language, which need not be in memory.
+    Element(i64),
     /// A name with several meanings, and what to say wherever it is used.
     Ambiguous(Mistake),
 }

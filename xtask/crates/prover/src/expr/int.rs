@@ -34,9 +34,9 @@ impl Int {
         matches!(self.0, Repr::Small(0))
     }
 
-    /// Whether it is an unsigned number of at most this many bits.
-    pub fn fits(&self, bits: usize) -> bool {
-        let value = self.to_big();
+    /// Whether it is a number of at most this many bits.
+    pub fn fits(&self, bits: usize, is_signed: bool) -> bool {
+        let value = self.to_big() + (BigInt::from(u8::from(is_signed)) << bits.saturating_sub(1));
         !value.is_negative() && value.bits() <= bits as u64
     }
 

@@ -63,6 +63,14 @@ impl Expr {
         &self.references
     }
 
+    /// Reads each name for which `bits` gives a width as a signed number of that width.
+    pub(crate) fn give_signs(&mut self, bits: &dyn Fn(usize) -> Option<u8>) {
+        let indices = self.references.iter_mut().flat_map(|it| &mut it.computed);
+        for node in indices.map(|(_, index)| index).chain([&mut self.root]) {
+            *node = node.with_signs(bits);
+        }
+    }
+
     /// The text that was parsed.
     pub fn text(&self) -> &str {
         &self.text
@@ -138,6 +146,11 @@ impl Reference {
     pub fn is_fixed(&self) -> bool {
         self.computed.is_empty()
     }
+
+    /// The positions in `steps` of the indices that are not plain numbers.
+    pub fn computed_steps(&self) -> impl Iterator<Item = usize> {
+        self.computed.iter().map(|(position, _)| *position)
+    }
 }
 
 /// Why an expression could not be parsed or evaluated.
@@ -174,6 +187,29 @@ pub(crate) enum Node {
     },
     /// Condition, then, else.
     If(Box<[Node; 3]>),
+}
+
+impl Node {
+    /// The same, with a cast round each name for which `bits` gives a width.
+    pub(crate) fn with_signs(&self, bits: &dyn Fn(usize) -> Option<u8>) -> Self {
+        let inner = |node: &Self| node.with_signs(bits);
+        match self {
+            Self::Name(id) if let Some(bits) = bits(*id) => {
+                Self::Cast { operand: self.clone().into(), bits, signed: true }
+            }
+            Self::Number(_) | Self::Name(_) => self.clone(),
+            Self::IsZero(one) => Self::IsZero(inner(one).into()),
+            Self::Complement(one) => Self::Complement(inner(one).into()),
+            Self::Abs(one) => Self::Abs(inner(one).into()),
+            &Self::Cast { ref operand, bits, signed } => {
+                Self::Cast { operand: inner(operand).into(), bits, signed }
+            }
+            Self::Binary(operator, operands, span) => {
+                Self::Binary(*operator, operands.each_ref().map(inner).into(), span.clone())
+            }
+            Self::If(parts) => Self::If(parts.each_ref().map(inner).into()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -176,13 +176,17 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    /// path = ("."? name | number) ("[" binary "]" | "." name)*
+    /// path = ("."? name | number) ("[" binary ("," binary)* "]" | "." name)*
     fn path(&mut self, name: String, start: usize) -> Outcome {
         let (mut steps, mut computed, mut height) = (Vec::new(), Vec::new(), 0);
+        let mut has_comma = false;
         loop {
-            if self.eat("[") {
+            if has_comma || self.eat("[") {
                 let index = self.binary(0)?;
-                self.expect("]")?;
+                has_comma = self.eat(",");
+                if !has_comma {
+                    self.expect("]")?;
+                }
                 height = height.max(index.height);
                 let fixed =
                     if let Node::Number(value) = &index.node { value.to_i64() } else { None };

@@ -33,6 +33,8 @@ pub(crate) fn tokens(text: &str) -> Result<Vec<Token<'_>>, ExprError> {
         let is_word = first.is_alphanumeric() || "_$@".contains(first);
         let length = if is_word {
             word_length(rest)
+        } else if let [b'\'', b' '..=b'~', b'\'', ..] = rest.as_bytes() {
+            3
         } else if PAIRS.iter().any(|pair| rest.starts_with(pair)) {
             2
         } else if SINGLES.contains(first) {
@@ -44,6 +46,8 @@ pub(crate) fn tokens(text: &str) -> Result<Vec<Token<'_>>, ExprError> {
         let (word, span) = (&rest[..length], start..start + length);
         let kind = if first.is_ascii_digit() || first == '$' {
             Kind::Number(number(word).map_err(|message| ExprError::new(message, span.clone()))?)
+        } else if first == '\'' {
+            Kind::Number(word.as_bytes()[1].into())
         } else if is_word {
             Kind::Word
         } else {

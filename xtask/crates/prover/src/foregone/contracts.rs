@@ -30,9 +30,13 @@ impl ContractBuilder<'_, '_> {
                 });
                 Quantity::Bytes { address, largest: largest.collect() }
             }
-            Binding::Table { .. } | Binding::Constants(_) => {
+            Binding::Table { width, .. } => {
+                Quantity::Bytes { address, largest: vec![u8::MAX; *width] }
+            }
+            Binding::Constants { values, .. } if values.iter().all(|it| (0..256).contains(it)) => {
                 Quantity::Bytes { address, largest: vec![u8::MAX] }
             }
+            Binding::Constants { .. } => Quantity::Integer,
         };
         // Each name gets room of its own, which can only make fewer comparisons foregone.
         let addresses = (0..=u16::MAX).step_by(MAX_NUMBER_BYTES).cycle();

@@ -24,8 +24,24 @@ pub enum Quantity {
         address: u16,
         largest: Vec<u8>,
     },
+    /// A number in memory, in two's complement.
+    Signed {
+        address: u16,
+        bytes: u8,
+    },
     /// Any whole number.
     Integer,
+}
+
+impl Quantity {
+    /// Its width, if it is signed.
+    fn signed_bits(&self) -> Option<u8> {
+        match self {
+            Self::Signed { bytes, .. } => Some(8 * bytes),
+            Self::Integer => Some(8 * INTEGER_BYTES),
+            Self::Constant(_) | Self::Bytes { .. } => None,
+        }
+    }
 }
 
 /// A condition that always holds, or never does.
@@ -93,7 +109,7 @@ impl Expr {
         let bounds = bounds.into_iter().filter_map(&mut circuit).map(|(holds, _)| holds);
         let in_range = bounds.fold(Bit::TRUE, |all, one| graph.and(all, one));
         let mut settle = |part: &&Node| {
-            let (holds, undefined) = circuit(part.with_signs(quantities))?;
+            let (holds, undefined) = circuit(part.with_signs(&|id| quantities[id].signed_bits()))?;
             let [never, always] = [holds, !holds].map(|outcome| {
                 let conditions = [in_range, !undefined, outcome];
                 matches!(solver.satisfy(&conditions, Effort::Brief), Answer::No)
@@ -115,6 +131,10 @@ impl Expr {
         let (mut bindings, mut bounds) = (Vec::new(), Vec::new());
         for (id, (reference, quantity)) in self.references().iter().zip(quantities).enumerate() {
             let text = |byte| Key::Text(&self.text()[reference.span.clone()], byte);
+            let key = |address: u16, byte: usize| match reference.is_fixed() {
+                true => Key::Address(address.wrapping_add(byte as u16)),
+                false => text(byte),
+            };
             let keys: Vec<_> = match quantity {
                 Quantity::Constant(value) => {
                     bindings.push(Binding::Number(*value));
@@ -126,11 +146,10 @@ impl Expr {
                         let operands = Box::new([Node::Name(id), Node::Number(largest.into())]);
                         bounds.push(Node::Binary(Operator::LessOrEqual, operands, 0..0));
                     }
-                    let key = |byte: usize| match reference.is_fixed() {
-                        true => Key::Address(address.wrapping_add(byte as u16)),
-                        false => text(byte),
-                    };
-                    (0..largest.len()).map(key).collect()
+                    (0..largest.len()).map(|byte| key(*address, byte)).collect()
+                }
+                Quantity::Signed { address, bytes } => {
+                    (0..usize::from(*bytes)).map(|byte| key(*address, byte)).collect()
                 }
             };
             let place = keys.into_iter().map(|key| slot_for(&mut slots, key)).collect();
@@ -165,6 +184,10 @@ impl Expr {
                     false => "compare it with a value that tells right from wrong".to_owned(),
                 };
                 format!("`{name}` is from 0 to {most}; {advice}")
+            }
+            [(reference, Quantity::Signed { bytes: bytes @ 1..=4, .. })] => {
+                let (name, half) = (&self.text()[reference.span.clone()], 1_i64 << (8 * bytes - 1));
+                format!("`{name}` is from -{half} to {}", half - 1)
             }
             _ => "compare values that can differ; a byte is from 0 to 255, or signed with `as i8`"
                 .to_owned(),
@@ -216,26 +239,5 @@ impl Node {
         };
         children.iter().for_each(|child| child.visit(enter, found));
         found.push(self);
-    }
-
-    /// The same, with each [`Quantity::Integer`] read as signed.
-    fn with_signs(&self, quantities: &[Quantity]) -> Self {
-        let inner = |node: &Self| node.with_signs(quantities);
-        match self {
-            Self::Name(id) if matches!(quantities[*id], Quantity::Integer) => {
-                Self::Cast { operand: self.clone().into(), bits: 8 * INTEGER_BYTES, signed: true }
-            }
-            Self::Number(_) | Self::Name(_) => self.clone(),
-            Self::IsZero(one) => Self::IsZero(inner(one).into()),
-            Self::Complement(one) => Self::Complement(inner(one).into()),
-            Self::Abs(one) => Self::Abs(inner(one).into()),
-            &Self::Cast { ref operand, bits, signed } => {
-                Self::Cast { operand: inner(operand).into(), bits, signed }
-            }
-            Self::Binary(operator, operands, span) => {
-                Self::Binary(*operator, operands.each_ref().map(inner).into(), span.clone())
-            }
-            Self::If(parts) => Self::If(parts.each_ref().map(inner).into()),
-        }
     }
 }

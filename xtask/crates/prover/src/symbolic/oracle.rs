@@ -6,8 +6,8 @@
 use num_bigint::BigInt;
 
 use super::Entry;
-use crate::contract::{Binding, Oracle};
-use crate::expr::{Node, Operator, Step};
+use crate::contract::{Binding, Index, Oracle, Slot};
+use crate::expr::{Node, Operator};
 use crate::logic::{Bit, Graph};
 
 /// The widest value that is turned into gates. It is below the limit on concrete values, so an
@@ -34,9 +34,10 @@ impl Circuit {
         self.value.is_nonzero(graph)
     }
 
-    /// Whether it equals the unsigned number in `bits`.
-    pub fn equals(&self, graph: &Graph, bits: &[Bit]) -> Bit {
-        !self.value.bitwise(&Number::unsigned(bits), |a, b| graph.xor(a, b)).is_nonzero(graph)
+    /// Whether it equals the number in `bits`.
+    pub fn equals(&self, graph: &Graph, bits: &[Bit], is_signed: bool) -> Bit {
+        let number = Number::new(bits.iter().copied().chain((!is_signed).then_some(Bit::FALSE)));
+        !self.value.bitwise(&number, |a, b| graph.xor(a, b)).is_nonzero(graph)
     }
 }
 
@@ -88,29 +89,36 @@ impl Lowering<'_, '_> {
     fn name(&mut self, id: usize, needed: Bit) -> Option<Number> {
         Some(match &self.oracle.bindings[id] {
             Binding::Number(value) => Number::constant(&(*value).into()),
-            Binding::Place(place) => Number::unsigned(
-                &place.slots().iter().flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>(),
-            ),
-            Binding::Table { bytes, .. } => {
-                let row =
-                    bytes.iter().map(|slot| Number::unsigned(&self.entry.bits(*slot))).collect();
-                self.element(row, id, needed)?
+            Binding::Place(place) => self.unsigned(place.slots()),
+            Binding::Table { index, width, bytes } => {
+                let row = bytes.chunks(*width).map(|slots| self.unsigned(slots)).collect();
+                self.element(row, *index, id, needed)?
             }
-            Binding::Constants(values) => {
+            Binding::Constants { index, values } => {
                 let row = values.iter().map(|value| Number::constant(&(*value).into())).collect();
-                self.element(row, id, needed)?
+                self.element(row, *index, id, needed)?
             }
         })
     }
 
+    fn unsigned(&mut self, slots: &[Slot]) -> Number {
+        Number::unsigned(&slots.iter().flat_map(|slot| self.entry.bits(*slot)).collect::<Vec<_>>())
+    }
+
     /// The one of `row` that the index of reference `id` chooses.
-    fn element(&mut self, mut row: Vec<Number>, id: usize, needed: Bit) -> Option<Number> {
+    fn element(
+        &mut self,
+        mut row: Vec<Number>,
+        Index { first, .. }: Index,
+        id: usize,
+        needed: Bit,
+    ) -> Option<Number> {
         let (g, reference) = (self.g, &self.oracle.expr.references()[id]);
-        let index = match (&reference.computed[..], &reference.steps[..]) {
-            ([(_, index)], _) => self.node(index, needed)?,
-            (_, [Step::Index(index)]) => Number::constant(&(*index).into()),
-            _ => unreachable!("a table is bound with one index"),
-        };
+        let mut index = self.node(&reference.computed[0].1, needed)?;
+        if first != 0 {
+            index =
+                self.binary(Operator::Subtract, &index, &Number::constant(&first.into()), needed)?;
+        }
         let in_range =
             g.and(!index.sign(), index.is_below(g, &Number::constant(&row.len().into())));
         self.undefined_if(needed, !in_range);

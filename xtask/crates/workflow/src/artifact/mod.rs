@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use banks::{RAM_BANKS, bank_at, bank_offset};
 pub(crate) use symbols::{Definition, Origin};
 pub use symbols::{Symbol, SymbolKind, Symbols};
-pub(crate) use variables::MAX_NUMBER_BYTES;
+pub(crate) use variables::{Constant, MAX_NUMBER_BYTES};
 pub use variables::{Field, Type, Variable};
 
 use crate::{Dependencies, Diagnostic, Input, Language, Machine};
@@ -49,8 +49,8 @@ pub struct Artifact {
     pub symbols: Symbols,
     /// A Pascal program's globals, by their names in the source.
     pub variables: Vec<Variable>,
-    /// A Pascal program's constants, enumeration members and, as `Wave[2]`, constant arrays.
-    pub(crate) constants: Vec<(String, u8)>,
+    /// A Pascal program's constants, and its enumerations' members.
+    pub(crate) constants: Vec<Constant>,
     /// In order of address, like `lines`, `routines` and `segments`.
     pub instructions: Option<Vec<Instruction>>,
     /// The source line of each stretch of bytes.
@@ -157,7 +157,8 @@ pub(crate) struct Extent {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Signature {
     pub parameters: Vec<Parameter>,
-    pub result: Option<Location>,
+    /// For a function. Its name is the routine's.
+    pub result: Option<Parameter>,
     /// The RAM that it uses for its locals and temporaries.
     pub scratch: Vec<u16>,
 }
@@ -166,8 +167,8 @@ pub(crate) struct Signature {
 pub(crate) struct Parameter {
     pub name: String,
     pub ty: Type,
-    /// One that the routine never reads has none.
-    pub location: Option<Location>,
+    /// Of each byte, the lowest first. One that the routine never reads has none.
+    pub locations: Vec<Option<Location>>,
 }
 
 /// Where a byte is passed.

@@ -1,7 +1,9 @@
 //! From a name in a manifest to what it means. A name with several meanings finds none of them.
 
+use retro_prover::expr::Step;
+
 use super::symbols::Definition;
-use super::{Artifact, Extent, Symbol, SymbolKind, Type, Variable};
+use super::{Artifact, Constant, Extent, Symbol, SymbolKind, Type, Variable};
 use crate::wording::at_most;
 use crate::{Diagnostic, Language};
 
@@ -41,9 +43,37 @@ impl Artifact {
     }
 
     /// The value of a Pascal enumeration's member, or of a constant.
-    pub fn constant(&self, name: &str) -> Option<u8> {
-        let found = self.constants.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(_, value)| *value)
+    pub fn constant(&self, name: &str) -> Option<i64> {
+        self.constants.iter().find_map(|constant| match constant {
+            Constant::Number(known, value) if known.eq_ignore_ascii_case(name) => Some(*value),
+            _ => None,
+        })
+    }
+
+    /// A Pascal constant that is an array, a record or a string, and its bytes.
+    pub(crate) fn table(&self, name: &str) -> Option<(&Variable, &[u8])> {
+        self.constants.iter().find_map(|constant| match constant {
+            Constant::Table(table, bytes) if table.name.eq_ignore_ascii_case(name) => {
+                Some((table, &bytes[..]))
+            }
+            _ => None,
+        })
+    }
+
+    /// The value of a part of such a constant, if `name` is one.
+    pub(crate) fn element(&self, name: &str, steps: &[Step]) -> Result<Option<i64>, Diagnostic> {
+        let Some((table, bytes)) = self.table(name) else { return Ok(None) };
+        let Variable { name, address, ty } = table.part(steps)?;
+        match ty.is_number() {
+            true => Ok(Some(ty.read(&bytes[address.into()..][..ty.size().into()]))),
+            false => Err(Diagnostic::error(format!("`{name}` is several values: name one"))),
+        }
+    }
+
+    /// The type of a part of a Pascal global or constant.
+    pub(crate) fn type_at(&self, name: &str, steps: &[Step]) -> Option<Type> {
+        let whole = self.global(name).or_else(|| Some(self.table(name)?.0))?;
+        Some(whole.part(steps).ok()?.ty)
     }
 
     /// A Pascal routine that was inlined has several stretches; the callable one is preferred.

@@ -6,7 +6,9 @@ use retro_prover::{
     Contract, ContractBuilder, ContractError, Cpu, Image, Mistake, Place, Scope, Symbol,
 };
 
-use crate::artifact::{self, Block, Location, MAX_NUMBER_BYTES, Signature, SymbolKind, Type};
+use crate::artifact::{
+    self, Block, Location, MAX_NUMBER_BYTES, Parameter, Signature, SymbolKind, Type,
+};
 use crate::manifest::{Oracle, Routine};
 use crate::{Artifact, Diagnostic, Located};
 
@@ -148,8 +150,8 @@ fn declare_signature(
             builder.input(name, name)?;
         }
     }
-    let passed = signature.parameters.iter().flat_map(|parameter| &parameter.location);
-    let passed = passed.chain(&signature.result);
+    let passed = signature.parameters.iter().chain(&signature.result);
+    let passed = passed.flat_map(|parameter| parameter.locations.iter().flatten());
     let passed = passed.filter_map(|location| {
         if let Location::Memory(address) = location { Some(address) } else { None }
     });
@@ -159,7 +161,7 @@ fn declare_signature(
 /// A boolean or an enumeration that is a parameter, or part of an input, has only its type's values.
 fn limit_to_types(builder: &mut ContractBuilder, scope: &Names) {
     for global in &scope.artifact.variables {
-        for (address, largest) in (global.address..).zip(global.ty.largest_bytes()) {
+        for (address, largest) in (global.address..=u16::MAX).zip(global.ty.largest_bytes()) {
             let place = Place::memory(address, 1);
             if largest < u8::MAX && builder.input_at(&place).is_some() {
                 builder.limit(&place, largest);
@@ -215,12 +217,25 @@ impl Scope for Names<'_> {
         }
     }
 
+    fn is_signed(&self, name: &str, steps: &[Step]) -> bool {
+        let ty = self.declared(name).map(|(parameter, _)| parameter.ty.clone());
+        matches!(ty.or_else(|| self.artifact.type_at(name, steps)), Some(Type::Signed(_)))
+    }
+
+    fn has_parts(&self, name: &str) -> bool {
+        self.artifact.table(name).is_some()
+    }
+
+    fn first_index(&self, name: &str, steps: &[Step]) -> i64 {
+        self.artifact.type_at(name, steps).map_or(0, |ty| ty.first_index())
+    }
+
     fn look_up(&self, name: &str, steps: &[Step]) -> Result<Symbol, Mistake> {
         let as_mistake = |Diagnostic { message, help, .. }| Mistake { message, help, span: None };
         let artifact = self.artifact;
         if let Some(place) = self.parameter(name) {
             let plain = steps.is_empty().then_some(Symbol::Variable(place));
-            return plain.ok_or_else(|| Mistake::new(format!("`{name}` is a single byte")));
+            return plain.ok_or_else(|| Mistake::new(format!("`{name}` is a single value")));
         }
         // C's `x` goes by `_x` here, where `x` is a register.
         if self.cpu.place(name).is_some() && artifact.compiled_name(name).is_some() {
@@ -239,20 +254,14 @@ impl Scope for Names<'_> {
             )));
         }
         if let Some(global) = artifact.global(name) {
-            let part = steps.iter().try_fold(global.clone(), |variable, step| match step {
-                Step::Index(index) => variable.index(*index),
-                Step::Field(field) => variable.field(field),
-            });
-            let part = part.map_err(as_mistake)?;
+            let part = global.part(steps).map_err(as_mistake)?;
             return Ok(Symbol::Variable(Place::memory(part.address, part.ty.size().into())));
         }
-        let element = |index| artifact.constant(&format!("{name}[{index}]"));
-        if element(0).is_some() {
-            return Ok(Symbol::Constants((0..).map_while(element).collect()));
+        if let Some(value) = artifact.element(name, steps).map_err(as_mistake)? {
+            return Ok(Symbol::Element(value));
         }
         // The runtime's constants must not hide the program's own.
-        let number = artifact.constant(name).map(i64::from);
-        let number = number.or_else(|| Some(artifact.symbol(name)?.value));
+        let number = artifact.constant(name).or_else(|| Some(artifact.symbol(name)?.value));
         number.map(Symbol::Number).ok_or_else(|| {
             let unknown = artifact.unknown_symbol(name);
             as_mistake(if unknown.help.is_some() {
@@ -265,27 +274,27 @@ impl Scope for Names<'_> {
 }
 
 impl Names<'_> {
+    /// A Pascal routine's parameter, or its result, and how many bytes before it are passed nowhere.
+    fn declared(&self, name: &str) -> Option<(&Parameter, usize)> {
+        let Signature { parameters, result, .. } = self.signature?;
+        let position =
+            parameters.iter().chain(result).position(|it| it.name.eq_ignore_ascii_case(name));
+        let position =
+            position.or(name.eq_ignore_ascii_case("result").then_some(parameters.len()))?;
+        let unused =
+            parameters[..position].iter().flat_map(|it| &it.locations).filter(|it| it.is_none());
+        Some((parameters.get(position).or(result.as_ref())?, unused.count()))
+    }
+
     /// Where a Pascal routine has this parameter, or its result, which is also called by its own name.
     fn parameter(&self, name: &str) -> Option<Place> {
-        let signature = self.signature?;
-        let location = match signature
-            .parameters
-            .iter()
-            .position(|parameter| parameter.name.eq_ignore_ascii_case(name))
-        {
-            Some(index) if signature.parameters[index].location.is_none() => {
-                return Place::unused(index);
-            }
-            Some(index) => signature.parameters[index].location.as_ref(),
-            None => signature.result.as_ref().filter(|_| {
-                ["result", self.routine.entry.as_str()]
-                    .iter()
-                    .any(|known| known.eq_ignore_ascii_case(name))
-            }),
-        };
-        match location? {
-            Location::Register(register) => self.cpu.place(register),
-            Location::Memory(address) => Some(Place::memory(*address, 1)),
-        }
+        let (parameter, unused) = self.declared(name)?;
+        let mut unused = unused..;
+        let bytes = parameter.locations.iter().map(|location| match location {
+            Some(Location::Register(register)) => self.cpu.place(register),
+            Some(Location::Memory(address)) => Some(Place::memory(*address, 1)),
+            None => Place::unused(unused.next()?),
+        });
+        bytes.collect::<Option<Vec<_>>>().map(Place::joined)
     }
 }

@@ -115,8 +115,11 @@ impl Words<'_> {
 
     pub fn remedy(&self, failure: &Failure) -> Option<String> {
         Some(match (&failure.breach, &failure.changed_data[..], &failure.undeclared[..]) {
-            (Breach::Output { name, expected, bits, .. }, ..) if !expected.fits(*bits) => {
+            (Breach::Output { name, expected, bits, is_signed, .. }, ..)
+                if !expected.fits(*bits, *is_signed) =>
+            {
                 let wrap = match bits {
+                    _ if *is_signed => format!("(...) as i{bits}"),
                     1 => "(...) != 0".to_owned(),
                     _ => format!("(...) & 0x{:X}", (BigUint::from(1_u8) << bits) - 1_u8),
                 };

@@ -13,13 +13,22 @@ pub(super) fn encode(variable: &Variable, value: &Value) -> Result<Vec<u8>, Diag
         (Value::Boolean(_) | Value::Number(_), Type::Wide(_)) => {
             return Err(several_bytes(variable));
         }
-        (Value::Boolean(_) | Value::Number(_), Type::BigEndianWord) => 2,
+        (
+            Value::Boolean(_) | Value::Number(_),
+            Type::BigEndianWord | Type::Word | Type::Signed(_),
+        ) => ty.size(),
         _ => 1,
     };
     let number = |number: f64| encode_number(variable, number, width);
     let bytes = match (value, ty) {
         (Value::Boolean(truth), _) => number(u8::from(*truth).into())?,
         (Value::Number(one), _) => number(*one)?,
+        (Value::List(all), _) if let Some(leaves) = leaves_for(ty, all) => {
+            let leaf = |(ty, number): (&Type, &f64)| {
+                encode_number(&Variable { ty: ty.clone(), ..variable.clone() }, *number, ty.size())
+            };
+            leaves.into_iter().zip(all).map(leaf).collect::<Result<Vec<_>, _>>()?.concat()
+        }
         (Value::List(all), _) => {
             all.iter().copied().map(number).collect::<Result<Vec<_>, _>>()?.concat()
         }
@@ -31,6 +40,18 @@ pub(super) fn encode(variable: &Variable, value: &Value) -> Result<Vec<u8>, Diag
                     members.join(", ")
                 ))
             })? as u8]
+        }
+        (Value::Text(text), Type::Text(room)) if text.is_ascii() => {
+            let length = u8::try_from(text.len()).ok().filter(|length| length <= room);
+            let too_long = || {
+                Diagnostic::error(format!(
+                    "`{name}` has room for {}",
+                    count((*room).into(), "character")
+                ))
+            };
+            let mut bytes = [&[length.ok_or_else(too_long)?], text.as_bytes()].concat();
+            bytes.resize(ty.size().into(), 0);
+            bytes
         }
         (Value::Text(text), _) if text.is_ascii() => text.clone().into_bytes(),
         (Value::Text(_), _) => return Err(Diagnostic::error("text in memory has to be ASCII")),
@@ -51,10 +72,19 @@ pub(super) fn encode(variable: &Variable, value: &Value) -> Result<Vec<u8>, Diag
     Ok(bytes)
 }
 
+/// The type of each number in a list that gives a Pascal variable's values, and not its bytes.
+fn leaves_for<'a>(ty: &'a Type, list: &[f64]) -> Option<Vec<&'a Type>> {
+    let has_parts = matches!(ty, Type::Array { .. } | Type::Record(_));
+    has_parts.then(|| ty.leaves()).filter(|leaves| leaves.len() == list.len())
+}
+
 /// A negative number is stored in two's complement.
 fn encode_number(variable: &Variable, number: f64, width: u16) -> Result<Vec<u8>, Diagnostic> {
     let (name, end) = (&variable.name, 256_f64.powi(width.into()));
-    if number.fract() == 0.0 && (-end / 2.0..end).contains(&number) {
+    let is_signed = variable.ty == Type::Signed(width);
+    if number.fract() == 0.0
+        && (-end / 2.0..if is_signed { end / 2.0 } else { end }).contains(&number)
+    {
         let mut bytes = (number as i64).to_le_bytes()[..width.into()].to_vec();
         if variable.ty == Type::BigEndianWord {
             bytes.reverse();
@@ -62,6 +92,8 @@ fn encode_number(variable: &Variable, number: f64, width: u16) -> Result<Vec<u8>
         return Ok(bytes);
     }
     Err(match width {
+        _ if is_signed => Diagnostic::error(format!("`{name}` cannot hold {number}"))
+            .with_help(format!("it is a whole number from {} to {}", -end / 2.0, end / 2.0 - 1.0)),
         1 if variable.ty != Type::Untyped => {
             Diagnostic::error(format!("`{name}` cannot hold {number}"))
                 .with_help("a byte is a whole number from 0 to 255, or from -128 if it is signed")
@@ -72,30 +104,33 @@ fn encode_number(variable: &Variable, number: f64, width: u16) -> Result<Vec<u8>
     })
 }
 
-/// Bytes as the same kind of value as `like`. Different bytes never give equal values.
+/// Bytes as the same kind of value as `like`. Different values never come out equal.
 pub(super) fn decode(variable: &Variable, bytes: &[u8], like: &Value) -> Value {
-    let number = || unsigned(variable, bytes);
+    let number = || variable.ty.read(bytes);
+    let text = |bytes: &[u8]| Value::Text(bytes.iter().copied().map(char::from).collect());
     match (like, &variable.ty, bytes) {
-        (Value::Boolean(_), ..) if number() <= 1 => Value::Boolean(number() == 1),
+        (Value::Boolean(_), ..) if matches!(number(), 0 | 1) => Value::Boolean(number() == 1),
         (Value::Text(_), Type::Enum(members), [member]) if usize::from(*member) < members.len() => {
             Value::Text(members[usize::from(*member)].clone())
         }
         (Value::Text(_), Type::Enum(_), [byte]) => Value::Number((*byte).into()),
-        (Value::Text(_), _, _) => Value::Text(bytes.iter().copied().map(char::from).collect()),
+        (Value::Text(_), Type::Text(_), [length, rest @ ..]) => {
+            match rest.get(..usize::from(*length)) {
+                Some(characters) => text(characters),
+                None => Value::List(bytes.iter().copied().map(f64::from).collect()),
+            }
+        }
+        (Value::Text(_), _, _) => text(bytes),
+        (Value::List(all), ty, mut rest) if let Some(leaves) = leaves_for(ty, all) => {
+            let mut next =
+                |ty: &Type| rest.split_off(..ty.size().into()).map(|bytes| ty.read(bytes) as f64);
+            Value::List(leaves.into_iter().filter_map(&mut next).collect())
+        }
         (Value::List(_), _, _) => Value::List(bytes.iter().copied().map(f64::from).collect()),
         (Value::Number(..0.0), ..) if number() >> (8 * bytes.len() - 1) == 1 => {
             Value::Number((number() - (1 << (8 * bytes.len()))) as f64)
         }
         _ => Value::Number(number() as f64),
-    }
-}
-
-/// The number in a variable's bytes.
-pub(super) fn unsigned(variable: &Variable, bytes: &[u8]) -> i64 {
-    let append = |high: i64, byte: &u8| high << 8 | i64::from(*byte);
-    match variable.ty {
-        Type::BigEndianWord => bytes.iter().fold(0, append),
-        _ => bytes.iter().rev().fold(0, append),
     }
 }
 

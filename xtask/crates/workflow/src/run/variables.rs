@@ -5,8 +5,8 @@ use retro_machines::{BasicValue, Capability, Location, Machine, RegionKind};
 use retro_prover::Quantity;
 use retro_prover::expr::{Environment, Expr, Int, Path, Reference, Step};
 
-use super::values::{decode, encode, several_bytes, unsigned};
-use crate::artifact::{MAX_NUMBER_BYTES, SymbolKind, Type, Variable};
+use super::values::{decode, encode, several_bytes};
+use crate::artifact::{SymbolKind, Type, Variable};
 use crate::manifest::Value;
 use crate::{Artifact, Diagnostic, Language};
 
@@ -177,42 +177,56 @@ impl<'a> Variables<'a> {
                 Ok((path.name.clone(), path.steps.clone()))
             }
             _ if self.is_basic(text) => Ok(whole),
+            _ if let Some(found) = self.with_constant_indices(&indexed) => Ok(found),
             _ => Err(self.artifact.unknown_symbol(text)),
         }
     }
 
+    /// The one path that `text` is, if it has indices such as `-1` or `Red` that need no variable.
+    fn with_constant_indices(&self, text: &str) -> Option<(String, Vec<Step>)> {
+        let (expr, mut found) = (Expr::parse(text).ok()?, None);
+        let whole = expr.references().iter().position(|it| it.span.len() == text.trim().len())?;
+        let mut value = |path: Path| {
+            if path.id == whole {
+                found = Some((path.name.to_owned(), path.steps.to_vec()));
+                return Ok(Int::from(0_i64));
+            }
+            self.constant(path).ok().flatten().map(Int::from).ok_or_else(String::new)
+        };
+        expr.eval(&mut value).ok().and(found)
+    }
+
     /// The values that a name in an expression can have.
     fn quantity(&self, reference: &Reference) -> Result<Quantity, Diagnostic> {
-        let path = Path { id: 0, name: &reference.name, steps: &reference.steps };
+        // Any element has the type of the first.
+        let mut steps = reference.steps.clone();
+        for position in reference.computed_steps() {
+            let array = self.artifact.type_at(&reference.name, &steps[..position]);
+            steps[position] = Step::Index(array.map_or(0, |ty| ty.first_index()));
+        }
+        let path = Path { id: 0, name: &reference.name, steps: &steps };
         if self.is_basic(path.name) {
             return Ok(Quantity::Integer);
         }
-        let (address, largest) = match self.constant(path)? {
-            Some(number) if reference.is_fixed() => return Ok(Quantity::Constant(number)),
-            Some(_) => (0, vec![u8::MAX]),
-            None => {
-                let variable = self.locate(path)?;
-                match variable.ty {
-                    Type::Wide(..=MAX_NUMBER_BYTES) => {}
-                    // As `Bytes` it would be tied to `name[0]` and `name[1]` the wrong way round.
-                    Type::BigEndianWord => return Ok(Quantity::Integer),
-                    _ if variable.ty.size() == 1 => {}
-                    _ => return Err(several_bytes(&variable)),
-                }
-                (variable.address, variable.ty.largest_bytes())
-            }
+        let variable = match (self.constant(path)?, self.artifact.table(path.name)) {
+            (Some(_), Some((table, _))) if !reference.is_fixed() => table.part(&steps)?,
+            (Some(number), _) => return Ok(Quantity::Constant(number)),
+            (None, _) => self.locate(path)?,
         };
-        Ok(Quantity::Bytes { address, largest })
+        let address = variable.address;
+        match &variable.ty {
+            // As `Bytes` it would be tied to `name[0]` and `name[1]` the wrong way round.
+            Type::BigEndianWord => Ok(Quantity::Integer),
+            Type::Signed(bytes) => Ok(Quantity::Signed { address, bytes: *bytes as u8 }),
+            ty if ty.is_number() => Ok(Quantity::Bytes { address, largest: ty.largest_bytes() }),
+            _ => Err(several_bytes(&variable)),
+        }
     }
 
     fn locate(&self, path: Path) -> Result<Variable, Diagnostic> {
         let (name, steps) = self.symbol_in(path);
         let root = self.artifact.variable(&name);
-        let root = root.ok_or_else(|| self.artifact.unknown_symbol(&name))?;
-        steps.iter().try_fold(root, |variable, step| match step {
-            Step::Index(index) => variable.index(*index),
-            Step::Field(field) => variable.field(field),
-        })
+        root.ok_or_else(|| self.artifact.unknown_symbol(&name))?.part(steps)
     }
 
     /// The symbol that a path starts with, and the steps after it. Only Pascal has fields: in
@@ -232,7 +246,8 @@ impl<'a> Variables<'a> {
     fn constant(&self, path: Path) -> Result<Option<i64>, Diagnostic> {
         let Artifact { symbols, machine, language, .. } = self.artifact;
         if *language == Language::Pascal {
-            return Ok(self.artifact.constant(&path.to_string()).map(i64::from));
+            let number = self.artifact.constant(path.name).filter(|_| path.steps.is_empty());
+            return Ok(number.or(self.artifact.element(path.name, path.steps)?));
         }
         let (name, steps) = self.symbol_in(path);
         let symbol = symbols.get(&name).filter(|_| steps.is_empty());
@@ -295,10 +310,11 @@ impl Environment for Reading<'_> {
             if variables.is_hidden(&variable) {
                 return Err(format!("nothing has been written to `{path}`"));
             }
-            unsigned(
-                &variable,
-                &variables.peek(path.name, variable.address, variable.ty.size().into()),
-            )
+            variable.ty.read(&variables.peek(
+                path.name,
+                variable.address,
+                variable.ty.size().into(),
+            ))
         };
         let line = format!("{path} = {value}");
         if !read.contains(&line) {

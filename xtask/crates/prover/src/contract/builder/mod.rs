@@ -115,7 +115,10 @@ impl<'a, 's> ContractBuilder<'a, 's> {
 
     pub fn output(&mut self, text: &str, expression: &str) -> Result<(), Mistake> {
         let place = self.whole_place(text)?;
-        self.add_output(text.to_owned(), place, expression)
+        let path = Expr::parse(text).ok().filter(|_| !text.trim_end().ends_with(']'));
+        let path = path.as_ref().and_then(as_path);
+        let is_signed = path.is_some_and(|path| self.scope.is_signed(&path.name, &path.steps));
+        self.add_output(text.to_owned(), place, is_signed, expression)
     }
 
     /// An output with one expression for each byte.
@@ -134,7 +137,7 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         }
         let name = text.rsplit_once('[').map_or(text, |(name, _)| name);
         for (index, (slot, expression)) in place.0.into_iter().zip(expressions).enumerate() {
-            self.add_output(format!("{name}[{index}]"), Place(vec![slot]), expression)?;
+            self.add_output(format!("{name}[{index}]"), Place(vec![slot]), false, expression)?;
         }
         Ok(())
     }
@@ -145,6 +148,7 @@ impl<'a, 's> ContractBuilder<'a, 's> {
             self.contract.outputs.push(Output {
                 name: text.to_owned(),
                 place: self.whole_place(text)?,
+                is_signed: false,
                 oracle: None,
             });
         }
@@ -155,11 +159,17 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         self.contract
     }
 
-    fn add_output(&mut self, name: String, place: Place, expression: &str) -> Result<(), Mistake> {
+    fn add_output(
+        &mut self,
+        name: String,
+        place: Place,
+        is_signed: bool,
+        expression: &str,
+    ) -> Result<(), Mistake> {
         check_width(&name, &place)?;
         self.allow_writes(&name, place.addresses().collect())?;
         let oracle = Some(self.oracle(expression)?);
-        self.contract.outputs.push(Output { name, place, oracle });
+        self.contract.outputs.push(Output { name, place, is_signed, oracle });
         Ok(())
     }
 

@@ -4,7 +4,9 @@ use camino::Utf8PathBuf;
 use retro_pascal::{CodeSpan, Compiled, EntryPoint, Passed, Source, hir};
 
 use crate::Artifact;
-use crate::artifact::{Extent, Field, Line, Location, Parameter, Signature, Sizes, Type, Variable};
+use crate::artifact::{
+    Constant, Extent, Field, Line, Location, Parameter, Signature, Sizes, Type, Variable,
+};
 use crate::build::cartridge::HEADER_BYTES;
 
 pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: &Source) {
@@ -55,13 +57,26 @@ pub(in crate::build) fn add_globals(artifact: &mut Artifact, program: Option<&hi
     });
     artifact.variables = globals.collect();
     let Some(program) = program else { return };
-    let members = program.enums.iter().flat_map(|each| each.members.iter().cloned().zip(0..=255));
-    let constants =
-        program.constants.iter().map(|constant| (constant.name.clone(), constant.value as u8));
-    let elements = program.tables.iter().filter(|table| table.owner.is_none()).flat_map(|table| {
-        (0..).zip(&table.bytes).map(|(index, value)| (format!("{}[{index}]", table.name), *value))
-    });
-    artifact.constants = members.chain(constants).chain(elements).collect();
+    let variable = |name: &str, address, ty| Variable {
+        name: name.into(),
+        address,
+        ty: describe_type(program, ty),
+    };
+    // One of these has a label only if the code uses it.
+    for hir::Variable { name, kind, ty, .. } in &program.variables {
+        if let hir::VariableKind::Absolute(address) = kind {
+            artifact.variables.retain(|known| known.name != *name);
+            artifact.variables.push(variable(name, *address, *ty));
+        }
+    }
+    let members = program.enums.iter().flat_map(|each| each.members.iter().cloned().zip(0..));
+    let constants = program.constants.iter().map(|it| (it.name.clone(), it.value.into()));
+    // The member of a local enumeration must not hide a global.
+    let members = members.filter(|(name, _)| artifact.global(name).is_none());
+    let numbers = constants.chain(members).map(|(name, value)| Constant::Number(name, value));
+    let tables = program.tables.iter().filter(|table| table.owner.is_none());
+    let tables = tables.map(|it| Constant::Table(variable(&it.name, 0, it.ty), it.bytes.clone()));
+    artifact.constants = numbers.chain(tables).collect();
 }
 
 /// The size of the collision map in another compiler's output, which is known if the source has no
@@ -86,13 +101,19 @@ fn describe_type(program: &hir::Program, ty: hir::Type) -> Type {
             });
             Type::Record(fields.collect())
         }
+        hir::Type::Array(id) if program[id].is_string => {
+            Type::Text(*program[id].bounds.end() as u8)
+        }
         hir::Type::Array(id) => Type::Array {
+            first: *program[id].bounds.start(),
             length: program[id].length() as u16,
             element: describe_type(program, program[id].element).into(),
         },
         hir::Type::Scalar(scalar) | hir::Type::Subrange { base: scalar, .. } => match scalar {
             hir::Scalar::Boolean => Type::Boolean,
             hir::Scalar::Enum(id) => Type::Enum(program[id].members.clone()),
+            hir::Scalar::Word => Type::Word,
+            _ if scalar.is_signed() => Type::Signed(scalar.size() as u16),
             _ => Type::Byte,
         },
     }
@@ -106,14 +127,19 @@ fn signature(entry: &EntryPoint, program: &hir::Program) -> Signature {
         Passed::Carry => Location::Register("carry".into()),
         Passed::Memory(address) => Location::Memory(address),
     };
-    let parameters = entry.parameters.iter().map(|&(id, ref at)| Parameter {
+    let describe = |id: hir::VariableId, bytes: &[Option<Passed>]| Parameter {
         name: program[id].name.clone(),
-        ty: describe_type(program, program[id].ty),
-        location: at[0].map(location),
-    });
+        ty: match program[id].kind {
+            hir::VariableKind::Reference(_) => Type::Word,
+            _ => describe_type(program, program[id].ty),
+        },
+        locations: bytes.iter().map(|at| at.map(location)).collect(),
+    };
+    let routine = program.routines.iter().find(|routine| routine.name == entry.name);
+    let result = Vec::from_iter(entry.result.iter().copied().map(Some));
     Signature {
-        parameters: parameters.collect(),
-        result: entry.result.first().copied().map(location),
+        parameters: entry.parameters.iter().map(|(id, at)| describe(*id, at)).collect(),
+        result: routine.and_then(|it| it.result).map(|id| describe(id, &result)),
         scratch: entry.scratch.clone(),
     }
 }
