@@ -249,3 +249,12 @@ fn a_handler_may_give_its_signal_in_a_register() {
     let wait = " ld e,0\nwait: ld a,e\n or a\n jr z,wait";
     spectrum(&format!("{IM_2}\n{wait}"), " inc e").passes();
 }
+
+#[test]
+fn a_signature_of_two_bytes_tells_a_warm_start_from_junk() {
+    let second = "lda $0701\ncmp #$D2\nbne done";
+    let main = format!(
+        "bad: lda $0700\ncmp #$4B\nbne done\n<<|{second}>>\nlda #77\nsta seen\ndone: jmp done"
+    );
+    nes(NROM, &main).differ_by("power-on-ram");
+}

@@ -111,7 +111,9 @@ pub fn find_dependences<Results: PartialEq>(
                 }
                 let varied: BTreeSet<_> = uses.iter().map(|each| each.unknown).collect();
                 let is_new = |each: &Use| is_of_kind(each) && !varied.contains(&each.unknown);
-                uses.extend(met.into_iter().filter(is_new));
+                // A signature of several bytes is how a program tells a save or a reset from junk,
+                // so none is forged.
+                uses.extend(met.into_iter().filter(is_new).map(|it| Use { sought: None, ..it }));
                 if uses.len() == varied.len() {
                     break;
                 }
