@@ -40,6 +40,16 @@ fn c_variables_go_by_their_own_names_and_widths() {
 
 #[test]
 #[ignore = "needs cc65"]
+fn a_target_among_the_arguments_brings_its_own_configuration() {
+    let keys = "toolchain = 'ca65'\nargs = ['-Wl,-t,nes']\n\
+        [[program.run]]\nuntil = { label = 'hold' }\nexpect = { '$6000' = 7 }";
+    let body = "lda #7\nsta result\nhold: jmp hold\n.bss\nresult: .res 1\n.segment \"STARTUP\"\n\
+        .segment \"HEADER\"\n.byte \"NES\", $1A, 2, 1\n.segment \"CHARS\"";
+    ca65(keys, body).retro("verify").passes();
+}
+
+#[test]
+#[ignore = "needs cc65"]
 fn a_library_is_found_as_ld65_finds_it_and_both_tools_take_arguments() {
     let keys = "toolchain = 'ca65'\nobjects = ['nes.lib']\nargs = ['-D', 'SEVEN=7', '-Wl,-D,EIGHT=8']\n\
         [[program.run]]\nuntil = { label = 'hold' }\nexpect = { result = [7, 8] }";

@@ -239,6 +239,7 @@ fn a_loading_screen_and_low_variables_load_around_the_system() {
         ("48k", format!("{screen}result: ds 1\n{code} end start\n")),
         ("48k", format!("{screen}{code}result: db 0\n")),
         ("128k", format!("{screen}{code}result: db 0\n")),
+        ("48k", format!("{screen} ds $6000-$\nresult: db 0\n{code} end start\n")),
     ];
     for (machine, text) in sources {
         let project = program(machine, "p.asm", run);

@@ -53,6 +53,8 @@ fn a_saved_tape_and_its_sld_give_symbols_lines_and_proofs() {
     let project = program(SPECTRUM, &format!("symbols = \"game.sld\"{CHECKS}"), &files);
     project.write("game.tap", include_bytes!("game.tap"));
     holds_its_checks(&project);
+    project.write("game.sld", project.read("game.sld").replace('\n', "  \r\n \n"));
+    holds_its_checks(&project);
     project.replace("game.sld", "|T|", "T");
     project.retro("build").fails().says("not a line of an SLD file").says("game.sld:");
 }

@@ -34,18 +34,24 @@ fn parts_around_system(bytes: &[u8], code: &Assembled) -> Option<[Range<usize>; 
         return None;
     }
     let filled = all.clone().zip(bytes).filter(|(_, byte)| **byte != 0).map(|(at, _)| at);
-    let lines = code.info.lines.iter();
-    let lines = lines.flat_map(|line| (usize::from(line.address)..).take(line.length as usize));
+    let lines =
+        code.info.lines.iter().map(|line| (usize::from(line.address), line.length as usize));
+    let lines = lines.map(|(start, length)| start..start + length);
+    let labels = code.info.symbols.iter().filter(|(_, it)| it.kind == SymbolKind::Label);
+    let labels: Vec<_> = labels.filter_map(|(_, it)| usize::try_from(it.value).ok()).collect();
+    // A nameless reservation over all of it, as in `defs $6000-$`, is only a way to get past it.
+    let steps_over = |line: &Range<usize>| {
+        line.start < system.start && line.end >= system.end && !labels.contains(&line.start)
+    };
+    let lines = lines.filter(|line| !steps_over(line)).flatten();
     let mut used: Vec<_> = filled.chain(lines).chain([all.start, all.end - 1]).collect();
     if used.iter().any(|at| system.contains(at)) {
         return None;
     }
     // With no lines to tell, zeros at the end of a picture are taken to be part of it.
     used.extend(Some(SCREEN_END - 1).filter(|at| code.info.lines.is_empty() && all.contains(at)));
-    let labels = code.info.symbols.iter().filter(|(_, it)| it.kind == SymbolKind::Label);
-    let labels = labels.filter_map(|(_, symbol)| usize::try_from(symbol.value).ok());
     // BASIC's stack goes under the upper part, so that has to take in the variables before it.
-    used.extend(labels.filter(|at| (LOWEST_VARIABLE..all.end).contains(at)));
+    used.extend(labels.into_iter().filter(|at| (LOWEST_VARIABLE..all.end).contains(at)));
     let low_end = used.iter().filter(|at| **at < system.start).max()? + 1;
     let high_start = *used.iter().filter(|at| **at >= system.end).min()?;
     Some([all.start..low_end, high_start..all.end])

@@ -120,7 +120,11 @@ impl Builder<'_> {
             }
         };
         let outputs = ["-o".into(), scratch.file("nes"), "--dbgfile".into(), scratch.file("dbg")];
-        said.push(ld65.run(&[&["-C".into(), config][..], &for_ld65, &outputs, &objects].concat())?);
+        // ld65 takes one configuration, and a target such as `-t nes` brings its own.
+        let has_config =
+            for_ld65.iter().any(|word| ["-t", "--target", "-C", "--config"].contains(&&**word));
+        let config = if has_config { vec![] } else { vec!["-C".into(), config] };
+        said.push(ld65.run(&[&config[..], &for_ld65, &outputs, &objects].concat())?);
 
         let image = scratch.read("nes")?;
         let debug = SourceFile { path: "ld65's debug file".into(), text: scratch.text("dbg")? };

@@ -41,7 +41,7 @@ pub(in crate::build) fn read(
     let forms = Forms::new();
     let has_banks = machine.has_ram_banks() && file.text.contains(PAGES_128K);
     let mut instructions = Some(Vec::new());
-    for (text, number) in file.text.lines().zip(1..) {
+    for (text, number) in file.text.lines().map(str::trim_end).zip(1..) {
         if text.starts_with('|') || text.is_empty() {
             continue;
         }
