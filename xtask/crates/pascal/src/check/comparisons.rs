@@ -5,13 +5,28 @@ use std::cmp::Ordering;
 use super::Checker;
 use crate::hir::BinaryOp::{self, Arithmetic};
 use crate::hir::{Expr, ExprKind, Operator, Scalar};
-use crate::syntax::ast;
+use crate::syntax::ast::{self, Prefix};
 use crate::{Code, Span};
 
 /// The least and the greatest of some values.
 type Limits = (i32, i32);
 
 impl<'a> Checker<'a> {
+    /// Says so if a negative number has become a large byte, where its order matters.
+    pub(super) fn point_out_lost_sign(&mut self, value: &Expr, syntax: &ast::Expr<'a>) -> bool {
+        let is_negative = matches!(syntax.kind, ast::ExprKind::Unary(Prefix::Minus, _))
+            || self.number(syntax).is_some_and(i32::is_negative);
+        let large = value
+            .constant()
+            .filter(|&number| is_negative && number > 0 && value.ty == Scalar::Byte);
+        if let Some(number) = large {
+            let message = format!("this is {number}, since a byte has no sign");
+            let fix = "use a `shortint` or an `integer`";
+            self.warnings.add(Code::SurprisingConstant, syntax.span, message, fix);
+        }
+        large.is_some()
+    }
+
     /// One operand at most is constant.
     pub(super) fn point_out_fixed_comparison(
         &mut self,
@@ -20,6 +35,12 @@ impl<'a> Checker<'a> {
         span: Span,
     ) {
         if !operator.is_comparison() {
+            return;
+        }
+        let is_order = !matches!(operator, BinaryOp::Equal | BinaryOp::NotEqual);
+        if is_order
+            && (self.point_out_lost_sign(left, first) || self.point_out_lost_sign(right, second))
+        {
             return;
         }
         let (a, b) = (limits(left), limits(right));

@@ -238,6 +238,7 @@ impl<'a> Checker<'a> {
             Some((place, found)) if self.is_string_type(found) && self.is_any_string(ty) => {
                 return self.place(place);
             }
+            Some((place, found)) if self.root(place.name)?.variable().is_some() => found,
             _ if self.holds_text(ty) && self.is_text(syntax) => {
                 let text = self.text(syntax)?;
                 let ty = if self.is_any_string(ty) { self.string_type(text.len()) } else { ty };

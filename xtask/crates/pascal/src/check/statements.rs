@@ -140,17 +140,8 @@ impl<'a> Checker<'a> {
             self.copies.insert(to.span);
             if value.as_place().is_none() && !self.is_text(value) {
                 self.scalar_at(&to);
-            } else if let Some(from) = self.aggregate(value, to.ty) {
-                if from.ty == to.ty {
-                    return Some(StatementKind::Copy { to, from });
-                }
-                let fix = "give it a greatest length of its own, as in `string[12]`";
-                self.errors.add(
-                    Code::BadString,
-                    to.span,
-                    "this string is too long to copy into",
-                    fix,
-                );
+            } else if let Some(from) = self.aggregate(value, self.copied_type(value, to.ty)) {
+                return Some(StatementKind::Copy { to: Place { ty: from.ty, ..to }, from });
             }
             return Some(StatementKind::Assign { place: to, value: stand_in(value.span) });
         }
@@ -201,7 +192,11 @@ impl<'a> Checker<'a> {
         let counter = self.counter(range.variable);
         let ty = counter.and_then(|counter| self.program[counter].ty.scalar()).map(Type::from);
         let [first, last] = self.as_one_statement(|checker| {
-            [&range.first, &range.last].map(|end| checker.value_or_stand_in(end, ty))
+            [&range.first, &range.last].map(|end| {
+                let value = checker.value_or_stand_in(end, ty);
+                checker.point_out_lost_sign(&value, end);
+                value
+            })
         });
         let outer = self.context.counters.len();
         self.context.counters.extend(counter);

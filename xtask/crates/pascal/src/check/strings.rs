@@ -96,6 +96,15 @@ impl<'a> Checker<'a> {
         matches!(ty, Type::Array(array) if self.program[array].is_string)
     }
 
+    /// What to copy from `syntax` into a place of type `ty`. A shorter string fills its start.
+    pub(super) fn copied_type(&self, syntax: &ast::Expr<'a>, ty: Type) -> Type {
+        let found = syntax.as_place().and_then(|place| self.type_at(place));
+        let fits = |&found: &Type| {
+            self.is_string_type(found) && self.program.size_of(found) <= self.program.size_of(ty)
+        };
+        found.filter(fits).filter(|_| self.is_string_type(ty)).unwrap_or(ty)
+    }
+
     /// Whether it is a parameter's `string`, which stands for a string of any length.
     pub(super) fn is_any_string(&self, ty: Type) -> bool {
         self.is_string_type(ty) && self.program.size_of(ty) > MAX_TEXT

@@ -28,6 +28,8 @@ impl Parser<'_> {
                 "write `else if`, with no `;` before it"
             }
             (_, "in", "[") => "there are no sets: use `case`, or join comparisons with `or`",
+            ("set", "of", _) => "there are no sets: keep flags in the bits of a `byte`",
+            (_, "inline", ";") => "remove it: the compiler chooses what to inline",
             ("for", "var", _) => "declare the counter in a `var` section",
             (_, "step" | "by", next) if next != ":=" && !self.at_line_start() => {
                 "`for` counts by 1: use `while` for another step"

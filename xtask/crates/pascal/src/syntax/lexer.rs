@@ -149,7 +149,7 @@ fn stray(text: &str) -> (usize, Found) {
         '%' => (run, "take a remainder with `mod`, or write binary as `%1010`"),
         '&' => (run, "write `and`"),
         '|' => (run, "write `or`"),
-        '^' => (run, "write `xor`"),
+        '^' => (run, "write `xor`; there are no pointers"),
         '!' | '~' => (run, "write `not`, or `<>` for \"is not equal to\""),
         '}' => (run, "remove it: comments do not nest"),
         _ if character.is_ascii() => (run, "remove it"),

@@ -115,6 +115,9 @@ fn what_is_probably_a_mistake_gets_a_warning() {
         ("F := S > 127", &["W9001 this comparison is always false"]),
         ("F := W >= 0", &["W9001 this comparison is always true"]),
         ("F := B > 127; F := S < 0; F := W - B < 0; F := B >= 0 and B < 9", &[]),
+        ("F := B > -1", &["W9002 this is 255, since a byte has no sign"]),
+        ("for B := 5 downto -1 do F := B = -1", &["W9002 this is 255, since a byte has no sign"]),
+        ("for S := 5 downto -1 do F := S > -1", &[]),
         ("B := 50 * 10", &["W9002 this is 500, which wraps to 244 in a statement on bytes"]),
         ("W := 50 * 10; B := (B + 1) and 7; B := B shl 1 or 1", &[]),
         (

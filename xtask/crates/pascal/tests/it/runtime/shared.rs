@@ -1,6 +1,8 @@
 //! A variable that the VBlank callback changes is read and written just where the text says.
 
-use super::console::{compiled, dot, with_metasprites};
+use retro_machines::Until;
+
+use super::console::{Console, compiled, dot, program, with_metasprites};
 
 #[test]
 fn each_mention_of_a_shared_variable_is_one_access() {
@@ -62,4 +64,30 @@ fn each_mention_of_a_shared_variable_is_one_access() {
         accesses != statement.matches('V').count() + statement.matches("inc(V,").count() + 1
     });
     assert_eq!(Vec::from_iter(wrong), [""; 0]);
+}
+
+/// Both bytes of each word are always equal. The loop's length varies, so that the NMI falls on
+/// every instruction of it.
+#[test]
+fn a_shared_word_is_never_seen_half_written() {
+    let mut console = Console::start(&program(
+        "program T;
+         var Sent, Received: word = 0; Pair: array[0..1] of word = (0, 0); Copy: word;
+           Torn, TornInVblank, Blanks, N: byte = 0;
+         procedure Flip(var W: word); begin W := not W end;
+         procedure Blank; begin
+           Received := not Received; inc(Blanks);
+           TornInVblank := TornInVblank or (lo(Sent) xor hi(Sent)) or (lo(Pair[1]) xor hi(Pair[1]))
+         end;
+         begin nes.set_background_color(0); nes.on_vblank(Blank); nes.run;
+           while true do begin
+             Sent := not Sent; inc(N); Flip(Pair[N and 1]); Copy := Received;
+             if odd(Blanks + N div 3) then Torn := Torn or (lo(Copy) xor hi(Copy))
+           end
+         end.",
+    ));
+    let deadline = Until::deadline(console.machine.elapsed() + 250);
+    console.machine.run(&deadline);
+    assert!(console.get("Blanks") >= 249);
+    assert_eq!([console.get("Torn"), console.get("TornInVblank")], [0, 0]);
 }
