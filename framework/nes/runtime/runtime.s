@@ -24,6 +24,7 @@ JOYPAD2   = $4017
 .import UPDATE_CALLBACK, VBLANK_CALLBACK        ; the program has these callbacks
 .import WAIT_FRAME, SCROLL, SPRITES, METASPRITES, ANIMATIONS, QUEUE, TILE_SHADOW, NAMETABLE
 .import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
+.import AFTER_VBLANK                            ; it has assembly that each NMI calls
 .import MUSIC, EFFECTS, RANDOM, FRAME_COUNT
 .import NEVER_LATE                              ; its work for a frame surely fits in the frame
 .import LOCKS                                   ; a service might otherwise see half a change

@@ -50,6 +50,9 @@ frame_count:    .res 2          ; for Randomize
   .if WAITS
         lsr service_awaited
   .endif
+  .if AFTER_VBLANK
+        jsr after_vblank
+  .endif
   .if FRAME_COUNT
         inc frame_count
         bne @counted

@@ -65,6 +65,9 @@ pub struct Args {
     /// The sprites' own tiles: a PNG, or 4,096 raw bytes
     #[arg(long, value_name = "FILE")]
     sprite_chr: Option<String>,
+    /// The ca65 source of the external routines
+    #[arg(long, value_name = "FILE")]
+    external: Option<String>,
     /// horizontal (the default) or vertical
     // The compiler checks this and the pairing of flags, since each mistake has its own code.
     #[arg(long, value_name = "MODE")]
@@ -102,7 +105,13 @@ pub fn run(args: Args, format: Format) -> Outcome {
         sprites,
     };
     let assets = PascalAssets { files, layouts, mirroring: args.mirroring };
-    let job = PascalJob { source: args.source, output: args.output, assets, defines: args.defines };
+    let job = PascalJob {
+        source: args.source,
+        output: args.output,
+        external: args.external,
+        assets,
+        defines: args.defines,
+    };
     match compile_pascal(&job) {
         Ok(PascalRom { sizes, warnings, .. }) => {
             warnings.iter().for_each(|warning| output::print_error(&warning.to_string()));

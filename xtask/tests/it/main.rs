@@ -27,6 +27,7 @@ mod names;
 mod nes_faults;
 mod ownership;
 mod pal;
+mod pascal_external;
 mod pascal_sound;
 mod pascal_sources;
 mod pascal_values;

@@ -75,6 +75,8 @@ pub enum Code {
     BuiltinValue = 3057,
     BadNotes = 3080,
     TooMuchSound = 3081,
+    NoSuchLabel = 3082,
+    NotExternal = 3083,
 
     // The wrong number of arguments for a builtin.
     PadArity = 3029,

@@ -84,6 +84,7 @@ fn back_end(
         spans: image.spans(),
         max_live_temporaries: live_temporaries.max().unwrap_or(0),
         collision_map_bytes: if has_map { COLLISION_MAP_SIZE } else { 0 },
+        external: options.external.room(|name| ram.address(symbols.find(name)?)),
         ir: inspector.listing,
         program,
     })

@@ -1,5 +1,6 @@
 //! What the compiler hands back.
 
+use crate::external::{Room, Stretch};
 use crate::hir;
 use crate::output::{self, CodeSpan};
 
@@ -23,11 +24,19 @@ pub struct Compiled {
     pub max_live_temporaries: usize,
     /// Bytes of packed collision map in the ROM.
     pub collision_map_bytes: usize,
+    /// Where the assembly of the `external` routines has its variables.
+    pub external: Room,
     /// The IR after each pass, if `Options::print_ir` asked for it.
     pub ir: Option<String>,
 }
 
 impl Compiled {
+    /// Completes a program that has `external` routines, given the address of each by its name, and
+    /// their bytes in order of address.
+    pub fn add_external(&mut self, entries: &[(String, u16)], stretches: &[Stretch]) {
+        output::add_external(&mut self.assembly, &mut self.linker_config, entries, stretches);
+    }
+
     /// The whole program as one ca65 source file, pattern tables included.
     pub fn assembly_with_chr(&self) -> String {
         format!("{}{}", self.assembly, output::chr_segment(&self.chr))

@@ -4,6 +4,7 @@ use std::io;
 
 use retro_art::SheetLayout;
 
+use crate::external::Needs;
 use crate::{AssetList, Mirroring, Source, UnknownMirroring};
 
 /// A program and its assets.
@@ -41,6 +42,8 @@ pub struct Options {
     /// Routines, by name in any case, that stay whole and callable so that a contract can name
     /// them. Any other may be inlined or dropped. Names that match no routine are ignored.
     pub entry_points: Vec<String>,
+    /// What the assembly of the `external` routines needs.
+    pub external: Needs,
     /// For tests: verifies the IR after every pass, and panics if it is malformed.
     pub verify_ir: bool,
     /// For developers: keeps the IR after every pass, as text in `Compiled::ir`.

@@ -12,6 +12,7 @@ mod dataflow;
 mod diagnostic;
 mod emit;
 mod entry_points;
+pub mod external;
 pub mod hir;
 mod input;
 mod ir;

@@ -148,6 +148,7 @@ pub enum Rule {
     LoadsOnce,
     RegistersUpdate,
     RegistersVblank,
+    RegistersAfterVblank,
     Imports,
     CreatesSprite,
     CreatesMetasprite,

@@ -56,6 +56,8 @@ table! {
         CompileTime, AtMost(0), [], Syntax, [RegistersUpdate];
     OnVblank: on_vblank(Procedure),
         CompileTime, AtMost(0), [], Syntax, [RegistersVblank];
+    AfterVblank: after_vblank(Procedure),
+        CompileTime, AtMost(0), [], Syntax, [RegistersAfterVblank];
 
     ControllerDown: controller_down(Pad, Button) -> Boolean,
         Reads, AtMost(200), [], PadArity, [];

@@ -208,10 +208,12 @@ impl<'a> Checker<'a> {
         let mut parameters = Vec::new();
         for (passing, group) in &routine.parameters {
             let ty = self.parameter_type(&group.ty, *passing);
-            // A copy would take 256 bytes.
-            let is_any_string = ty.is_some_and(|ty| self.is_any_string(ty));
+            // A copy of any string would take 256 bytes, and assembly is given only an address.
+            let is_lent = ty.is_some_and(|ty| {
+                self.is_any_string(ty) || routine.external.is_some() && ty.scalar().is_none()
+            });
             let passing =
-                if is_any_string && *passing == Passing::Value { Passing::Const } else { *passing };
+                if is_lent && *passing == Passing::Value { Passing::Const } else { *passing };
             parameters.extend(group.names.iter().map(|_| (passing, ty)));
         }
         Signature { parameters, result: routine.result.as_ref().map(|ty| self.result_type(ty)) }
@@ -255,6 +257,7 @@ impl<'a> Checker<'a> {
             result,
             callees: Vec::new(),
             body: Vec::new(),
+            external: routine.external.clone(),
         });
         self.sections(&Vec::from_iter(&routine.locals));
         let statements = self.block(&routine.body);

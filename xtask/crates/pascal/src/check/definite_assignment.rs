@@ -26,6 +26,9 @@ pub fn check(program: &mut Program, source: &Source, outline: &Outline, errors: 
     arrays.extend((0..globals).filter(|&index| has_elements(program, program.variables[index].ty)));
     let mut summaries = vec![None; program.routines.len()];
     for id in program.callees_first.clone() {
+        if program[id].external.is_some() {
+            continue;
+        }
         let shared = Shared { program, source, outline, summaries: &summaries, arrays: &arrays };
         let (summary, zeroed) = Flow::new(shared, Some(id), errors).routine(&program[id]);
         summaries[id.0] = Some(summary);
@@ -75,7 +78,8 @@ struct Shared<'a> {
     program: &'a Program,
     source: &'a Source,
     outline: &'a Outline,
-    /// Missing for a call that is part of an error, such as recursion.
+    /// Missing for an external routine, and for a call that is part of an error, such as recursion.
+    /// Such a call needs nothing and assigns everything.
     summaries: &'a [Option<Summary>],
     /// The global arrays, in a set with room for exactly the globals.
     arrays: &'a Set,

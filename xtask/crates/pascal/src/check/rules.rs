@@ -29,6 +29,7 @@ pub(super) struct Outline {
     /// Each callback, and its name in the registration.
     pub update: Option<(RoutineId, Span)>,
     pub vblank: Option<(RoutineId, Span)>,
+    after_vblank: Option<(RoutineId, Span)>,
     imported: FxHashSet<usize>,
     has_faulty_import: bool,
     /// Errors about what comes before `nes.run`, which mean nothing if it is missing.
@@ -69,6 +70,7 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
             Rule::RegistersVblank => {
                 checker.outline.vblank = callback(checker, call, vblank, Code::SecondVblank)
             }
+            Rule::RegistersAfterVblank => after_vblank(checker, call),
             Rule::Imports => import_metasprite(checker, call),
             Rule::CreatesSprite => _ = checker.creations.insert(call.span, Creation::Sprite),
             Rule::CreatesMetasprite => metasprite_create(checker, call),
@@ -173,6 +175,17 @@ fn callback<'a>(
     checker.errors.report(code, name.span, format!("`{}` {problem}", name.text), fix)
 }
 
+fn after_vblank<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
+    let earlier = checker.outline.after_vblank;
+    checker.outline.after_vblank = callback(checker, call, earlier, Code::SecondVblank);
+    if let (None, Some((routine, span))) = (earlier, checker.outline.after_vblank)
+        && checker.tree.routines[routine.0].external.is_none()
+    {
+        let fix = "give a Pascal procedure to `nes.on_vblank`";
+        checker.errors.add(Code::NotExternal, span, "this procedure is not `external`", fix);
+    }
+}
+
 fn coordinates(checker: &mut Checker, call: &CallSite, code: Code, last: [u8; 2]) {
     if let Some(axis) = (0..2).find(|&axis| call.fixed(axis) > Some(last[axis])) {
         let message = format!("the {} is outside the nametable", ["column", "row"][axis]);
@@ -263,6 +276,7 @@ impl Checker<'_> {
             self.outline.vblank = None;
         }
         self.program.on_update = self.outline.update.map(|(routine, _)| routine);
+        self.program.after_vblank = self.outline.after_vblank.map(|(routine, _)| routine);
         self.program.on_vblank = self.outline.vblank.map(|(routine, _)| routine);
         if self.outline.has_run {
             self.errors.append(std::mem::take(&mut self.outline.before_run));

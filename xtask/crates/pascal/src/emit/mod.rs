@@ -31,7 +31,7 @@ pub fn builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> O
         return entry.result.map(|_| 0.into());
     }
     match call.id {
-        OnUpdate | OnVblank | ImportMetasprite | SpriteCreate | MetaspriteCreate => {
+        OnUpdate | OnVblank | AfterVblank | ImportMetasprite | SpriteCreate | MetaspriteCreate => {
             unreachable!("nes.{} leaves no call", entry.name)
         }
         Run => frames::wait(runtime, builder, Name::Run),

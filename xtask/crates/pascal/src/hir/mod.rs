@@ -48,6 +48,8 @@ pub struct Program {
     /// The procedure given to `nes.on_vblank`. It interrupts the main code anywhere, and a
     /// procedure that it reaches, locals and all, may be one that the main code is in.
     pub on_vblank: Option<RoutineId>,
+    /// The external procedure given to `nes.after_vblank`. It too interrupts the main code anywhere.
+    pub after_vblank: Option<RoutineId>,
     /// The builtins that appear anywhere in the text, even in code that never runs.
     pub builtins: BTreeSet<BuiltinId>,
     /// The OAM slots that a `sprite` value can name: claimed, or given out by `sprite_create`.
@@ -269,6 +271,17 @@ pub struct Routine {
     pub callees: Vec<RoutineId>,
     /// Its statements.
     pub body: Block,
+    /// If it is in assembly, its label there. It then has no statements and no locals.
+    pub external: Option<Label>,
+}
+
+/// A name in the assembly of the `external` routines.
+#[derive(Clone, Debug)]
+pub struct Label {
+    /// As written.
+    pub name: String,
+    /// Where the program gives it.
+    pub span: Span,
 }
 
 /// What one `metasprite_create` in the text made.

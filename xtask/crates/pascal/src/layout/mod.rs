@@ -10,6 +10,7 @@ pub use start_values::fill_start_up;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use crate::external;
 use crate::hir::{Variable, VariableKind};
 use crate::m6502::{Address, Item, Mnemonic, Operand, Register, Unit};
 use crate::opt::InitialValues;
@@ -74,9 +75,10 @@ pub fn allocate(
     symbols: &Symbols,
 ) -> Result<Ram, RamOverflow> {
     let gains = page_zero_gains(unit, symbols);
-    let (mut oam, mut allocations) = (Vec::new(), Vec::new());
+    let (mut oam, mut opening, mut allocations) = (Vec::new(), Vec::new(), Vec::new());
     for (id, symbol) in symbols.iter() {
         let list = match symbol.storage {
+            Storage::Global if symbol.name == external::RAM => &mut opening,
             Storage::Global => &mut allocations,
             Storage::Runtime if gains[id.index()].is_some() => &mut allocations,
             Storage::Oam if gains[id.index()].is_some() => &mut oam,
@@ -90,7 +92,11 @@ pub fn allocate(
 
     let taken = absolute_variables(variables);
     let free = |area: Range<usize>| area.filter(|at| !taken[*at]).count();
-    let (in_page_zero, room) = (free(0..PAGE), free(other_start..RAM_END));
+    let Some(rest_start) = start_on_a_page(&mut opening, other_start, &taken) else {
+        let capacity = free(0..PAGE) + free(other_start..RAM_END);
+        return Err(RamOverflow { allocations: [opening, allocations].concat(), capacity });
+    };
+    let (in_page_zero, room) = (free(0..PAGE), free(rest_start..RAM_END));
     let worth: Vec<f32> = (allocations.iter())
         .map(|each| each.members.iter().filter_map(|(member, _)| gains[member.index()]).sum())
         .collect();
@@ -104,16 +110,19 @@ pub fn allocate(
             placed.sort_by_key(|it| Reverse(set_bytes[it.members[0].0.index()] * PAGE / it.size));
             Some(Segment { name, start: area.start, allocations: fit(placed, area, &taken)? })
         };
-        Some((segment("ZEROPAGE", 0..PAGE, true)?, segment("BSS", other_start..RAM_END, false)?))
+        Some((segment("ZEROPAGE", 0..PAGE, true)?, segment("BSS", rest_start..RAM_END, false)?))
     };
     // An absolute variable can split page zero into stretches that cannot all be filled.
     let placed = (0..=in_page_zero)
         .rev()
         .step_by(PAGE_ZERO_RETREAT)
         .map_while(|capacity| page_zero::choose(&allocations, &worth, capacity, room));
-    let Some((zero_page, other)) = placed.filter_map(segments).next() else {
-        return Err(RamOverflow { allocations, capacity: in_page_zero + room });
+    let Some((zero_page, rest)) = placed.filter_map(segments).next() else {
+        let capacity = in_page_zero + free(other_start..RAM_END);
+        return Err(RamOverflow { allocations: [opening, allocations].concat(), capacity });
     };
+    opening.extend(rest.allocations);
+    let other = Segment { start: other_start, allocations: opening, ..rest };
     let mut addresses: Vec<Option<u16>> = symbols
         .iter()
         .map(|(_, symbol)| match symbol.storage {
@@ -161,6 +170,18 @@ fn absolute_variables(variables: &[Variable]) -> Vec<bool> {
         }
     }
     taken
+}
+
+/// The variables of external routines start on a page, as some sound engines require. Puts a gap
+/// before them if that takes one, and gives the address that follows them.
+fn start_on_a_page(opening: &mut Vec<Allocation>, first: usize, taken: &[bool]) -> Option<usize> {
+    let size: usize = opening.iter().map(|allocation| allocation.size).sum();
+    let is_free = |&at: &usize| taken.get(at..at + size).is_some_and(|it| !it.contains(&true));
+    let start = (first..RAM_END).step_by(PAGE).find(is_free)?;
+    if start > first {
+        opening.insert(0, Allocation { size: start - first, ..Allocation::default() });
+    }
+    Some(start + size)
 }
 
 /// Keeps their order, but for those that are put off because what is taken is in their way.

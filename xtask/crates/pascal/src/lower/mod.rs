@@ -7,6 +7,7 @@ mod calls;
 mod comparisons;
 mod copies;
 mod expressions;
+mod externals;
 mod homes;
 mod loops;
 mod numbers;
@@ -64,6 +65,10 @@ pub fn lower(program: &hir::Program, source: &Source, options: &Options) -> (ir:
         row_tables: FxHashMap::default(),
     };
     lowering.declare(&mut symbols);
+    lowering.share_with_assembly(&options.external, &mut symbols);
+    if let Some(callback) = program.after_vblank {
+        lowering.callback("after_vblank", callback, true, &mut symbols);
+    }
     if let Some(callback) = program.on_vblank {
         lowering.vblank_code(callback, &mut symbols);
     }
@@ -185,7 +190,10 @@ impl<'a> Lowering<'a> {
         let result_type = routine.result.and_then(|result| program[result].ty.scalar());
         let mut body = self.body(label, routine.end, version.in_vblank, symbols);
         let parameters = body.receive(routine, &version.bindings);
-        body.block(&routine.body);
+        match routine.external {
+            Some(_) => body.call_assembly(routine, &parameters),
+            None => body.block(&routine.body),
+        }
         let function = Function {
             parameters,
             role: if is_kept { Role::Kept } else { Role::Inner },

@@ -68,7 +68,8 @@ impl Survey {
                 let wanted: usize = given.get(routine).map_or(1, |sets| sets.values().sum());
                 let is_cheap =
                     *size <= ALWAYS_COPIED_NODES || (wanted - 1) * size <= MOST_COPIED_NODES;
-                survey.takes_pointers[routine.0] |= !is_cheap || wanted > MOST_COPIES;
+                survey.takes_pointers[routine.0] |=
+                    program[*routine].external.is_some() || !is_cheap || wanted > MOST_COPIES;
                 copies = if survey.takes_pointers[routine.0] { 1 } else { wanted };
             }
             for call in calls {

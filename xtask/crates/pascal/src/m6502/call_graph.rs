@@ -49,6 +49,9 @@ impl<'a> CallGraph<'a> {
 
     /// The registers that a call may change. Code that is not in the unit yet may change any.
     pub fn changes(&self, label: SymbolId) -> Registers {
+        if self.owner(label).is_none() {
+            return Registers::ALL;
+        }
         let routines = self.reachable([label]).into_iter().map(|position| &self.routines[position]);
         let changes = routines.map(|routine| {
             let mut targets = routine.lines.iter().filter_map(Line::target);

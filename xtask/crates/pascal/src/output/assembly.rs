@@ -164,7 +164,7 @@ pub fn chr_segment(chr: &[u8]) -> String {
         .to_string()
 }
 
-fn write_bytes<W: Write, T>(
+pub(super) fn write_bytes<W: Write, T>(
     out: &mut W,
     bytes: &[T],
     write_byte: impl Fn(&mut W, &T) -> fmt::Result,

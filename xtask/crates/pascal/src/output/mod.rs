@@ -1,9 +1,11 @@
 //! The finished program as text: ca65 source, its ld65 configuration and a map of RAM.
 
 mod assembly;
+mod external;
 mod ram_map;
 
 pub use assembly::chr_segment;
+pub use external::add_external;
 
 use std::borrow::Cow;
 

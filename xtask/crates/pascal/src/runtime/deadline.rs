@@ -38,7 +38,8 @@ pub fn always_met(program: &Program) -> bool {
         most_slots: slots().max().unwrap_or(0),
         counters: FxHashSet::default(),
     };
-    let mut callbacks = program.on_update.into_iter().chain(program.on_vblank);
+    let mut callbacks =
+        program.on_update.into_iter().chain(program.on_vblank).chain(program.after_vblank);
     // The budget leaves nothing for the sound driver.
     !program.mentions(Effect::Sounds)
         && longest_chain(program) <= LONGEST_CHAIN
@@ -72,7 +73,8 @@ impl Clock<'_> {
     }
 
     fn routine(&mut self, routine: RoutineId) -> Option<()> {
-        self.charge(NODE)?;
+        // Nothing is known of the time that assembly takes.
+        self.charge(NODE).filter(|()| self.program[routine].external.is_none())?;
         self.block(&self.program[routine].body)
     }
 

@@ -119,6 +119,7 @@ impl<'a> Runtime<'a> {
         }
         imports.flag("NEVER_LATE", never_late);
         imports.flag("UPDATE_CALLBACK", program.on_update.is_some());
+        imports.flag("AFTER_VBLANK", program.after_vblank.is_some());
         imports.flag("VBLANK_CALLBACK", program.on_vblank.is_some());
         imports.flag("VERTICAL_MIRRORING", program.assets.mirroring == Mirroring::Vertical);
 

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Span;
 use crate::builtins::BuiltinId;
-use crate::hir::{BinaryOp, Direction};
+use crate::hir::{BinaryOp, Direction, Label};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Name<'a> {
@@ -159,6 +159,7 @@ pub struct Routine<'a> {
     pub locals: Vec<Declaration<'a>>,
     pub body: Block<'a>,
     pub end: Span,
+    pub external: Option<Label>,
 }
 
 pub type Block<'a> = Vec<Statement<'a>>;

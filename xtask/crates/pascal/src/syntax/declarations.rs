@@ -1,7 +1,10 @@
 //! The program's outline: sections, types, constants, variables and routines.
 
 use super::ast::*;
+use super::lexer::TokenKind;
 use super::parser::Parser;
+use super::strings;
+use crate::hir::Label;
 
 const SECTION_STARTS: [&str; 4] = ["type", "const", "var", "begin"];
 const CONSTANT_ARRAY: &str = "write it as `Name: array[0..2] of byte = (1, 2, 3)`";
@@ -201,13 +204,21 @@ impl<'a> Parser<'a> {
         Some(Declaration::Variables(group, storage))
     }
 
-    /// `routine = heading ";" sections block ";"`
+    /// `routine = heading ";" ( sections block | external ) ";"`
     fn routine(&mut self, unfinished: &mut usize) -> Option<Routine<'a>> {
         self.start_unit();
         let start = self.position;
         let heading = self.heading();
         if heading.is_none() {
-            self.skip_to(&["begin"]);
+            self.skip_to(&["begin", "external"]);
+        }
+        if self.at("external") && !matches!(self.peek(1), ":" | "," | "=") {
+            let name = heading.as_ref().map(|heading| heading.name).unwrap_or_default();
+            let external = self.declaration(|parser| parser.external(name));
+            if heading.is_none() || external.is_none() {
+                self.lose_names_since(start);
+            }
+            return Some(Routine { external: Some(external?), ..heading? });
         }
         let locals = self.sections();
         self.locals.extend(variable_spellings(&locals));
@@ -234,6 +245,22 @@ impl<'a> Parser<'a> {
         Some(Routine { locals, body, end, ..heading? })
     }
 
+    /// `external = "external" [ "name" string ]`
+    fn external(&mut self, routine: Name<'a>) -> Option<Label> {
+        self.advance();
+        if !self.eat("name") {
+            if !self.at(";") && !self.at_line_start() {
+                return self.expected("`;` or `name`", "the manifest's `external` names the file");
+            }
+            return Some(Label { name: routine.text.into(), span: routine.span });
+        }
+        if self.token(0).kind != TokenKind::Text {
+            return self.expected("a string", "give the label, as in `external name 'play'`");
+        }
+        let name = String::from_utf8_lossy(&strings::scan(self.spelling()).1.ok()?).into();
+        Some(Label { name, span: self.advance() })
+    }
+
     /// `heading = "procedure" name [ parameters ] | "function" name [ parameters ] ":" type`
     fn heading(&mut self) -> Option<Routine<'a>> {
         let is_function = self.at("function");
@@ -258,7 +285,16 @@ impl<'a> Parser<'a> {
         }
         (self.semicolon() || SECTION_STARTS.contains(&self.peek(0))).then_some(())?;
         let (locals, body) = Default::default();
-        Some(Routine { keyword, name, parameters, result, locals, body, end: keyword })
+        Some(Routine {
+            keyword,
+            name,
+            parameters,
+            result,
+            locals,
+            body,
+            end: keyword,
+            external: None,
+        })
     }
 
     /// `parameters = [ "var" | "out" | "const" ] name { "," name } ":" name`

@@ -25,8 +25,8 @@ fn assigned(program: &Program) -> Vec<i32> {
 }
 
 #[test]
-fn there_are_57_builtins() {
-    assert_eq!(builtins::with_names().count(), 57);
+fn there_are_58_builtins() {
+    assert_eq!(builtins::with_names().count(), 58);
 }
 
 #[test]

@@ -20,7 +20,8 @@ fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a
 /// `// E3008` must get that error.
 #[test]
 fn every_example_gets_only_the_errors_that_it_shows() {
-    for page in [page("language"), page("runtime"), page("errors"), page("sound")] {
+    for page in [page("language"), page("runtime"), page("errors"), page("sound"), page("assembly")]
+    {
         let examples = Vec::from_iter(code_blocks(&page, "pascal"));
         assert!(!examples.is_empty());
         for example in examples {

@@ -49,7 +49,7 @@ impl Builder<'_> {
         Ok(built)
     }
 
-    fn job(&mut self, assembly: &Assembly) -> Result<Job, Diagnostic> {
+    pub(super) fn job(&mut self, assembly: &Assembly) -> Result<Job, Diagnostic> {
         let program = self.program;
         let dialect = match (program.machine.cpu, assembly.syntax) {
             (Cpu::Mos6502, _) => Dialect::Ca65,

@@ -113,10 +113,7 @@ impl Program {
 
     /// The installed assembler that builds it, if the manifest names one.
     pub fn toolchain(&self) -> Option<Toolchain> {
-        match &self.route {
-            Route::Toolchain { toolchain, .. } => Some(**toolchain),
-            _ => None,
-        }
+        self.route.toolchain().map(|toolchain| **toolchain)
     }
 
     pub(crate) fn allows(&self, fault: FaultKind) -> bool {

@@ -72,8 +72,6 @@ impl raw::Program {
 
     /// Takes the keys that the route uses, and leaves the rest.
     fn take_route(&mut self, machine: Machine, language: Language) -> Route {
-        let is_ca65 = self.toolchain.as_deref() == Some(&Toolchain::Ca65);
-        let objects = if is_ca65 { take(&mut self.objects) } else { Vec::new() };
         let runs_a_tool = self.command.is_some() || self.toolchain.is_some();
         let seconds = self.timeout_seconds.take_if(|_| runs_a_tool);
         let timeout_seconds = seconds.map_or(Route::DEFAULT_TIMEOUT_SECONDS, |it| it.value);
@@ -94,7 +92,21 @@ impl raw::Program {
             Language::Basic => {
                 Route::Basic { source, include_paths: take(&mut self.include_paths) }
             }
-            Language::Pascal => Route::Pascal(Box::new(self.take_pascal(source))),
+            Language::Pascal => {
+                let external = self.external.take().map(|source| {
+                    let assembly = Assembly {
+                        source,
+                        syntax: None,
+                        include_paths: take(&mut self.include_paths),
+                        defines: self.defines.clone(),
+                        linker_config: None,
+                        chr: None,
+                        mirroring: None,
+                    };
+                    self.take_assembler(assembly, timeout_seconds)
+                });
+                Route::Pascal(Box::new(Pascal { external, ..self.take_pascal(source) }))
+            }
             Language::Assembly => {
                 let is_cartridge = machine.medium == Medium::Cartridge;
                 let assembly = Assembly {
@@ -106,15 +118,17 @@ impl raw::Program {
                     chr: self.chr.take_if(|_| is_cartridge),
                     mirroring: if is_cartridge { self.take_mirroring() } else { None },
                 };
-                match self.toolchain.take() {
-                    Some(toolchain) => {
-                        let args = self.args.take().map(|args| args.value).unwrap_or_default();
-                        Route::Toolchain { assembly, toolchain, args, objects, timeout_seconds }
-                    }
-                    None => Route::Linked(assembly),
-                }
+                self.take_assembler(assembly, timeout_seconds)
             }
         }
+    }
+
+    fn take_assembler(&mut self, assembly: Assembly, timeout_seconds: u32) -> Route {
+        let Some(toolchain) = self.toolchain.take() else { return Route::Linked(assembly) };
+        let is_ca65 = *toolchain == Toolchain::Ca65;
+        let objects = if is_ca65 { take(&mut self.objects) } else { Vec::new() };
+        let args = self.args.take().map(|args| args.value).unwrap_or_default();
+        Route::Toolchain { assembly, toolchain, args, objects, timeout_seconds }
     }
 
     fn take_pascal(&mut self, source: Located<String>) -> Pascal {
@@ -148,7 +162,7 @@ impl raw::Program {
         let defines = take(&mut self.defines).into_iter().map(|(name, to)| (name.value, to.into()));
         let (defines, mirroring) =
             (defines.collect(), self.take_mirroring().map(|mode| mode.value));
-        Pascal { source, assets, defines, layouts, mirroring }
+        Pascal { source, external: None, assets, defines, layouts, mirroring }
     }
 
     /// `value_mistakes` reports one that does not parse.
@@ -162,7 +176,7 @@ impl raw::Program {
         let nes = "a NES Pascal or NES assembly `source`";
         let pascal = "a NES Pascal `source` with no `command`";
         let keys = [
-            ("toolchain", at(&self.toolchain), assembly),
+            ("toolchain", at(&self.toolchain), "an assembly `source` or `external`"),
             ("syntax", at(&self.syntax), assembly),
             ("defines", at(self.defines.keys()), "an assembly or NES Pascal `source`"),
             ("include_paths", at(&self.include_paths), "assembly and BASIC"),
@@ -176,6 +190,7 @@ impl raw::Program {
             ("nametable_attributes", at(&self.nametable_attributes), pascal),
             ("metasprites", at(&self.metasprites), pascal),
             ("collision_map", at(&self.collision_map), pascal),
+            ("external", at(&self.external), pascal),
             ("sprite_chr", at(&self.sprite_chr), pascal),
             ("screens", at(&self.screens), pascal),
             ("levels", at(&self.levels), pascal),

@@ -62,6 +62,9 @@ pub(super) struct Program {
     /// An ld65 configuration to use in place of the usual NROM layout.
     pub linker_config: Option<Located<String>>,
 
+    /// The ca65 source of NES Pascal's `external` routines.
+    pub external: Option<Located<String>>,
+
     /// The NES pattern tables: a PNG file of 8×8 tiles, or 8,192 raw bytes.
     pub chr: Option<Located<String>>,
     /// NES Pascal's background: 1,024 bytes.

@@ -51,6 +51,8 @@ pub(crate) struct Assembly {
 #[derive(Debug, Clone)]
 pub(crate) struct Pascal {
     pub source: Path,
+    /// How the source of its `external` routines is assembled.
+    pub external: Option<Route>,
     pub assets: AssetList<Path>,
     pub defines: Vec<(String, retro_pascal::Define)>,
     pub layouts: Layouts,
@@ -144,8 +146,31 @@ impl Route {
         }
     }
 
-    pub fn include_paths(&self) -> &[Path] {
+    /// The route of a Pascal program's external routines, or else this one.
+    pub fn assembling(&self) -> &Self {
         match self {
+            Self::Pascal(pascal) => pascal.external.as_ref().unwrap_or(self),
+            _ => self,
+        }
+    }
+
+    pub fn assembly(&self) -> Option<&Assembly> {
+        match self.assembling() {
+            Self::Linked(assembly) | Self::Toolchain { assembly, .. } => Some(assembly),
+            _ => None,
+        }
+    }
+
+    pub fn toolchain(&self) -> Option<&Located<Toolchain>> {
+        if let Self::Toolchain { toolchain, .. } = self.assembling() {
+            Some(toolchain)
+        } else {
+            None
+        }
+    }
+
+    pub fn include_paths(&self) -> &[Path] {
+        match self.assembling() {
             Self::Linked(assembly) | Self::Toolchain { assembly, .. } => &assembly.include_paths,
             Self::Basic { include_paths, .. } => include_paths,
             Self::Pascal(_) | Self::Command(_) | Self::Image { .. } => &[],
@@ -154,12 +179,12 @@ impl Route {
 
     /// What the manifest adds to a real assembler's arguments.
     pub fn args(&self) -> &[String] {
-        if let Self::Toolchain { args, .. } = self { args } else { &[] }
+        if let Self::Toolchain { args, .. } = self.assembling() { args } else { &[] }
     }
 
     /// What is linked with the source.
     pub fn objects(&self) -> &[Path] {
-        if let Self::Toolchain { objects, .. } = self { objects } else { &[] }
+        if let Self::Toolchain { objects, .. } = self.assembling() { objects } else { &[] }
     }
 
     pub fn command(&self) -> Option<&Command> {
@@ -168,7 +193,7 @@ impl Route {
 
     /// How long its outside tool may run, if it has one.
     pub fn timeout_seconds(&self) -> Option<u32> {
-        match self {
+        match self.assembling() {
             Self::Toolchain { timeout_seconds, .. }
             | Self::Command(Command { timeout_seconds, .. }) => Some(*timeout_seconds),
             Self::Linked(_) | Self::Basic { .. } | Self::Pascal(_) | Self::Image { .. } => None,
@@ -182,7 +207,11 @@ impl Route {
                 assembly.linker_config.iter().chain(&assembly.chr).collect()
             }
             Self::Basic { .. } => Vec::new(),
-            Self::Pascal(pascal) => pascal.assets.iter().collect(),
+            Self::Pascal(pascal) => pascal
+                .assets
+                .iter()
+                .chain(pascal.external.as_ref().and_then(Self::source))
+                .collect(),
             Self::Command(Command { symbols, .. }) | Self::Image { symbols, .. } => {
                 symbols.iter().collect()
             }

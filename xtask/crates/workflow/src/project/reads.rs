@@ -27,6 +27,7 @@ impl Reads {
         }
         for program in project.programs() {
             reads.add(root, &program.label, named_by(project, program));
+            reads.add(root, &program.label, included_by_pascal(root, program));
             reads.add(root, &program.label, included_by(root, program));
         }
         reads
@@ -72,22 +73,25 @@ fn named_by(project: &Project, program: &Program) -> Vec<Utf8PathBuf> {
     paths
 }
 
+fn included_by_pascal(root: &Utf8Path, program: &Program) -> Vec<Utf8PathBuf> {
+    let Route::Pascal(pascal) = &program.route else { return Vec::new() };
+    let (mut reader, path) = (Reader::new(root), files::normalise(&*pascal.source));
+    let text = reader.text(&path).unwrap_or_default();
+    let source = source::pascal::read(&path, &text, pascal.defines.clone(), &mut reader);
+    source.file_names().map(Utf8PathBuf::from).collect()
+}
+
 /// Every file that an include could mean, whether or not its line is assembled.
 fn included_by(root: &Utf8Path, program: &Program) -> BTreeSet<Utf8PathBuf> {
-    if let Route::Pascal(pascal) = &program.route {
-        let (mut reader, path) = (Reader::new(root), files::normalise(&*pascal.source));
-        let text = reader.text(&path).unwrap_or_default();
-        let source = source::pascal::read(&path, &text, pascal.defines.clone(), &mut reader);
-        return source.file_names().map(Utf8PathBuf::from).collect();
-    }
-    let dialect = match (program.language(), program.machine.cpu) {
+    let route = program.route.assembling();
+    let dialect = match (route.language(), program.machine.cpu) {
         (Language::Pascal | Language::Image, _) => return BTreeSet::new(),
         (_, Cpu::Mos6502) => Dialect::Ca65,
         // It has all of pasmo's directives, and finds BASIC's `#include` too.
         (_, Cpu::Z80) => Dialect::Sjasmplus,
     };
     let includes = Includes::of(program, Vec::new());
-    let sources = program.route.source().into_iter().chain(program.route.objects());
+    let sources = route.source().into_iter().chain(route.objects());
     let mut pending: Vec<_> = sources.map(|path| files::normalise(&**path)).collect();
     let (mut found, mut scanned) = (BTreeSet::new(), BTreeSet::new());
     // Where a macro supplies an include's name, any quoted text may be that name.

@@ -30,7 +30,11 @@ pub(crate) struct GeneratedInclude {
 
 impl Includes {
     pub fn of(program: &Program, generated: Vec<GeneratedInclude>) -> Self {
-        let beside = program.route.source().map(|source| folder_of(&files::normalise(&**source)));
+        let beside = program
+            .route
+            .assembling()
+            .source()
+            .map(|source| folder_of(&files::normalise(&**source)));
         let named = program.route.include_paths().iter().map(|folder| files::normalise(&**folder));
         Self {
             folders: beside.into_iter().chain(named).chain([Utf8PathBuf::new()]).collect(),

@@ -10,7 +10,7 @@ use crate::m6502::{Item, Line, Routine, Table};
 use crate::symbols::{Immediate, Origin, Storage, Symbol, SymbolId, Symbols};
 
 /// The labels that compiled code defines.
-const ENTRY_POINTS: [&str; 3] = ["main", "update", "vblank"];
+const ENTRY_POINTS: [&str; 4] = ["main", "update", "vblank", "after_vblank"];
 
 /// What the source may `.import` or `.incbin`.
 #[derive(Default)]

@@ -3,13 +3,16 @@
 use std::cell::LazyCell;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use retro_pascal::{Define, Options};
+use retro_pascal::{Define, Options, Source};
 
+use super::external::{self, External, Failure};
 use super::{PascalAssets, companions, link, meaning, warnings};
 use crate::artifact::Sizes;
 use crate::build::{
     cartridge::Cartridge,
-    includes::{SourceFile, folder_of},
+    includes::{Includes, SourceFile, folder_of},
+    linked::{self, Job},
+    tokens::Dialect,
 };
 use crate::ownership::{Custody, InTheWay};
 use crate::{Diagnostic, Diagnostics, Project, Reader, files};
@@ -30,6 +33,8 @@ pub struct PascalJob {
     pub output: Utf8PathBuf,
     /// The files that it uses.
     pub assets: PascalAssets,
+    /// The ca65 source of its `external` routines.
+    pub external: Option<String>,
     /// The names that it is given from outside.
     pub defines: Vec<(String, Define)>,
 }
@@ -62,7 +67,10 @@ pub fn compile_pascal(job: &PascalJob) -> Result<PascalRom, PascalFailure> {
     // An asset's `..` has to lead out of the real folder, not out of a link to it.
     let folder = folder_of(&job.source).join(".");
     let real = dunce::canonicalize(&folder).ok().and_then(|real| real.try_into().ok());
-    let input = job.assets.read(&source, job.defines.clone(), &real.unwrap_or(folder), &mut reader);
+    let folder = real.unwrap_or(folder);
+    let input = job.assets.read(&source, job.defines.clone(), &folder, &mut reader);
+    let assembly = job.external.as_ref().map(|path| job.assembly(&folder.join(path), &mut reader));
+    let assembly = assembly.transpose()?;
     job.check_output(&reader)?;
     let project = LazyCell::new(|| Project::discover(folder_of(&job.output).join(".")).ok());
     let custody = Custody::beside(&job.output, |path| match reader.has_read(path) {
@@ -71,11 +79,10 @@ pub fn compile_pascal(job: &PascalJob) -> Result<PascalRom, PascalFailure> {
     });
     custody.remove(|path| job.writes(path) && !reader.has_read(path))?;
 
-    let compiled = retro_pascal::compile(&input, &Options::default()).map_err(|errors| {
-        let rendered = retro_pascal::Diagnostic::render_all(&errors, &input.source);
-        let placed = errors.iter().map(|error| error.placed(&input.source));
-        PascalFailure { diagnostics: Diagnostics(placed.collect()), rendered }
-    })?;
+    let mut assemble = |job: &Job| linked::assemble(job, &mut Reader::new(""));
+    let external = assembly.map(|job| External { job, assemble: &mut assemble });
+    let (compiled, external) = external::compile(&input, Options::default(), external)
+        .map_err(|failure| PascalFailure::of(failure, &input.source))?;
     let assembled = link(&compiled, job.output.with_extension("asm"))?;
     let mut sizes = Cartridge::parse(&assembled.bytes)?.sizes(&assembled.info.segments);
     meaning::add_sizes(&mut sizes, &compiled);
@@ -102,10 +109,26 @@ pub fn compile_pascal(job: &PascalJob) -> Result<PascalRom, PascalFailure> {
         let path = job.output.with_extension(extension);
         warnings.extend(custody.write(&path, text.as_bytes(), in_the_way)?.warning());
     }
+    warnings.extend(external.into_iter().flat_map(|external| external.warnings));
     Ok(PascalRom { sizes, warnings })
 }
 
 impl PascalJob {
+    fn assembly(&self, path: &Utf8Path, reader: &mut Reader) -> Result<Job, Diagnostic> {
+        let value = |define| match define {
+            Define::Number(number) => number,
+            Define::Flag(flag) => flag.into(),
+        };
+        Ok(Job {
+            root: Utf8PathBuf::new(),
+            dialect: Dialect::Ca65,
+            source: SourceFile { text: reader.text(path)?, path: path.into() },
+            includes: Includes { folders: vec![Utf8PathBuf::new()], generated: Vec::new() },
+            defines: self.defines.iter().map(|(name, to)| (name.clone(), value(*to))).collect(),
+            linker_config: None,
+        })
+    }
+
     fn check_output(&self, reader: &Reader) -> Result<(), Diagnostic> {
         let output = &self.output;
         let extension = output.extension().unwrap_or_default();
@@ -122,6 +145,20 @@ impl PascalJob {
     fn writes(&self, path: &Utf8Path) -> bool {
         path == self.output
             || COMPANIONS.iter().any(|(extension, _)| path == self.output.with_extension(extension))
+    }
+}
+
+impl PascalFailure {
+    fn of(failure: Failure, source: &Source) -> Self {
+        match failure {
+            Failure::Pascal(errors) => Self {
+                rendered: retro_pascal::Diagnostic::render_all(&errors, source),
+                diagnostics: Diagnostics(errors.iter().map(|error| error.placed(source)).collect()),
+            },
+            Failure::Assembly(diagnostics) => {
+                Self { rendered: diagnostics.to_string(), diagnostics }
+            }
+        }
     }
 }
 

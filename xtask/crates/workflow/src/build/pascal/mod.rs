@@ -1,6 +1,7 @@
 //! The route for NES Pascal.
 
 mod alone;
+mod external;
 mod meaning;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,15 +12,20 @@ use retro_pascal::{
 pub use alone::{PascalFailure, PascalJob, PascalRom, compile_pascal};
 pub(super) use meaning::{add_globals, find_collision_map};
 
+use self::external::{External, Failure};
 use super::{
     Builder, cartridge,
     describe::{Built, describe},
     generated,
     includes::SourceFile,
-    linked::{self, Assembled},
+    linked::{self, Assembled, Job},
 };
 use crate::artifact::Tool;
-use crate::{Diagnostic, Diagnostics, Language, Reader, manifest::Pascal, source};
+use crate::{
+    Diagnostic, Diagnostics, Language, Reader,
+    manifest::{Pascal, Route},
+    source,
+};
 
 /// The compiler's asset options: the paths of the files, and the mirroring.
 #[derive(Debug, Clone, Default)]
@@ -42,16 +48,29 @@ impl Builder<'_> {
         input.mirroring = pascal.mirroring.map(Ok);
         let entry_points = generated::entry_points(self.program);
         let options = Options { entry_points, ..Options::default() };
-        let compiled = retro_pascal::compile(&input, &options).map_err(|errors| {
-            // The compiler puts an asset's error at the top of the source. The manifest names the asset.
-            let blame = |error: &retro_pascal::Diagnostic| match error.asset {
-                Some((kind, position)) => {
-                    error.placed(&input.source).at(paths.of_kind(kind)[position].place())
-                }
-                None => error.placed(&input.source),
-            };
-            Diagnostics(errors.iter().map(blame).collect())
-        })?;
+        let job = pascal.external.as_ref().and_then(Route::assembly).map(|it| self.job(it));
+        let (job, mut real_tools) = (job.transpose()?, Vec::new());
+        let mut assemble = |job: &Job| match self.program.route.toolchain() {
+            None => linked::assemble(job, self.reader),
+            Some(toolchain) => {
+                let made = self.run_toolchain(job).map_err(|error| toolchain.blame(error))?;
+                real_tools = made.1;
+                Ok(made.0)
+            }
+        };
+        let external = job.map(|job| External { job, assemble: &mut assemble });
+        // The compiler puts an asset's error at the top of the source. The manifest names the asset.
+        let blame = |error: &retro_pascal::Diagnostic| match error.asset {
+            Some((kind, position)) => {
+                error.placed(&input.source).at(paths.of_kind(kind)[position].place())
+            }
+            None => error.placed(&input.source),
+        };
+        let (compiled, external) =
+            external::compile(&input, options, external).map_err(|failure| match failure {
+                Failure::Pascal(errors) => Diagnostics(errors.iter().map(blame).collect()),
+                Failure::Assembly(errors) => errors,
+            })?;
         let assembled = link(&compiled, self.project.relative(&self.outputs.path("asm")))?;
 
         let mut built =
@@ -59,8 +78,12 @@ impl Builder<'_> {
         meaning::add(&mut built.artifact, &compiled, &input.source);
         let compiler =
             Tool { name: "retro-pascal".into(), version: env!("CARGO_PKG_VERSION").into() };
-        built.artifact.tools = vec![compiler, linked::tool()];
+        built.artifact.tools = [vec![compiler, linked::tool()], real_tools].concat();
         built.artifact.warnings = warnings(&compiled, &input).chain(assembled.warnings).collect();
+        if let Some(external) = external {
+            built.artifact.warnings.extend(external.warnings);
+            external::describe_in(&mut built.artifact, external.info)?;
+        }
         built.companions.extend(companions(compiled));
         Ok(built)
     }
