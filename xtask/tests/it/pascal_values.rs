@@ -61,6 +61,19 @@ fn a_value_that_the_type_cannot_have_is_refused() {
 }
 
 #[test]
+fn a_trace_gives_all_of_a_word() {
+    let traced = |variables: &str| {
+        let trace =
+            format!(r#"{{ "checkpoints": [{{ "frame": 2, "variables": {{ {variables} }} }}] }}"#);
+        let run = "[[program.run]]\ntrace = 'p.json'";
+        program(NES, run, &[("p.nsp", SOURCE), ("p.json", &trace)]).retro("verify")
+    };
+    traced(r#""Score": "50c3", "Hero.At": "2c01fc", "Grid[2, -1]": "2c01""#).passes();
+    traced(r#""Depth": "18fd""#).fails().says("byte 1 of Depth is $FC");
+    traced(r#""Hero.At.X": "2c""#).is_refused().says("is 2 bytes long");
+}
+
+#[test]
 fn contracts_take_wide_and_signed_values() {
     let contracts = "
         [[program.routine]]

@@ -102,9 +102,16 @@ impl<'a> Variables<'a> {
         if self.artifact.is_ambiguous(self.split(name).as_ref().map_or(name, |(root, _)| root)) {
             return self.address(name).err();
         }
-        encode(&self.artifact.variable(name)?, &Value::List(vec![0.0; length]))
-            .err()
-            .filter(|_| self.artifact.global(name).is_none())
+        let variable = self.artifact.variable(name).or_else(|| {
+            let (root, steps) = self.split(name).ok()?;
+            self.artifact.global(&root)?.part(&steps).ok()
+        })?;
+        // Half a word would pass whatever the other half held.
+        let is_checked = match variable.ty {
+            Type::Word | Type::Signed(_) => length < variable.ty.size().into(),
+            _ => self.artifact.variable(name).is_some() && self.artifact.global(name).is_none(),
+        };
+        encode(&variable, &Value::List(vec![0.0; length])).err().filter(|_| is_checked)
     }
 
     /// The bytes from a name on.
