@@ -339,3 +339,9 @@ fn a_snapshot_is_measured_without_its_screen_and_its_empty_memory() {
     let plain = ADD.len() as u64 + 7;
     assert_eq!([bytes(5), bytes(3)], [Some(plain), Some(plain + 100)]);
 }
+
+#[test]
+fn check_does_not_break_into_a_loader_that_waits_for_a_key() {
+    let loader = "10 CLEAR 32767: PAUSE 0: LOAD \"\"CODE: RANDOMIZE USR 32768\n";
+    behind_basic(loader, true).retro("check p.tap -o last.png").passes();
+}

@@ -38,8 +38,13 @@ impl Draft {
         let second = machine.frames_per_second();
         text += "\n[[program.run]]\nname = \"first-play\"\nsteps = [\n";
         text += &format!("    {{ wait = {} }},\n", TITLE_SECONDS * second);
-        for (action, buttons) in usual_input(machine.inputs[0]) {
-            text += &format!("    {{ {action} = \"{buttons}\", wait = {second} }},\n");
+        let mut input = usual_input(machine.inputs[0]).iter().peekable();
+        while let Some((action, buttons)) = input.next() {
+            // A key may have set the tape going, and Space would break into its loader. Seconds
+            // do not count while a tape plays.
+            let precedes_break = input.peek().is_some_and(|(_, next)| *next == "space");
+            let wait = if precedes_break { "{ seconds = 1 }".into() } else { second.to_string() };
+            text += &format!("    {{ {action} = \"{buttons}\", wait = {wait} }},\n");
         }
         text + "]\n"
     }
