@@ -143,6 +143,28 @@ fn the_real_ca65_makes_the_same_rom_and_so_does_the_saved_assembly() {
 }
 
 #[test]
+fn a_word_that_the_interrupt_changes_is_never_seen_half_written() {
+    let project = game("");
+    project.write("asm/help.s", "tick: inc variable_Twins\n inc variable_Twins+1\n rts\n");
+    project.write(
+        "game.nsp",
+        "program Game; var Twins: word = 0; Copy: word; Torn: boolean = false; Moved: boolean = false;
+         procedure Tick; external;
+         begin
+           nes.set_background_color(0); nes.after_vblank(Tick); nes.run;
+           while true do begin
+             Copy := Twins;
+             if lo(Copy) <> hi(Copy) then Torn := true;
+             if Copy > 0 then Moved := true
+           end
+         end.",
+    );
+    let run = "[[program.run]]\nuntil = 200\nexpect = { Torn = false, Moved = true }";
+    project.replace(MANIFEST, RUN, run);
+    project.retro("verify").passes();
+}
+
+#[test]
 fn the_cache_and_the_evidence_follow_what_the_assembly_includes() {
     let project = game("");
     project.retro("verify --record").passes();
