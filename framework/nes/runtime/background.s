@@ -50,7 +50,7 @@ row_offset:
         rts
 .endproc
 
-; In: A = page, Y = offset, queue_new_value.  Changes: A, X.
+; In: A = page, Y = offset, queue_new_value.  Changes: A, X, and Y if there is a ring of writes.
 .proc queue_write
   .if LOCKS
         inc service_lock
@@ -64,7 +64,14 @@ row_offset:
         lda queue_new_value
         sta queue_values,x
         inc queue_length
+  .if WRITES
+    .if LOCKS
+        jsr service_unlock
+    .endif
+        jmp writes_follow_queue
+  .else
         bne @done
+  .endif
 runtime_tile_write_dropped:
         stx queue_overflowed
 @done:
@@ -112,7 +119,7 @@ runtime_tile_write_dropped:
         inx
         dec queue_length
         bne @write
-  .if !SCROLL
+  .if !SCROLL && !WRITES
         jsr scroll_to_origin
   .endif
 @done:  rts

@@ -6,9 +6,9 @@
 .import SERVICE_DRAWS                   ; and it may never wait, so each service draws them
 
 FRAME_LOOP = UPDATE_CALLBACK || ANIMATIONS
-WAITS      = FRAME_LOOP && !NEVER_LATE || WAIT_FRAME
+WAITS      = FRAME_LOOP && !NEVER_LATE || WAIT_FRAME || WRITES
 HAS_OAM    = SPRITES || METASPRITES
-SERVICES   = FRAME_LOOP || WAIT_FRAME || HAS_OAM || VBLANK_CALLBACK || SCROLL || QUEUE || PALETTE_CHANGES || SOUND || FRAME_COUNT || AFTER_VBLANK
+SERVICES   = FRAME_LOOP || WAITS || HAS_OAM || VBLANK_CALLBACK || SCROLL || QUEUE || PALETTE_CHANGES || SOUND || FRAME_COUNT || AFTER_VBLANK
 
 .segment "SHARED"
 service_awaited: .res 1         ; 1 until the next service makes it 0
@@ -90,8 +90,11 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
   .if METASPRITES_CHANGE_AFTER_RUN
         jsr metasprites_draw
   .endif
+  .if WRITES
+        jsr display_on
+  .endif
   .if FRAME_LOOP && !NEVER_LATE
-    .if WAIT_FRAME
+    .if WAIT_FRAME || WRITES
         lda #1
         sta service_awaited
     .else
@@ -139,8 +142,8 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         jsr metasprites_draw
   .endif
         jsr wait_for_ppu
-  .if NAMETABLE && TILE_SHADOW
-        lda #$3F                ; tile_shadow_load has moved the address
+  .if NAMETABLE && TILE_SHADOW || WRITES
+        lda #$3F                ; the main block has moved the address
         sta PPUADDR
         lda #PALETTE_FIRST_ADDRESS
         sta PPUADDR
@@ -148,25 +151,29 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
         jsr palette_upload_first
   .if HAS_OAM
         stx OAMADDR             ; once: rendering leaves it at 0
+  .endif
+  .if WRITES
+        jmp display_start
+  .else
+    .if HAS_OAM
         lda #>oam
         sta OAMDMA
-        lda #%00011110
-  .else
-        lda #%00001010          ; with sprites off, it does not matter what OAM holds
-  .endif
-        sta PPUMASK
-  .if QUEUE && !SCROLL
-        jmp scroll_to_origin
-  .else
-        stx PPUSCROLL
-        stx PPUSCROLL
-    .if SERVICES
-        lda #$80                ; NMI on
-        sta PPUCTRL
-    .else
-        stx PPUCTRL
     .endif
+        lda #PPU_MASK
+        sta PPUMASK
+    .if QUEUE && !SCROLL
+        jmp scroll_to_origin
+    .else
+        stx PPUSCROLL
+        stx PPUSCROLL
+      .if SERVICES
+        lda #PPU_CONTROL
+        sta PPUCTRL
+      .else
+        stx PPUCTRL
+      .endif
         rts
+    .endif
   .endif
 .endproc
 
@@ -186,6 +193,9 @@ service_awaited: .res 1         ; 1 until the next service makes it 0
 
 ; Wait, unless a service has happened since service_awaited was set. Then set it, and poll.
 .proc next_frame
+  .if WRITES
+        jsr display_on
+  .endif
 @wait:  ldx service_awaited
         bne @wait
         inx

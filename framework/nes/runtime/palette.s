@@ -10,6 +10,7 @@
 .import COLORS_START, COLORS_SIZE       ; the span of the other entries that change afterwards
 
 COLORS_CHANGE   = COLORS_SIZE > 0
+COLORS_UNROLLED = COLORS_SIZE <= 3 || WRITES && COLORS_SIZE > 16        ; the ring needs the time
 PALETTE_CHANGES = BACKDROP_CHANGES || COLORS_CHANGE
 ONLY_BACKDROP   = PALETTE_SIZE = 1 && !PALETTE_CHANGES
 
@@ -78,7 +79,7 @@ palette_backdrop:       .res 1
         sta PPUADDR
         lda #COLORS_START
         sta PPUADDR
-    .if COLORS_SIZE <= 3
+    .if COLORS_UNROLLED
       .repeat COLORS_SIZE, entry
         lda palette_colors + COLORS_SIZE - 1 - entry
         sta PPUDATA

@@ -26,10 +26,17 @@ JOYPAD2   = $4017
 .import RECTANGLES, COLLISION_MAP               ; it uses builtins that need these parts
 .import AFTER_VBLANK                            ; it has assembly that each NMI calls
 .import MUSIC, EFFECTS, RANDOM, FRAME_COUNT
+.import WRITES, RUNS, SCREENS, LEVELS
+.import SPLITS                                  ; some level has a status bar
+.import SPRITE_TILES                            ; the sprites have the second pattern table
 .import NEVER_LATE                              ; its work for a frame surely fits in the frame
 .import LOCKS                                   ; a service might otherwise see half a change
 
 SOUND = MUSIC || EFFECTS                        ; its NMI must come in every frame after nes.run
+
+PPU_CONTROL = $80 + 8 * SPRITE_TILES            ; NMI on
+; With sprites off, it does not matter what OAM holds.
+PPU_MASK    = %00001010 + %00010100 * (SPRITES || METASPRITES)
 
 .segment "SHARED"
 service_lock:   .res 1          ; 1 while the main program is halfway through a change
@@ -58,8 +65,24 @@ service_lock:   .res 1          ; 1 while the main program is halfway through a 
 .if SOUND
   .include "framework/nes/runtime/sound.s"
 .endif
+.if WRITES
+  .include "framework/nes/runtime/writes.s"
+.endif
+.if SCREENS
+  .include "framework/nes/runtime/screens.s"
+.endif
+.if LEVELS
+  .include "framework/nes/runtime/level.s"
+.endif
+.if RUNS
+  .include "framework/nes/runtime/decimal.s"
+  .include "framework/nes/runtime/text.s"
+.endif
 .include "framework/nes/runtime/frames.s"
 .include "framework/nes/runtime/service.s"
+.if WRITES
+  .include "framework/nes/runtime/display.s"
+.endif
 .include "framework/nes/runtime/arithmetic.s"
 
 .if RECTANGLES

@@ -17,35 +17,28 @@ frame_count:    .res 2          ; for Randomize
   .if !NEVER_LATE
         save_registers
   .endif
-  .if HAS_OAM
+  .if WRITES
+        jsr display_serve
+  .else
+    .if HAS_OAM
         jsr sprites_upload
-  .endif
-  .if PALETTE_CHANGES
+    .endif
+    .if PALETTE_CHANGES
         jsr palette_upload_changes
-  .endif
-  .if QUEUE
+    .endif
+    .if QUEUE
         jsr queue_upload
+    .endif
   .endif
   .if VBLANK_CALLBACK
         jsr vblank
   .endif
-  .if SCROLL
+  .if SCROLL && !WRITES
     .if QUEUE
-        lda #$80
+        lda #PPU_CONTROL
         sta PPUCTRL
     .endif
-    .if SCROLL_X
-        lda scroll_x
-    .else
-        lda #0
-    .endif
-        sta PPUSCROLL
-    .if SCROLL_Y
-        lda scroll_y
-    .else
-        lda #0
-    .endif
-        sta PPUSCROLL
+        jsr scroll_upload
   .endif
   .if WAITS
         lsr service_awaited
@@ -92,17 +85,38 @@ frame_count:    .res 2          ; for Randomize
 @missed:
         lda #0
         sta PPUCTRL
-        lda #$80
+        lda #PPU_CONTROL
         sta PPUCTRL
+        rts
+.endproc
+
+; Changes: A.
+.proc scroll_upload
+  .if SCROLL_X
+        lda scroll_x
+  .else
+        lda #0
+  .endif
+        sta PPUSCROLL
+  .if SCROLL_Y
+        lda scroll_y
+  .else
+        lda #0
+  .endif
+        sta PPUSCROLL
         rts
 .endproc
 
 ; Writing PPUADDR moves the picture. Put it back at the top left of nametable $2000.
 ; Changes: A.
 .proc scroll_to_origin
-        lda #$80                ; NMI on
+        lda #PPU_CONTROL
         sta PPUCTRL
+  .if SPRITE_TILES
+        lda #0
+  .else
         asl a
+  .endif
         sta PPUSCROLL
         sta PPUSCROLL
         rts

@@ -11,6 +11,8 @@ use crate::screen::{AREA, HEIGHT, WIDTH, rows_of_tiles};
 use crate::tiles::{Layer, PatternTable, Pixels};
 
 const MAX_WIDTH: usize = 64 * WIDTH;
+/// The CPU waits while a status bar is drawn, and needs the rest of the picture for its work.
+const MAX_BAR_HEIGHT: usize = 128;
 const MAX_BLOCKS: usize = 256;
 
 /// A background that scrolls sideways.
@@ -24,6 +26,13 @@ pub struct Level {
     pub status_bar: StatusBar,
     /// The colours of the blocks and of the status bar.
     pub palettes: Palettes,
+}
+
+impl Level {
+    /// How many rows of blocks the screen has above it. A level stands on the bottom edge.
+    pub fn top_row(&self) -> usize {
+        HEIGHT / AREA - self.columns[0].len()
+    }
 }
 
 /// 16×16 pixels of a level.
@@ -117,8 +126,8 @@ impl Converter<'_> {
         }
         if let Some(bar) = self.status_bar {
             let fits =
-                bar.width == WIDTH && bar.height.is_multiple_of(8) && bar.height < HEIGHT - 8;
-            bar.require_size(fits, "a status bar is 256 wide, and a multiple of 8 up to 224 tall")?;
+                bar.width == WIDTH && bar.height.is_multiple_of(8) && bar.height <= MAX_BAR_HEIGHT;
+            bar.require_size(fits, "a status bar is 256 wide, and a multiple of 8 up to 128 tall")?;
         }
         level.require_size(is_whole(level), "the sides of a level are multiples of 16")?;
         let fits = (WIDTH..=MAX_WIDTH).contains(&level.width);

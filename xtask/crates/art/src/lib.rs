@@ -25,7 +25,7 @@ mod tiles;
 
 pub use backgrounds::{BackgroundPictures, Backgrounds};
 pub use chr::chr_from_png;
-pub use color::Palettes;
+pub use color::{Palettes, brightness};
 pub use font::{Font, Typeface};
 pub use level::{Block, Level, StatusBar};
 pub use matching::Matcher;

@@ -173,6 +173,8 @@ pub enum Code {
     Blocks = 6037,
     ArtLayout = 6038,
     ArtName = 6039,
+    NoGlyph = 6050,
+    SpriteZeroTaken = 6051,
 }
 
 impl Code {

@@ -51,6 +51,10 @@ impl Assets {
         Some(tile)
     }
 
+    pub(super) fn background_pattern(&self, tile: u8) -> Pattern {
+        self.art.tables[0].pattern(tile)
+    }
+
     /// Loads what the checker needs: the names, the font and the sprite sheets.
     pub(super) fn load_art(
         &mut self,

@@ -33,6 +33,7 @@ impl Assets {
             let message = "a metasprite needs a CHR file";
             errors.push(Diagnostic::unplaced(Code::BeyondChr, message, "give one with `--chr`"));
         }
+        self.has_status_bar = files.status_bar.is_some();
         self.load_art(input, sprite_chr, errors);
     }
 
@@ -46,6 +47,7 @@ impl Assets {
         let files = &input.assets;
         let usage = usage.as_ref();
         self.load_backgrounds(files, usage.map_or(&BTreeSet::new(), |it| &it.characters), errors);
+        keep(self.place_splits(), errors);
         self.nametable = keep(nametable(files, usage.map(|it| it.nametable)), errors);
         self.collision_map = keep(map(files, usage.map(|it| it.collision_map)), errors);
         self.mirroring = keep(mirroring(input), errors);
@@ -100,7 +102,17 @@ fn map(files: &Files, used: Option<bool>) -> Result<Option<collision_map::Packed
 }
 
 fn mirroring(input: &Input) -> Result<Mirroring> {
-    input.mirroring.clone().unwrap_or(Ok(Mirroring::default())).map_err(|unknown| {
+    // A level scrolls through two nametables that lie side by side.
+    let needed = (!input.assets.levels.is_empty()).then_some(Mirroring::Vertical);
+    if needed.is_some() && input.mirroring == Some(Ok(Mirroring::Horizontal)) {
+        let message = "a level scrolls sideways, which needs vertical mirroring";
+        return Err(Diagnostic::unplaced(
+            Code::UnknownMirroring,
+            message,
+            "leave the mirroring out",
+        ));
+    }
+    input.mirroring.clone().unwrap_or(Ok(needed.unwrap_or_default())).map_err(|unknown| {
         let fix = "use `horizontal` or `vertical`";
         Diagnostic::unplaced(Code::UnknownMirroring, unknown.to_string(), fix)
     })

@@ -6,6 +6,7 @@ mod files;
 mod json;
 mod load;
 mod metasprite;
+mod splits;
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ use crate::Mirroring;
 
 pub(crate) use load::Usage;
 pub use retro_art::{Block, Bounds, Component, Font, Layer, Level, Palettes, Screen, StatusBar};
+pub use splits::Split;
 
 /// The bytes in a CHR file.
 pub const CHR_SIZE: usize = 8192;
@@ -43,6 +45,12 @@ pub struct Assets {
     pub screens: Vec<Screen>,
     /// The levels, in the order of the options.
     pub levels: Vec<Level>,
+    /// Whether the levels have a status bar.
+    pub has_status_bar: bool,
+    /// If so, where it ends in each.
+    pub splits: Vec<Split>,
+    /// The tile of the sprite that finds that place.
+    pub split_sprite_tile: u8,
     /// Present exactly when the program prints.
     pub font: Option<Font>,
     /// A tile that is all backdrop, if there is a level or a font.

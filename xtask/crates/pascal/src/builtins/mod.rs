@@ -39,8 +39,6 @@ pub struct Builtin {
 pub enum Parameter {
     /// Any expression of this type; for an integer type, any integer.
     Value(Scalar),
-    /// A string or a character that is known when compiling.
-    Text,
     /// Any `nes_color`, in a builtin that sets a palette.
     PaletteColor,
     /// A fixed 0 to 3; anything else is this error.
@@ -61,6 +59,10 @@ pub enum Parameter {
     Piece(Playing),
     /// `RandSeed`, which the checker supplies.
     Seed,
+    /// Any string, to be shown in the font. It is passed as its address.
+    Printed,
+    /// Any array of bytes. It is passed as its address and its length.
+    Tiles,
     /// The name of a procedure.
     Procedure,
     /// The name of a metasprite asset.
@@ -69,6 +71,13 @@ pub enum Parameter {
     Screen,
     /// The name of a level, passed as its index in `Assets::levels`.
     Level,
+}
+
+impl Parameter {
+    /// Whether the runtime reads it through a pointer, wherever it is.
+    pub fn is_read_in_place(self) -> bool {
+        matches!(self, Parameter::Printed | Parameter::Tiles)
+    }
 }
 
 /// What a call does, besides giving its result and filling a [`Parameter::RectOut`].
@@ -87,6 +96,8 @@ pub enum Effect {
     SetsSpriteColors,
     SetsScroll,
     ChangesBackground,
+    /// It replaces the background, and its colours too.
+    LoadsPicture,
     ChangesSprite,
     SetsSpriteZero,
     /// It deals with the sound driver, whose state each NMI changes.
@@ -117,6 +128,11 @@ pub enum Part {
     Rectangles,
     MetaspriteBounds,
     CollisionMap,
+    Writes,
+    Runs,
+    Screens,
+    Levels,
+    BlockChanges,
     Music,
     Effects,
     Random,
@@ -158,6 +174,12 @@ pub enum Rule {
     NamesPalette,
     /// Its frame or animation belongs to the asset of its handle.
     SameAsset,
+    /// The font needs its last argument.
+    PrintsCharacter,
+    /// The font needs the ten digits.
+    PrintsDigits,
+    /// If there is a status bar, it takes OAM slot 0.
+    ShowsStatusBar,
 }
 
 /// The builtins that a program calls as `nes.name`.

@@ -7,6 +7,7 @@ use crate::sound::Playing;
 use crate::types::Scalar;
 
 const BYTE: Parameter = Value(Scalar::Byte);
+const WORD: Parameter = Value(Scalar::Word);
 const BOOLEAN: Parameter = Value(Scalar::Boolean);
 const SPRITE: Parameter = Value(Scalar::Sprite);
 const METASPRITE: Parameter = Value(Scalar::Metasprite);
@@ -93,6 +94,38 @@ table! {
         Reads, AtMost(200), [], OverflowedArity, [VblankSafe];
     ClearBackgroundUpdateOverflow: clear_background_update_overflow(),
         ChangesBackground, AtMost(200), [], ClearOverflowArity, [];
+
+    ScreenOff: screen_off(),
+        ChangesBackground, Unbounded, [Writes], BuiltinArity, [];
+    ScreenOn: screen_on(),
+        ChangesBackground, Unbounded, [Writes], BuiltinArity, [];
+    LoadScreen: load_screen(Screen),
+        LoadsPicture, Unbounded, [Writes, Screens], BuiltinArity, [];
+    ClearScreen: clear_screen(),
+        ChangesBackground, Unbounded, [Writes, Screens], BuiltinArity, [];
+    Print: print(BYTE, BYTE, Printed),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
+    PrintChar: print_char(BYTE, BYTE, Value(Scalar::Char)),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE, PrintsCharacter];
+    PrintNumber: print_number(BYTE, BYTE, WORD, BYTE),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE, PrintsDigits];
+    WriteRow: write_row(BYTE, BYTE, Tiles),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
+    WriteColumn: write_column(BYTE, BYTE, Tiles),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
+
+    LoadLevel: load_level(Level, WORD),
+        LoadsPicture, Unbounded, [Writes, Screens, Levels], BuiltinArity, [ShowsStatusBar];
+    SetCamera: set_camera(WORD),
+        ChangesBackground, Unbounded, [Writes, Levels], BuiltinArity, [];
+    CameraX: camera_x() -> Word,
+        Reads, AtMost(200), [Writes, Levels], BuiltinArity, [];
+    LevelWidth: level_width() -> Word,
+        Reads, AtMost(200), [Writes, Levels], BuiltinArity, [];
+    BlockAt: block_at(WORD, BYTE) -> Byte,
+        Reads, Unbounded, [Writes, Levels], BuiltinArity, [];
+    SetBlock: set_block(WORD, BYTE, BYTE),
+        ChangesBackground, Unbounded, [Writes, Levels, BlockChanges], BuiltinArity, [];
 
     SpriteCreate: sprite_create() -> Sprite,
         CompileTime, AtMost(0), [], SpriteCreateArity, [VblankSafe, CreatesSprite];

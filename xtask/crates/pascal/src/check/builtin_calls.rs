@@ -103,7 +103,8 @@ impl<'a> Checker<'a> {
             Parameter::PaletteIndex(_) => "0..3",
             Parameter::Pad => "1..2",
             Parameter::Button => "nes.button_*",
-            Parameter::Text | Parameter::Piece(_) => "string",
+            Parameter::Printed | Parameter::Piece(_) => "string",
+            Parameter::Tiles => "array of byte",
             Parameter::Frame => "frame",
             Parameter::Screen => "screen",
             Parameter::Level => "level",
@@ -120,7 +121,8 @@ impl<'a> Checker<'a> {
             Parameter::PaletteColor => {
                 return self.typed(syntax, Scalar::Color, Code::PaletteType).map(Argument::Value);
             }
-            Parameter::Text => return self.text(syntax).map(Argument::Text),
+            Parameter::Printed => return self.printed_string(syntax).map(Argument::Place),
+            Parameter::Tiles => return self.tiles(syntax).map(Argument::Place),
             Parameter::Rect => return self.aggregate(syntax, RECT).map(Argument::Place),
             Parameter::RectOut => return self.var_argument(syntax, RECT).map(Argument::Place),
             // The builtin's rule looks it up.

@@ -18,6 +18,7 @@ mod passages;
 mod pictures;
 mod pieces;
 mod places;
+mod printing;
 mod random;
 mod repeated_creation;
 mod rules;
@@ -59,7 +60,7 @@ pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
     let usage = whole.then(|| Usage {
         nametable: program.needs(Part::Nametable),
         collision_map: program.needs(Part::CollisionMap),
-        characters: Default::default(),
+        characters: program.printed.clone(),
     });
     program.assets.load_rest(input, usage, &mut diagnostics);
     diagnostics.truncate(MAX_DIAGNOSTICS);
@@ -196,6 +197,7 @@ impl<'a> Checker<'a> {
             let Checker { program, source, outline, errors, .. } = &mut self;
             definite_assignment::check(program, source, outline, errors);
         }
+        self.find_printed_characters();
         self.allocate_handles();
         self.program.warnings = self.warnings.into_text_order();
         (self.program, self.errors)

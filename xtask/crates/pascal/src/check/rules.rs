@@ -26,6 +26,8 @@ pub(super) struct Outline {
     pub has_run: bool,
     has_color: bool,
     has_background: bool,
+    /// The first call that loads a level.
+    level_load: Option<Span>,
     /// Each callback, and its name in the registration.
     pub update: Option<(RoutineId, Span)>,
     pub vblank: Option<(RoutineId, Span)>,
@@ -78,6 +80,8 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
             Rule::NamesPalette => sprite_palette(checker, call),
             Rule::SameAsset => same_asset(checker, call),
             Rule::Bare | Rule::Standard | Rule::VblankSafe | Rule::HandleLast => {}
+            Rule::ShowsStatusBar => _ = checker.outline.level_load.get_or_insert(call.span),
+            Rule::PrintsCharacter | Rule::PrintsDigits => {}
         }
     }
 }
@@ -281,6 +285,13 @@ impl Checker<'_> {
         if self.outline.has_run {
             self.errors.append(std::mem::take(&mut self.outline.before_run));
         }
+        if let Some(span) = self.outline.level_load.filter(|_| self.program.assets.has_status_bar)
+            && !self.program.sprite_slots.insert(0)
+        {
+            let message = "the status bar needs sprite 0, which the program uses too";
+            let fix = "get sprites from `nes.sprite_create()`, or number them from 1";
+            self.errors.add(Code::SpriteZeroTaken, span, message, fix);
+        }
         if !self.whole {
             return;
         }
@@ -289,7 +300,7 @@ impl Checker<'_> {
             let fix = "add `nes.run;` to the main block, after the setting up";
             self.errors.add(Code::NoRun, end, "the program never turns the screen on", fix);
         }
-        if !self.outline.has_color {
+        if !self.outline.has_color && !self.program.mentions(Effect::LoadsPicture) {
             let fix =
                 "add `nes.set_background_color($0F);` directly to the main block, before `nes.run`";
             let message = "the program has no starting background colour";

@@ -4,9 +4,11 @@
 mod background;
 mod collision;
 mod frames;
+mod levels;
 mod metasprites;
 mod picture;
 mod random;
+mod screens;
 mod sound;
 mod sprites;
 
@@ -20,8 +22,18 @@ const A: Location = Location::Register(Register::A);
 const X: Location = Location::Register(Register::X);
 const Y: Location = Location::Register(Register::Y);
 
-/// Writes the code for one call, and gives its result if it has one.
-pub fn builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> Option<Value> {
+/// Writes the code for one call, and gives the bytes of its result, the low one first.
+pub fn builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> Vec<Value> {
+    let word = match call.id {
+        BuiltinId::CameraX => Name::CameraX,
+        BuiltinId::LevelWidth => Name::LevelWidth,
+        _ => return Vec::from_iter(narrow_builtin(runtime, builder, call)),
+    };
+    (0..2).map(|half| builder.load(runtime.element(word, half))).collect()
+}
+
+/// The same, for one that gives at most a byte.
+fn narrow_builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> Option<Value> {
     use BuiltinId::*;
     let entry = call.id.entry();
     if lacks_instance(entry.parameters, runtime.program) {
@@ -52,6 +64,20 @@ pub fn builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -> O
         ClearBackgroundUpdates => background::clear(runtime, builder, Name::QueueLength),
         BackgroundUpdatesOverflowed => return Some(background::overflowed(runtime, builder)),
         ClearBackgroundUpdateOverflow => background::clear(runtime, builder, Name::QueueOverflowed),
+        ScreenOff => _ = call_routine(runtime, builder, Name::DisplayHoldOff, &[], None),
+        ScreenOn => _ = call_routine(runtime, builder, Name::DisplayRelease, &[], None),
+        LoadScreen => screens::show(runtime, builder, runtime.screens.own(call.fixed(0))),
+        ClearScreen => screens::show(runtime, builder, runtime.screens.blank()),
+        Print => screens::write(runtime, builder, call, Name::PrintString),
+        PrintChar => screens::write(runtime, builder, call, Name::PrintChar),
+        PrintNumber => screens::write(runtime, builder, call, Name::PrintNumber),
+        WriteRow => screens::write(runtime, builder, call, Name::WriteRow),
+        WriteColumn => screens::write(runtime, builder, call, Name::WriteColumn),
+        LoadLevel => levels::load(runtime, builder, call),
+        SetCamera => levels::set_camera(runtime, builder, call),
+        CameraX | LevelWidth => unreachable!("nes.{} gives a word", entry.name),
+        BlockAt => return Some(levels::block_at(runtime, builder, call)),
+        SetBlock => levels::set_block(runtime, builder, call),
         SpriteSetX => sprites::set_byte(runtime, builder, call, Field::X),
         SpriteSetY => sprites::set_y(runtime, builder, call),
         SpriteSetPosition => sprites::set_position(runtime, builder, call),

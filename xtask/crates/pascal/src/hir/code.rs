@@ -227,8 +227,6 @@ pub enum Argument {
     /// A value, which is converted to the parameter's type.
     Value(Expr),
     /// Its indexes are evaluated in the argument's turn, and what it holds is accessed only when
-    /// the callee runs. For a builtin it is a `nes_rect`. It may be in ROM if the callee only reads it.
+    /// the callee runs. For a builtin it is a `nes_rect`, a string or tiles. It may be in ROM if the callee only reads it.
     Place(Place),
-    /// The characters of a string constant, at most 255. Only a builtin takes one.
-    Text(Vec<u8>),
 }

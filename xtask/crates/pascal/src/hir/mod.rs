@@ -59,6 +59,8 @@ pub struct Program {
     pub instances: Vec<Instance>,
     /// The tunes and effects, each once.
     pub pieces: Vec<Piece>,
+    /// Every character that it might print.
+    pub printed: BTreeSet<char>,
     /// The validated assets.
     pub assets: Assets,
     /// The height of the deepest expression as written, a leaf being 0.

@@ -66,7 +66,6 @@ macro_rules! parts {
                 match self {
                     Self::Value(value) => vec![value],
                     Self::Place(place) => place.$values().collect(),
-                    Self::Text(_) => Vec::new(),
                 }
             }
         }

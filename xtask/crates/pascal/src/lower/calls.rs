@@ -23,7 +23,6 @@ impl Body<'_, '_> {
                     let by_pointer = self.whole.survey.takes_pointers[routine.0];
                     bindings.push(self.bind(place, by_pointer, &mut arguments));
                 }
-                Argument::Text(_) => unreachable!("only a builtin takes a text"),
             }
         }
         let version = Version { routine, bindings, in_vblank: self.in_vblank };
@@ -79,7 +78,24 @@ impl Body<'_, '_> {
         }
     }
 
-    /// A word goes as two values, low byte first. A place or a text goes as the low byte of the
+    /// The place's address, and its size if that is wanted. If the address does not name the
+    /// variable that is read, one more value does.
+    fn pointer_to(&mut self, place: &hir::Place, with_size: bool) -> Vec<Value> {
+        let reach = self.reach(place);
+        let mut values = self.address(&reach).to_vec();
+        values
+            .extend(with_size.then(|| Value::from(self.program.size_of(place.ty).min(255) as u8)));
+        if let Reach::Direct { first: Place { symbol: root, .. }, .. }
+        | Reach::Indirect { root, .. } = reach
+            && matches!(self.builder.symbols[root].storage, Storage::Global | Storage::Local)
+            && values[0].address_of() != Some(root)
+        {
+            values.push(Value::Immediate(Immediate::Low(root, 0)));
+        }
+        values
+    }
+
+    /// A word goes as two values, low byte first. A rectangle or the seed goes as the low byte of the
     /// address of a symbol that holds it and nothing else.
     pub(super) fn builtin(&mut self, call: &hir::BuiltinCall) -> Number {
         let (entry, count) = (call.builtin.entry(), call.arguments.len());
@@ -93,9 +109,8 @@ impl Body<'_, '_> {
                     let size = if let Parameter::Value(ty) = parameter { ty.size() } else { 1 };
                     self.argument(value, size)
                 }
-                Argument::Text(text) => {
-                    let bytes = text.iter().copied().map(Immediate::Number).collect();
-                    address(self.whole.add_table("text", bytes, self.builder.symbols))
+                Argument::Place(place) if parameter.is_read_in_place() => {
+                    self.pointer_to(place, parameter == Parameter::Tiles)
                 }
                 Argument::Place(place) => {
                     let (reach, size) = (self.reach(place), self.program.size_of(place.ty));

@@ -35,7 +35,7 @@ fn check_routine(pass: &str, run: impl Fn(&mut Routine, &Flow)) {
 }
 
 fn sizes(unit: &Unit, symbols: &Symbols) -> impl Fn(Item) -> usize + use<> {
-    let ram = layout::allocate(unit, &[], &Vec::new(), symbols).ok().unwrap();
+    let ram = layout::allocate(unit, &[], &Vec::new(), &[], symbols).ok().unwrap();
     move |item| ram.size_of(item)
 }
 

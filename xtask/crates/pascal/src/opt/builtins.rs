@@ -20,10 +20,9 @@ pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a
                 && let Some(mut call_site) = uses.next()
             {
                 call_site.arguments.iter_mut().for_each(|value| *value = builder.load(*value));
-                if let (Some(value), Some(result)) =
-                    (emit::builtin(&runtime, builder, &call_site), op.targets().next())
-                {
-                    builder.store(result, value);
+                let values = emit::builtin(&runtime, builder, &call_site);
+                for (&result, value) in call.results.iter().zip(values) {
+                    result.into_iter().for_each(|result| builder.store(result, value));
                 }
             } else if let Op::Call(call) = &op
                 && matches!(call.callee, Callee::Lock | Callee::Unlock)

@@ -201,7 +201,6 @@ impl Clock<'_> {
         match argument {
             Argument::Value(value) => self.expression(value),
             Argument::Place(place) => self.charge(2 * NODE).and_then(|()| self.store(place, None)),
-            Argument::Text(_) => self.charge(2 * NODE),
         }
     }
 }

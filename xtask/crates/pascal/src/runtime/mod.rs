@@ -5,12 +5,15 @@
 
 mod deadline;
 mod flow;
+mod levels;
 mod linker;
 mod names;
 mod nametable;
+mod packing;
 mod pads;
 mod palette;
 mod poses;
+mod screens;
 mod sound;
 mod sprites;
 
@@ -69,7 +72,17 @@ impl Parts {
     fn needed_by(uses: &[BuiltinUse], program: &hir::Program) -> Parts {
         let needs = uses.iter().map(|call| call.id.entry());
         let needs = needs.filter(|entry| !lacks_instance(entry.parameters, program));
-        Parts(needs.flat_map(|entry| entry.needs).fold(0, |bits, &part| bits | 1 << part as u32))
+        let parts = needs.flat_map(|entry| entry.needs).copied().fold(Parts(0), Parts::with);
+        if parts.splits(program) { parts.with(Part::Sprites) } else { parts }
+    }
+
+    fn with(self, part: Part) -> Parts {
+        Parts(self.0 | 1 << part as u32)
+    }
+
+    /// Whether sprite 0 marks the end of a status bar.
+    fn splits(self, program: &hir::Program) -> bool {
+        self.has(Part::Levels) && !program.assets.splits.is_empty()
     }
 
     fn has(self, part: Part) -> bool {
@@ -89,6 +102,7 @@ pub struct Runtime<'a> {
     pub(crate) palette: palette::Palette,
     pub(crate) poses: poses::Poses,
     pub(crate) sound: sound::Sound,
+    pub(crate) screens: screens::Screens,
     /// Whether the program scrolls along X, and along Y.
     pub(crate) scrolls: [bool; 2],
     /// Whether a change of several bytes has to take the lock.
@@ -111,13 +125,17 @@ impl<'a> Runtime<'a> {
     ) -> Self {
         let parts = Parts::needed_by(uses, program);
         let mut flow = flow::Flow::of(program);
-        let never_late = deadline::always_met(program);
+        // The ring of writes is served by an NMI that the main program can wait for.
+        let never_late = !parts.has(Part::Writes) && deadline::always_met(program);
         flow.may_never_wait &= !never_late;
         let mut imports = Imports::default();
         for part in Part::iter() {
             imports.flag(part.into(), parts.has(part));
         }
         imports.flag("NEVER_LATE", never_late);
+        imports.flag("MAY_NEVER_WAIT", flow.may_never_wait);
+        imports.flag("SPLITS", parts.splits(program));
+        imports.flag("SPRITE_TILES", program.assets.sprites_have_own_tiles);
         imports.flag("UPDATE_CALLBACK", program.on_update.is_some());
         imports.flag("AFTER_VBLANK", program.after_vblank.is_some());
         imports.flag("VBLANK_CALLBACK", program.on_vblank.is_some());
@@ -140,6 +158,10 @@ impl<'a> Runtime<'a> {
         imports.flag("SCROLL_Y", scrolls[1]);
         imports.flag("LOCKS", locks);
         imports.flag("SPRITE_ZERO_WAITS", sprite_zero_waits);
+        let screens = screens::Screens::plan(&program.assets, uses, parts, symbols, &mut imports);
+        if parts.has(Part::Levels) {
+            levels::plan(&program.assets, symbols, &mut imports);
+        }
         if let Some(tiles) = &program.assets.nametable {
             nametable::plan(tiles, &mut imports);
         }
@@ -157,6 +179,7 @@ impl<'a> Runtime<'a> {
             palette,
             poses,
             sound,
+            screens,
             scrolls,
             locks,
             sprite_zero_waits,
@@ -315,7 +338,8 @@ fn needs_lock(uses: &[BuiltinUse], parts: Parts, scrolls: [bool; 2]) -> bool {
 
 fn put_rects_in_page_zero(uses: &[BuiltinUse], symbols: &mut Symbols) {
     let mut room = ZERO_PAGE_RECTS;
-    for argument in uses.iter().flat_map(|call| &call.arguments) {
+    let on_rects = uses.iter().filter(|call| call.id.entry().needs.contains(&Part::Rectangles));
+    for argument in on_rects.flat_map(|call| &call.arguments) {
         if let Value::Immediate(Immediate::Low(rect, _)) = *argument
             && room > 0
             && symbols[rect].storage != Storage::Rom

@@ -11,6 +11,7 @@ use crate::ir::{Builder, Place, Value};
 pub const BACKDROP: usize = 0;
 /// The first entry of the sprite palettes, which is the backdrop again.
 const SPRITE_PALETTES: usize = 16;
+const BLACK: u8 = 0x0F;
 const SPRITE_ZERO_COLORS: [u8; 3] = [0x16, 0x27, 0x30];
 /// No colour has this number, so the first service cannot take the backdrop for unchanged.
 const NO_COLOR: u8 = 0xFF;
@@ -59,7 +60,16 @@ impl Palette {
             of_sheets => of_sheets,
         };
         let entries = (SPRITE_PALETTES..).filter(|entry| entry % 4 != 0);
-        let defaults: Vec<_> = entries.zip(palettes.concat()).collect();
+        let mut defaults: Vec<_> = entries.zip(palettes.concat()).collect();
+        if program.mentions(Effect::LoadsPicture) {
+            defaults.push((BACKDROP, BLACK));
+        }
+        if let Some(font) = &program.assets.font {
+            let set_first = uses.iter().filter(|call| call.before_run).flat_map(palette_writes);
+            let backdrop = set_first.filter(|&(entry, _)| entry == BACKDROP).last();
+            let backdrop = backdrop.and_then(|(_, color)| color.number()).unwrap_or(BLACK);
+            defaults.extend((1..).zip(font.colors_on(backdrop)));
+        }
 
         let (mut first, mut later) = ([None; 32], Vec::new());
         let mut first_in_ram = false;
@@ -76,6 +86,10 @@ impl Palette {
                 }
             }
         }
+
+        let loads_colors = uses.iter().any(|call| call.id.does(Effect::LoadsPicture));
+        later.extend((BACKDROP..SPRITE_PALETTES).filter(|_| loads_colors));
+        imports.flag("SCREEN_COLORS", loads_colors);
 
         let colors = span((1..32).filter(|&entry| first[entry].is_some()));
         let start = if colors.start > SPRITE_PALETTES { SPRITE_PALETTES } else { 0 };

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::packing::share;
 use super::{BuiltinUse, Imports};
 use crate::assets::{Assets, Bounds, Component, Frame};
 use crate::builtins::Parameter;
 use crate::hir;
-use crate::symbols::{Immediate, SymbolId, Symbols};
+use crate::symbols::{Immediate, Symbols};
 
 /// One index register reaches this many components of shapes.
 const INDEXED_COMPONENTS: usize = 255;
@@ -69,7 +70,7 @@ impl Poses {
         if shapes.len() > INDEXED_COMPONENTS {
             imports.bytes("shapes", (0..3).flat_map(list));
             let names = ["pose_shape_low", "pose_shape_high"];
-            self.pointers(imports, names, symbols.label("shapes"), &shape_starts);
+            imports.pointers(names, self.first, symbols.label("shapes"), &shape_starts);
             shape_starts.fill(0);
         } else {
             // A program whose poses are all empty still needs something at these labels.
@@ -88,13 +89,8 @@ impl Poses {
 
         let set_back: Vec<_> = tile_starts.iter().zip(&shape_starts).map(|(t, s)| t - s).collect();
         let names = ["pose_tiles_low", "pose_tiles_high"];
-        self.pointers(imports, names, symbols.label("tiles"), &set_back);
+        imports.pointers(names, self.first, symbols.label("tiles"), &set_back);
         imports.bytes("tiles", tiles);
-    }
-
-    fn pointers(&self, to: &mut Imports, names: [&'static str; 2], base: SymbolId, at: &[i16]) {
-        to.table(names[0], self.first, at.iter().map(|&offset| Immediate::Low(base, offset)));
-        to.table(names[1], self.first, at.iter().map(|&offset| Immediate::High(base, offset)));
     }
 
     fn timing(&self, assets: &Assets, played: &BTreeSet<usize>, imports: &mut Imports) {
@@ -131,12 +127,4 @@ impl Poses {
 /// The bits in which an offset differs from its mirror image.
 fn changed_by_flip(offset: i8, size: u8) -> u8 {
     offset as u8 ^ (offset as u8).wrapping_neg().wrapping_sub(size)
-}
-
-/// Where `run` starts in `pool`, which grows by as much of it as it does not hold already.
-fn share<T: PartialEq + Copy>(pool: &mut Vec<T>, run: Vec<T>) -> i16 {
-    let fits = |&start: &usize| pool[start..].iter().zip(&run).all(|(held, new)| held == new);
-    let start = (0..pool.len()).find(fits).unwrap_or(pool.len());
-    pool.extend(run.iter().skip(pool.len() - start));
-    start as i16
 }

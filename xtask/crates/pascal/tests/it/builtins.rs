@@ -6,6 +6,7 @@ use retro_pascal::hir::Scalar;
 use crate::errors::{MOTH, with_flags};
 use crate::inputs::assemble;
 use crate::runtime::console::{asset, compiled, with_map};
+use crate::runtime::paintings::{BACKDROP, Painting};
 
 /// Alone, a builtin cannot lean on a part of the runtime that another brought in.
 #[test]
@@ -26,15 +27,23 @@ fn each_builtin_brings_in_all_that_its_code_needs() {
         };
         let text = format!(
             "program T; var B: byte; F: boolean; C: nes_color; S: sprite; M: metasprite; R: nes_rect;
+               Run: array[0..3] of byte;
              begin
                nes.import_metasprite(moth); M := nes.metasprite_create(moth.flutter_0);
-               B := 0; F := true; C := 0; S := 1; S := 2; R.X := 0;
+               B := 0; F := true; C := 0; S := 1; S := 2; R.X := 0; Run[0] := 0;
                nes.set_background_color(0); {statements}
              end."
         );
         let map = format!("{}\n", "0".repeat(32)).repeat(30);
         let map = entry.needs.contains(&Part::CollisionMap).then(|| asset(map));
-        assemble(&compiled(&with_map(map, with_flags(&text, &flags))), "");
+        let mut input = with_map(map, with_flags(&text, &flags));
+        let plain = || vec![Painting::new(256, 240, |_, _| BACKDROP).file("plain")];
+        match entry.parameters.first() {
+            Some(Parameter::Screen) => input.assets.screens = plain(),
+            Some(Parameter::Level) => input.assets.levels = plain(),
+            _ => {}
+        }
+        assemble(&compiled(&input), "");
     }
 }
 
@@ -44,8 +53,9 @@ fn argument(parameter: Parameter) -> &'static str {
         Parameter::Value(Scalar::Color) | Parameter::PaletteColor => "C",
         Parameter::Value(Scalar::Sprite) => "S",
         Parameter::Value(Scalar::Metasprite) => "M",
+        Parameter::Value(Scalar::Char) => "'A'",
         Parameter::Value(_) => "B",
-        Parameter::Text => "'AB'",
+        Parameter::Printed => "'AB'",
         Parameter::PaletteIndex(_) | Parameter::Pad => "1",
         Parameter::Piece(_) => "'c d'",
         Parameter::Seed => unreachable!("the checker supplies it"),
@@ -53,7 +63,8 @@ fn argument(parameter: Parameter) -> &'static str {
         Parameter::Frame => "moth.flutter_0",
         Parameter::Animation => "moth.flutter",
         Parameter::Rect | Parameter::RectOut => "R",
-        Parameter::Screen | Parameter::Level => unreachable!("no builtin takes a picture"),
+        Parameter::Screen | Parameter::Level => "plain",
+        Parameter::Tiles => "Run",
         Parameter::Procedure | Parameter::Asset => unreachable!("it acts at compile time"),
     }
 }

@@ -7,6 +7,7 @@ use retro_pascal::{AssetFile, Code, Input, Source};
 use strum::IntoEnumIterator;
 
 use crate::inputs::{errors_of, in_repository};
+use crate::runtime::paintings::{BACKDROP, Painting};
 
 fn page(name: &str) -> String {
     fs::read_to_string(in_repository(&format!("docs/pascal-{name}.md"))).unwrap()
@@ -20,8 +21,14 @@ fn code_blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a
 /// `// E3008` must get that error.
 #[test]
 fn every_example_gets_only_the_errors_that_it_shows() {
-    for page in [page("language"), page("runtime"), page("errors"), page("sound"), page("assembly")]
-    {
+    for page in [
+        page("language"),
+        page("runtime"),
+        page("errors"),
+        page("sound"),
+        page("assembly"),
+        page("screens"),
+    ] {
         let examples = Vec::from_iter(code_blocks(&page, "pascal"));
         assert!(!examples.is_empty());
         for example in examples {
@@ -38,6 +45,10 @@ fn every_example_gets_only_the_errors_that_it_shows() {
                 input.assets.chr = Some(AssetFile::new("example.chr", Ok(vec![0; 8192])));
                 input.assets.metasprites.push(AssetFile::new("example.json", Ok(asset.into())));
             }
+            if example.contains("load_level") {
+                let plain = |name| vec![Painting::new(256, 240, |_, _| BACKDROP).file(name)];
+                (input.assets.screens, input.assets.levels) = (plain("title"), plain("meadow"));
+            }
             let shown = (1..).zip(example.lines()).filter_map(|(line, text)| {
                 Some((line, format!("E{}", text.split_once("// E")?.1)))
             });
@@ -51,7 +62,7 @@ fn every_example_gets_only_the_errors_that_it_shows() {
 
 #[test]
 fn every_builtin_is_described() {
-    let page = page("runtime") + &page("sound");
+    let page = page("runtime") + &page("sound") + &page("screens");
     for name in builtins::with_names().map(|entry| entry.name) {
         assert!(
             page.contains(&format!("`{name}(")) || page.contains(&format!("`{name}`")),

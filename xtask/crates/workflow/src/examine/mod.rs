@@ -11,7 +11,6 @@ use retro_machines::{
     CallCycles, FaultKind, Probes,
     spectrum::{Snapshot, Tape},
 };
-use retro_pascal::RuntimeName;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::{Payload, Segment};
@@ -73,7 +72,12 @@ pub(crate) fn examine(
     let (pairs, rules) = (plans.iter().zip(&runs).collect::<Vec<_>>(), Rules::of(project, program));
     examination.costs.add_runs(artifact, is_compiled_here, &pairs);
     overruns::explain(&stage, &pairs, &rules, &mut examination.costs);
-    examination.verdicts.extend(overruns::lost_tile_writes(&stage, &rules, &examination.costs));
+    examination.verdicts.extend(overruns::lost_tile_writes(
+        &stage,
+        &runs,
+        &rules,
+        &examination.costs,
+    ));
     let boot = (runs.is_empty() && can_start(&stage))
         .then(|| stage.verify(&Plan::boot(program.name.with(()), stage.model()), &probes, None));
     // Routines can be proved on a tape that starts nothing.
@@ -151,12 +155,9 @@ fn probes(stage: &Stage) -> Probes {
     let entries = stage.program.routine.iter().map(|contract| stage.label(&contract.entry));
     Probes {
         calls: entries.map(|entry| entry.unwrap_or(0.into())).collect(),
-        visits: stage
-            .artifact
-            .symbols
-            .address(RuntimeName::TileWriteDropped.into())
-            .map(Into::into)
+        visits: overruns::DROPS
             .into_iter()
+            .filter_map(|label| Some(stage.artifact.symbols.address(label.into())?.into()))
             .collect(),
         changes: !stage.program.routine.is_empty(),
         ..Probes::default()

@@ -1,11 +1,17 @@
 //! Saying where a cost that is over its budget came from, and failing writes that were lost unseen.
 
+use retro_pascal::RuntimeName;
+
 use crate::costs::{Rules, asks_about_dropped_writes};
 use crate::event::{Amount, Costs, Metric, ProfileReport, RunCosts};
 use crate::event::{Check, Verdict};
 use crate::manifest::Plan;
 use crate::run::{Played, Stage};
 use crate::wording::{count, joined};
+
+/// The labels that the Pascal runtime passes when it loses a write, in the order of their probes.
+pub(super) const DROPS: [RuntimeName; 2] =
+    [RuntimeName::BlockChangeDropped, RuntimeName::TileWriteDropped];
 
 /// How many routines a failed budget names.
 const SHOWN: usize = 5;
@@ -30,21 +36,33 @@ pub(super) fn explain(stage: &Stage, runs: &[(&Plan, &Played)], rules: &Rules, c
 }
 
 /// A program that neither asks whether its queue overflowed nor has a budget for that.
-pub(super) fn lost_tile_writes(stage: &Stage, rules: &Rules, costs: &Costs) -> Option<Verdict> {
+pub(super) fn lost_tile_writes(
+    stage: &Stage,
+    runs: &[Played],
+    rules: &Rules,
+    costs: &Costs,
+) -> Option<Verdict> {
     let metric = Metric::DroppedTileWrites;
     let lost = costs.get(metric).filter(|lost| *lost > Amount::ZERO)?;
-    if rules.budgets.contains_key(&metric) || asks_about_dropped_writes(stage.artifact) {
+    let loses_blocks = stage.artifact.symbols.address(DROPS[0].into()).is_some()
+        && runs.iter().any(|run| run.measurements.visits.first() > Some(&0));
+    let is_expected = !loses_blocks && asks_about_dropped_writes(stage.artifact);
+    if rules.budgets.contains_key(&metric) || is_expected {
         return None;
     }
     let (_, run) = dearest_run(costs, metric)?;
     let writes = count(lost.to_f64() as usize, "tile write");
-    let verdict = Verdict::failed(Check::Fault, format!("it loses {writes} to a full queue"))
+    let (cause, cure) = match loses_blocks {
+        true => ("a full list of changed blocks", "change at most 128 blocks of a level"),
+        false => (
+            "a full queue",
+            "write at most four a frame, check `nes.background_updates_overflowed()`",
+        ),
+    };
+    let verdict = Verdict::failed(Check::Fault, format!("it loses {writes} to {cause}"))
         .with_detail(format!("{} in {}", run.get(metric)?, run.name))
         .at(&stage.program.name)
-        .with_next(format!(
-            "write at most four a frame, check `nes.background_updates_overflowed()`, \
-             or accept the loss with `budget = {{ {metric} = {lost} }}`"
-        ));
+        .with_next(format!("{cure}, or accept the loss with `budget = {{ {metric} = {lost} }}`"));
     Some(verdict)
 }
 

@@ -14,6 +14,7 @@ const OPERATORS: &[(&str, u8)] = &[
     ("+", 4),
     ("-", 4),
     ("*", 5),
+    ("/", 5),
     ("&", 5),
 ];
 
@@ -96,6 +97,7 @@ fn apply(operator: &str, left: Term, right: Term) -> Term {
         "+" => a + b,
         "-" => a - b,
         "*" => a * b,
+        "/" => a / b,
         "&" => a & b,
         ">>" => a >> b,
         _ => unreachable!("every operator is listed"),

@@ -18,6 +18,7 @@ pub struct Imports {
     constants: Vec<(&'static str, i32)>,
     tables: Vec<(&'static str, u8, Vec<Immediate>)>,
     files: FxHashMap<&'static str, Vec<u8>>,
+    data: Vec<Table>,
 }
 
 impl Imports {
@@ -41,6 +42,17 @@ impl Imports {
         entries: impl IntoIterator<Item = Immediate>,
     ) {
         self.tables.push((name, first, entries.into_iter().collect()));
+    }
+
+    /// Two tables, of the low and the high bytes of addresses so far from `base`.
+    pub fn pointers(&mut self, names: [&'static str; 2], first: u8, base: SymbolId, at: &[i16]) {
+        self.table(names[0], first, at.iter().map(|&offset| Immediate::Low(base, offset)));
+        self.table(names[1], first, at.iter().map(|&offset| Immediate::High(base, offset)));
+    }
+
+    /// Bytes that the source reaches only through a pointer.
+    pub fn data(&mut self, label: SymbolId, bytes: Vec<u8>) {
+        self.data.push(Table { label, bytes: bytes.into_iter().map(Immediate::Number).collect() });
     }
 
     pub fn file(&mut self, name: &'static str, bytes: &[u8]) {
@@ -97,6 +109,7 @@ pub fn link(path: &str, imports: Imports, symbols: &mut Symbols) -> Linked {
         }
         linker.linked.tables.push(Table { label, bytes });
     }
+    linker.linked.tables.extend(imports.data);
     linker.include(path);
     linker.close_table();
     linker.linked

@@ -35,7 +35,11 @@ pub struct Console {
 impl Console {
     /// At the sample point of frame 1.
     pub fn start(input: &Input) -> Console {
-        let mut console = Console::switch_on(compiled(input), Probes::default());
+        Console::start_on(Model::NES, input)
+    }
+
+    pub fn start_on(model: Model, input: &Input) -> Console {
+        let mut console = Console::boot(model, compiled(input), Probes::default());
         console.run_frames(1);
         console
     }
@@ -51,8 +55,12 @@ impl Console {
         console
     }
 
-    /// Fails the test unless the compiler's spans add up to what the assembler made.
     pub fn switch_on(compiled: Compiled, probes: Probes) -> Console {
+        Console::boot(Model::NES, compiled, probes)
+    }
+
+    /// Fails the test unless the compiler's spans add up to what the assembler made.
+    fn boot(model: Model, compiled: Compiled, probes: Probes) -> Console {
         let rom = assemble(&compiled, ".segment \"CODE\"\nend_of_code:\n");
         let (mut labels, mut instructions) = (HashMap::new(), Vec::new());
         for section in &rom.section_debug {
@@ -74,7 +82,7 @@ impl Console {
             address + span.size
         });
         assert_eq!(end, labels["end_of_code"]);
-        let machine = Model::NES.boot(&Boot { probes, ..Boot::new(&rom.bytes) }).unwrap();
+        let machine = model.boot(&Boot { probes, ..Boot::new(&rom.bytes) }).unwrap();
         Console { machine, compiled, instructions, labels }
     }
 
@@ -85,6 +93,10 @@ impl Console {
         assert_eq!(self.machine.run(&until), Stop::Frame);
         assert_eq!(self.faults(), []);
         assert_eq!(self.undefined_uses(), []);
+    }
+
+    pub fn lag_frames(&self) -> u32 {
+        self.machine.measurements().frame_summary().unwrap().lag_frames
     }
 
     /// Those that would fail a program.
