@@ -56,7 +56,7 @@ enum Command {
     /// Build, verify and bench-diff with nothing cached, and one summary
     ReleaseCheck(release_check::Args),
     /// Compile one NES Pascal program, with no project
-    Pascal(pascal::Args),
+    Pascal(Box<pascal::Args>),
     /// Run a program and save a screenshot, an animated GIF or its sound
     Run(run::Args),
     /// Show where a program's cycles and bytes go, and what made its worst frame slow
@@ -99,7 +99,7 @@ fn dispatch(Cli { directory, format, command }: Cli) -> Outcome {
         Command::Bench(args) => bench::run(args, format),
         Command::BenchDiff(args) => bench_diff::run(args, format),
         Command::ReleaseCheck(args) => release_check::run(args, format),
-        Command::Pascal(args) => pascal::run(args, format),
+        Command::Pascal(args) => pascal::run(*args, format),
         Command::Run(args) => run::run(args, format),
         Command::Profile(args) => profile::run(args, format),
         Command::Init(args) => init::run(args, format),
