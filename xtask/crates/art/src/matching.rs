@@ -4,10 +4,13 @@ use crate::color::{Color, ColorSet, Rgb, TRANSPARENT, hex, swatches};
 use crate::picture::Picture;
 use crate::png_file::Png;
 use crate::refusal::{Refusal, Result, Rule};
-use crate::renderings::{EMULATORS, RENDERINGS};
+use crate::renderings::{EMULATORS, RENDERINGS, Rendering};
 
 /// More colours than the console has. Two of them are sure to clash, so the rest need no look.
 const TOO_MANY: usize = 65;
+/// Programs widen six bits a channel to eight in different ways. Even FCEUX's screenshots are up to
+/// this far from its palette file.
+const ROUNDING: u8 = 3;
 /// Colours this close were meant as one. It is 8 levels in each channel.
 const TWINS: u32 = 9 * 8 * 8;
 /// How far a colour may go for a match when its nearest is taken: 56 levels in each channel.
@@ -34,24 +37,37 @@ impl Matcher {
                 colors.push(rgb);
             }
         }
-        let renderings = RENDERINGS.iter().map(|it| swatches(it).collect());
-        let covers = |it: &Matching| colors.iter().all(|&rgb| look_up(it, rgb).is_some());
-        let matching = match self.earlier.iter().cloned().chain(renderings).find(covers) {
-            Some(matching) => matching,
-            None => self.nearest_free(&colors).map_err(|clash| clash.refusal(png))?,
-        };
+        let matching = self.matching(&colors).map_err(|clash| clash.refusal(png))?;
         let mut pixels = Vec::with_capacity(png.pixels.len());
         for run in runs() {
             let color = run[0].and_then(|rgb| look_up(&matching, rgb));
             pixels.resize(pixels.len() + run.len(), color.unwrap_or(TRANSPARENT));
         }
-        self.earlier.push(matching.into_iter().filter(|it| colors.contains(&it.0)).collect());
+        self.earlier.push(matching);
         Ok(Picture { name: png.name.clone(), width: png.width, height: png.height, pixels })
     }
 
+    fn matching(&self, colors: &[Rgb]) -> std::result::Result<Matching, Clash> {
+        let as_in =
+            |earlier| colors.iter().map(|&rgb| Some((rgb, look_up(earlier, rgb)?))).collect();
+        if let Some(matching) = self.earlier.iter().find_map(as_in) {
+            return Ok(matching);
+        }
+        let known = RENDERINGS.iter().rev().map(|rendering| found_in(rendering, colors));
+        let known = known.max_by_key(Vec::len).unwrap_or_default();
+        match known.len() == colors.len() && colors.len() < TOO_MANY {
+            true => Ok(known),
+            false => self.nearest_free(colors, &known),
+        }
+    }
+
     /// The surest matches are made first, and each takes its colour from those that follow.
-    fn nearest_free(&self, colors: &[Rgb]) -> std::result::Result<Matching, Clash> {
-        let mut wishes = Vec::from_iter(colors.iter().map(|&rgb| (self.choices(rgb), rgb)));
+    fn nearest_free(
+        &self,
+        colors: &[Rgb],
+        known: &Matching,
+    ) -> std::result::Result<Matching, Clash> {
+        let mut wishes = Vec::from_iter(colors.iter().map(|&rgb| (self.choices(rgb, known), rgb)));
         wishes.sort();
         let (mut matching, mut taken) = (Matching::new(), ColorSet::default());
         for (choices, rgb) in wishes {
@@ -70,10 +86,10 @@ impl Matcher {
     }
 
     /// What a colour could stand for, the best first.
-    fn choices(&self, rgb: Rgb) -> Vec<(Fit, Color)> {
+    fn choices(&self, rgb: Rgb, known: &Matching) -> Vec<(Fit, Color)> {
         let earlier = self.earlier.iter().find_map(|it| look_up(it, rgb));
-        let exact = RENDERINGS.iter().flat_map(swatches).find(|it| it.0 == rgb);
-        let sure = earlier.map(|it| (Fit::Earlier, it)).or(exact.map(|it| (Fit::Exact, it.1)));
+        let sure =
+            earlier.map(|it| (Fit::Earlier, it)).or(look_up(known, rgb).map(|it| (Fit::Known, it)));
         // A dark grey is nearest to a dark olive, which nobody who drew it meant.
         let shown = RENDERINGS[..EMULATORS].iter().flat_map(swatches);
         let shown = shown.filter(|it| is_grey(it.0) || !is_grey(rgb));
@@ -88,7 +104,7 @@ impl Matcher {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     Earlier,
-    Exact,
+    Known,
     Near(u32),
 }
 
@@ -114,6 +130,15 @@ impl Clash {
         let fix = "use one of the two throughout, or draw with an NES palette";
         Rule::Colors.broken_by(&png.name, problem, fix).at(first(pair[0]))
     }
+}
+
+/// Those of `colors` that a rendering has.
+fn found_in(rendering: &Rendering, colors: &[Rgb]) -> Matching {
+    let found = |&rgb: &Rgb| {
+        let (shown, color) = swatches(rendering).min_by_key(|it| distance(it.0, rgb))?;
+        (0..3).all(|it| shown[it].abs_diff(rgb[it]) <= ROUNDING).then_some((rgb, color))
+    };
+    colors.iter().filter_map(found).collect()
 }
 
 fn look_up(matching: &Matching, rgb: Rgb) -> Option<Color> {

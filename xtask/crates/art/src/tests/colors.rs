@@ -24,6 +24,9 @@ fn a_picture_in_a_well_known_palette_gets_the_colours_that_it_stands_for() {
             assert!(meant.contains(&(*rgb, color)), "{rgb:?} became {color:02X}");
         }
     }
+    // These greys, from a screenshot of FCEUX's, are exactly other colours in other palettes.
+    assert_eq!(alone(&[0x797979, 0xBEBEBE, 0x757575]).unwrap(), [0x2D, 0x10, 0x00]);
+    assert_eq!(alone(&[0x000000, 0xBEBEBE, 0xFFFFFF]).unwrap(), [0x0F, 0x10, 0x30]);
     // #003c00 is $0B in our own palette, and $0A in savtool's.
     assert_eq!(alone(&[0x003C00, 0x4C9AEC]).unwrap(), [0x0B, 0x21]);
     assert_eq!(alone(&[0x003C00, 0x5DB3FF]).unwrap(), [0x0A, 0x21]);
@@ -48,7 +51,7 @@ fn two_shades_with_the_same_nearest_stay_two_in_every_picture() {
 
 #[test]
 fn colours_that_cannot_be_told_apart_are_refused_at_the_rarer() {
-    let slip = alone(&[0xB53120, 0xB53120, 0xB53221, 0xB53120]).unwrap_err();
+    let slip = alone(&[0xB53120, 0xB53120, 0xB53526, 0xB53120]).unwrap_err();
     assert_eq!((slip.rule, slip.pixel), (Rule::Colors, Some((2, 0))));
     let greys = Vec::from_iter((0..16).map(|level| level * 0x111111));
     assert_eq!(alone(&greys).unwrap_err().rule, Rule::Colors);
