@@ -2,7 +2,7 @@
 
 use crate::building::{NES, ca65, program};
 use crate::canvas::{CLEAR, Canvas, Color, PALETTES, SKY, rgb};
-use crate::harness::Project;
+use crate::harness::{Project, repository};
 use crate::snapshot::Transcript;
 
 /// A run that fails unless its last picture is `expected.png`.
@@ -14,6 +14,109 @@ fn pascal(keys: &str, statements: &str, pictures: &[(&str, &Canvas)]) -> Project
     let project = program(NES, keys, &[("p.nsp", &source)]);
     pictures.iter().for_each(|(path, canvas)| project.write(path, canvas.png()));
     project
+}
+
+#[test]
+fn each_screen_is_shown_as_it_was_drawn() {
+    let screens = [(1, SKY), (2, PALETTES[0][0]), (3, PALETTES[3][2])]
+        .map(|(seed, backdrop)| Canvas::random(seed, 256, 240, backdrop));
+    let paths = ["title.png", "art/Game-Over.png", "the end.png"];
+    let keys = format!("screens = {paths:?}\n{SHOWS_EXPECTED}");
+    let pictures = Vec::from_iter(paths.into_iter().zip(&screens));
+    for (name, screen) in ["title", "game_over", "The_End"].into_iter().zip(&screens) {
+        let project = pascal(&keys, &format!("nes.load_screen({name})"), &pictures);
+        project.write("expected.png", screen.png());
+        project.retro("verify").passes();
+    }
+}
+
+#[test]
+fn a_level_is_shown_as_it_was_drawn_under_its_status_bar() {
+    let (sheet, bar) = (Canvas::random(1, 160, 32, SKY), Canvas::random(2, 256, 32, SKY));
+    let level = Canvas::new(1024, 208, |x, y| {
+        let block = (x / 16 * 7 + y / 16 * (x / 48)) % 20;
+        sheet.at(block % 10 * 16 + x % 16, block / 10 * 16 + y % 16)
+    });
+    let keys = "levels = [\"woods.png\"]\nblocks = \"blocks.png\"\nstatus_bar = \"bar.png\"";
+    let pictures = [("woods.png", &level), ("blocks.png", &sheet), ("bar.png", &bar)];
+    for camera in [0, 301, 768] {
+        let load = format!("nes.load_level(woods, {camera})");
+        let project = pascal(&format!("{keys}\n{SHOWS_EXPECTED}"), &load, &pictures);
+        let seen = |x, y| if y < 32 { bar.at(x, y) } else { level.at(camera + x, y - 32) };
+        project.write("expected.png", Canvas::new(256, 240, seen).png());
+        project.retro("verify").passes();
+    }
+}
+
+#[test]
+fn sprites_are_shown_as_they_were_drawn_with_no_colours_set() {
+    let (fox, coin) = (Canvas::random(1, 64, 32, CLEAR), Canvas::random(2, 12, 10, CLEAR));
+    let keys = "sprites = [\"coin.png\", \
+        { file = \"fox.png\", frame = [32, 32], anchor = [4, 32], animations = { sit = 1 } }]";
+    let statements = "nes.set_background_color($21);
+        A := nes.metasprite_create(fox.sit_0); B := nes.metasprite_create(coin.all_0);
+        nes.metasprite_set_position(A, 128, 100); nes.metasprite_set_position(B, 26, 155);
+        nes.metasprite_set_flip_horizontal(A, true);
+        nes.metasprite_show(A); nes.metasprite_show(B)";
+    let pictures = [("fox.png", &fox), ("coin.png", &coin)];
+    let project = pascal(&format!("{keys}\n{SHOWS_EXPECTED}"), statements, &pictures);
+    let seen = |x, y| match (x, y) {
+        (100..132, 68..100) => fox.at(32 + 131 - x, y - 68),
+        (20..32, 150..160) => coin.at(x - 20, y - 150),
+        _ => CLEAR,
+    };
+    let seen = |x, y| if seen(x, y) == CLEAR { SKY } else { seen(x, y) };
+    project.write("expected.png", Canvas::new(256, 240, seen).png());
+    project.retro("verify").passes();
+}
+
+#[test]
+fn screen_text_reads_what_is_seen() {
+    let (bar, level) = (Canvas::random(2, 256, 32, SKY), Canvas::new(1024, 208, |_, _| SKY));
+    let keys = "levels = [\"woods.png\"]\nstatus_bar = \"bar.png\"\n[[program.run]]\nsteps = [
+        { wait = 10, screen_text = \"SCORE 00120\\nThis way!\" },
+        { wait = 70, screen_text = \"SCORE 00120\" }]";
+    let project = pascal(keys, "", &[("woods.png", &level), ("bar.png", &bar)]);
+    let source = "program P;
+        procedure Update; begin nes.set_camera(nes.camera_x() + 3) end;
+        begin
+            nes.load_level(woods, 0); nes.print(14, 20, 'This way!');
+            nes.print(2, 1, 'SCORE '); nes.print_number(8, 1, 120, 5);
+            nes.on_update(Update); nes.run
+        end.";
+    project.write("p.nsp", source);
+    project.retro("verify").passes();
+    // By then the sign is in the part of the nametables that is not shown.
+    project.replace(
+        "targets/t.toml",
+        "70, screen_text = \"SCORE 00120",
+        "70, screen_text = \"way!",
+    );
+    project.retro("verify").fails().says("the screen shows \"SCORE 00120\", expected \"way!\"");
+}
+
+#[test]
+fn screen_text_reads_a_font_that_is_printed_or_drawn() {
+    let is_stroke = |x: usize, y: usize| (x * x + y * 5 + x * y) % 7 < 3;
+    let letters = |x, y| if x < 24 && y < 8 && is_stroke(x, y) { PALETTES[0][2] } else { SKY };
+    let (font, title) = (Canvas::new(24, 8, letters), Canvas::new(256, 240, letters));
+    let keys = "screens = [\"title.png\"]\nfont = { file = \"font.png\", characters = \"ABC\" }
+        [[program.run]]\nuntil = 5\nscreen_text = \"ABC\\nCAB\"";
+    let statements = "nes.load_screen(title); nes.print(3, 3, 'cab')";
+    pascal(keys, statements, &[("font.png", &font), ("title.png", &title)])
+        .retro("verify")
+        .passes();
+}
+
+#[test]
+fn the_manuals_example_works() {
+    let page = std::fs::read_to_string(repository().join("docs/art.md")).unwrap();
+    let block = |language| page.split("```").find_map(|it| it.strip_prefix(language)).unwrap();
+    let project =
+        Project::with(&[("targets/t.toml", block("toml")), ("game.nsp", block("pascal"))]);
+    project.write("art/title.png", Canvas::random(1, 256, 240, SKY).png());
+    project.write("art/fox.png", Canvas::random(2, 48, 16, CLEAR).png());
+    project.retro("verify").passes();
 }
 
 /// Fills the screen with tiles 0 to 255, over and over, in `$0F $16 $27 $30`.
@@ -135,7 +238,7 @@ fn a_picture_that_the_nes_cannot_show_is_refused_at_the_pixel() {
         (as_screen, screen().with(100, 50, stray).png()),
         (as_screen, one_bare_area.with(40, 20, stray).png()),
         (as_screen, all_different.png()),
-        (as_screen, screen().with(7, 8, rgb(0x4C9AED)).png()),
+        (as_screen, screen().with(7, 8, rgb(0x4C9AF2)).png()),
         (as_screen, screen().with(7, 8, [0, 0, 0, 128]).png()),
         (as_screen, bare(512, 480).png()),
         (as_screen, huge),

@@ -71,7 +71,7 @@ impl Backgrounds {
             ));
         }
         let font = pictures.text.map(|(typeface, printed)| typeface.place(printed, table));
-        let mut font = font.transpose()?;
+        let font = font.transpose()?;
         let blank_tile = font.as_ref().and_then(|font| font.tile(' ')).or(blank).unwrap_or(0);
         let ink = pictures.text.map(|(typeface, _)| typeface.ink);
 
@@ -84,9 +84,6 @@ impl Backgrounds {
         let screens = later.iter().chain(earlier).map(|it| Screen::convert(it, table, ink, goal));
         let mut screens = screens.collect::<Result<Vec<_>>>()?;
         screens.rotate_right(first_screen);
-        if let (Some((typeface, _)), Some(font)) = (pictures.text, &mut font) {
-            typeface.recognise(table, font);
-        }
         Ok(Backgrounds { screens, levels, font, blank_tile })
     }
 }

@@ -6,7 +6,7 @@ use crate::color::{BLACK, Color, ColorSet, TRANSPARENT, WHITE, brightness, by_fr
 use crate::ordering::{Ink, pattern};
 use crate::picture::Picture;
 use crate::refusal::{Result, Rule};
-use crate::tiles::{BLANK, Pattern, PatternTable, Pixels, decode};
+use crate::tiles::{BLANK, Pattern, PatternTable, Pixels};
 
 const BUILT_IN: &str = "nes/font.txt";
 const PRINTABLE: std::ops::RangeInclusive<char> = ' '..='~';
@@ -92,6 +92,11 @@ impl Typeface {
         })
     }
 
+    /// Each character that it has, with its drawing.
+    pub fn glyphs(&self) -> Vec<(char, Pattern)> {
+        self.glyphs.iter().map(|(&character, &glyph)| (character, glyph)).collect()
+    }
+
     /// Whether it can show a character.
     pub fn has(&self, character: char) -> bool {
         self.stand_in(character).is_some()
@@ -131,28 +136,6 @@ impl Typeface {
         }
         Ok(font)
     }
-
-    /// Lets `font` read the letters that pictures have brought into the table, in any colours.
-    pub(crate) fn recognise(&self, table: &PatternTable, font: &mut Font) {
-        let shapes: BTreeMap<Pixels, char> =
-            self.glyphs.iter().rev().map(|(&character, glyph)| (shape(glyph), character)).collect();
-        for (tile, pattern) in (0..=u8::MAX).zip(table.patterns()) {
-            if let Some(&character) = shapes.get(&shape(pattern)) {
-                font.characters.entry(tile).or_insert(character);
-            }
-        }
-    }
-}
-
-/// A pattern with its colours numbered in the order in which they appear.
-fn shape(pattern: &Pattern) -> Pixels {
-    let mut seen = Vec::new();
-    decode(pattern).map(|index| {
-        if !seen.contains(&index) {
-            seen.push(index);
-        }
-        seen.iter().take_while(|&&it| it != index).count() as u8
-    })
 }
 
 impl Font {
@@ -162,7 +145,7 @@ impl Font {
         self.tiles.get(&character).copied()
     }
 
-    /// The character that a tile shows, whether it was printed or is drawn in a picture.
+    /// The printed character that has this tile.
     pub fn character(&self, tile: u8) -> Option<char> {
         self.characters.get(&tile).copied()
     }

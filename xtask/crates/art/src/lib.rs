@@ -14,6 +14,7 @@ mod ordering;
 mod palette_search;
 mod picture;
 mod png_file;
+mod reading;
 mod refusal;
 mod renderings;
 mod scene;
@@ -31,6 +32,7 @@ pub use level::{Block, Level, StatusBar};
 pub use matching::Matcher;
 pub use picture::Picture;
 pub use png_file::{MAX_PIXELS, Png};
+pub use reading::Lettering;
 pub use refusal::{Refusal, Rule};
 pub use screen::Screen;
 pub use sprites::{

@@ -125,11 +125,6 @@ pub fn encode<T: Copy>(pixels: &[T; 64], index: impl Fn(T) -> u8) -> Pattern {
     pattern
 }
 
-pub fn decode(pattern: &Pattern) -> Pixels {
-    let bit = |row: usize, x: usize| pattern[row] >> (7 - x) & 1;
-    std::array::from_fn(|at| bit(at / 8, at % 8) | bit(at / 8 + 8, at % 8) << 1)
-}
-
 /// The 8×8 values from this corner of a picture that is `width` wide.
 pub fn cut<T: Copy>(values: &[T], width: usize, (left, top): (usize, usize)) -> [T; 64] {
     std::array::from_fn(|at| values[(top + at / 8) * width + left + at % 8])

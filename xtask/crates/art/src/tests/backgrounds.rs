@@ -198,8 +198,6 @@ fn a_font_takes_its_own_colour_and_shares_its_tiles_with_a_screen() {
     let (converted, table) = convert(pictures).unwrap();
     let (screen, font) = (&converted.screens[0], converted.font.unwrap());
     assert_eq!((table.patterns().len(), font.tile('a')), (3, Some(screen.tiles[0])));
-    let text = screen.tiles[..3].iter().map(|&tile| font.character(tile).unwrap());
-    assert_eq!(String::from_iter(text), "AB ");
     assert_eq!(screen.palettes.colors.map(|palette| palette[2]), [0x28; 4]);
     assert_eq!([0x0F, 0x38].map(|backdrop| font.colors_on(backdrop)[2]), [0x28, BLACK]);
 }

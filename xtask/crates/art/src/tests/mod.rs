@@ -3,12 +3,13 @@
 mod backgrounds;
 mod colors;
 mod files;
+mod reading;
 mod sprites;
 
 use fastrand::Rng;
 
 use crate::color::{Color, TRANSPARENT};
-use crate::tiles::{Pixels, decode};
+use crate::tiles::{Pattern, Pixels};
 use crate::{Palettes, PatternTable, Picture};
 
 /// `count` of the colours that a picture can have, all different.
@@ -52,6 +53,11 @@ fn areas(rng: &mut Rng, size: (usize, usize), drawings: &[Pixels], palettes: Pal
         let index = drawings[tiles[y / 8 * across + x / 8]][y % 8 * 8 + x % 8];
         palettes.bytes()[choices[y / 16 * across + x / 16] * 4 + usize::from(index)]
     })
+}
+
+fn decode(pattern: &Pattern) -> Pixels {
+    let bit = |row: usize, x: usize| pattern[row] >> (7 - x) & 1;
+    std::array::from_fn(|at| bit(at / 8, at % 8) | bit(at / 8 + 8, at % 8) << 1)
 }
 
 /// The colour index of the pixel of `tile` that falls at this place of a grid of tiles.

@@ -22,7 +22,7 @@ fn a_drawing_is_one_tile_however_it_is_flipped_or_coloured() {
         [[255; 3], [0x38, 0x87, 0], [0xEA, 0x9E, 0x22]],
     ];
     let png = sheet(32, 24, |x, y| {
-        let flip = |at: usize, bit: usize| if x / 8 & bit == 0 { at % 8 } else { 7 - at % 8 };
+        let flip = |at: usize, bit: usize| if (x / 8) & bit == 0 { at % 8 } else { 7 - at % 8 };
         Some(colors[y / 8][drawing[flip(y, 2) * 8 + flip(x, 1)].checked_sub(1)?])
     });
     let (sprites, table) = convert(png, SheetLayout::default());

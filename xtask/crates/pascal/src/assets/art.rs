@@ -36,6 +36,11 @@ impl Assets {
         &self.art.level_names
     }
 
+    /// The program's font, or the built-in one.
+    pub fn typeface(&self) -> Typeface {
+        self.art.typeface.clone().unwrap_or_else(Typeface::built_in)
+    }
+
     /// Whether the program's font can show a character. The built-in one has printable ASCII.
     pub fn has_glyph(&self, character: char) -> bool {
         let typeface = self.art.typeface.as_ref();
@@ -113,7 +118,7 @@ impl Assets {
         if errors.len() > errors_before || screens.len() + levels.len() + printed.len() == 0 {
             return;
         }
-        let typeface = self.art.typeface.clone().unwrap_or_else(Typeface::built_in);
+        let typeface = self.typeface();
         let pictures = BackgroundPictures {
             screens: &screens,
             levels: &levels,

@@ -51,6 +51,8 @@ pub struct Artifact {
     pub variables: Vec<Variable>,
     /// A Pascal program's constants, and its enumerations' members.
     pub(crate) constants: Vec<Constant>,
+    /// A Pascal program's font, to read its screen with.
+    pub(crate) glyphs: Vec<(char, retro_art::Pattern)>,
     /// In order of address, like `lines`, `routines` and `segments`.
     pub instructions: Option<Vec<Instruction>>,
     /// The source line of each stretch of bytes.

@@ -72,6 +72,7 @@ pub(super) fn describe_file(
         symbols: info.symbols,
         variables: Vec::new(),
         constants: Vec::new(),
+        glyphs: Vec::new(),
         instructions: info.instructions,
         lines: info.lines,
         files: info.files.iter().map(|file| file.path.clone()).collect(),

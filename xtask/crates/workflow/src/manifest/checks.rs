@@ -1,6 +1,8 @@
 //! The mistakes in a manifest's checks that show without building anything.
 
-use super::{Budgets, Language, Plan, Program, Target, routine::repeated_names};
+use retro_machines::Capability;
+
+use super::{Budgets, Language, Plan, Program, Route, Target, routine::repeated_names};
 use crate::{Diagnostic, Located};
 
 /// The highest line number of Sinclair BASIC.
@@ -19,6 +21,7 @@ pub(super) fn mistakes(target: &Target) -> Vec<Diagnostic> {
         found.extend(budget_mistakes(&program.budget));
         found.extend(repeated_names(&program.routine));
         found.extend(Plan::all(&program.run, target.machine.model()).err());
+        found.extend(text_without_a_font(program));
         found.extend(program.cases.as_ref().and_then(|name| case_mistake(target, program, name)));
         found.extend(
             program.same_payload_as.as_ref().and_then(|name| twin_mistake(target, program, name)),
@@ -33,6 +36,18 @@ fn budget_mistakes(budgets: &Budgets) -> Vec<Diagnostic> {
     misplaced
         .map(|(metric, at)| at.error(format!("`{metric}` is a routine's cost")).with_help(help))
         .collect()
+}
+
+/// Text is read with the machine's own font, or with the one that the Pascal compiler gave it.
+fn text_without_a_font(program: &Program) -> Option<Diagnostic> {
+    let model = program.machine.model();
+    if model.has(Capability::TextScreen) || matches!(program.route, Route::Pascal(_)) {
+        return None;
+    }
+    let steps = program.run.iter().flat_map(|run| &run.steps).map(|step| &step.screen_text);
+    let text = steps.chain(program.run.iter().map(|run| &run.screen_text)).flatten().next()?;
+    let message = format!("{} has no font to read text with; use `picture`", model.title);
+    Some(text.error(message).with_help("only a NES Pascal `source` brings a font of its own"))
 }
 
 fn case_mistake(target: &Target, program: &Program, name: &Located<String>) -> Option<Diagnostic> {

@@ -156,7 +156,7 @@ impl<'a> Plan<'a> {
         if plan.actions.is_empty() {
             return Err(run.error("this run has no end: give it `until`, `steps` or `trace`"));
         }
-        plan.add_checks(&run.expect, &run.screen_text, &run.picture, model)?;
+        plan.add_checks(&run.expect, &run.screen_text, &run.picture);
         Ok(plan)
     }
 
@@ -306,7 +306,7 @@ impl<'a> Plan<'a> {
             self.add_wait(goal, model)?;
         }
         self.actions.extend(step.sound.iter().map(|it| (Action::Sound(it.value), it.with(()))));
-        self.add_checks(&step.expect, &step.screen_text, &step.picture, model)?;
+        self.add_checks(&step.expect, &step.screen_text, &step.picture);
         if let Some(name) = &step.capture {
             self.actions.push((Action::Capture(capture_name(name)?), name.with(())));
         }
@@ -362,24 +362,16 @@ impl<'a> Plan<'a> {
         expect: &'a Option<Located<Expect>>,
         screen_text: &'a Option<Located<String>>,
         picture: &'a Option<Located<String>>,
-        model: Model,
-    ) -> Result<(), Diagnostic> {
+    ) {
         if let Some(expect) = expect {
             self.actions.push((Action::Expect(expect), expect.with(())));
         }
         if let Some(text) = screen_text {
-            if !model.has(Capability::TextScreen) {
-                return Err(text.error(format!(
-                    "{} has no font to read text with; use `picture`",
-                    model.title
-                )));
-            }
             self.actions.push((Action::ScreenText(text), text.with(())));
         }
         if let Some(path) = picture {
             self.actions.push((Action::Picture(Utf8Path::new(path.as_str())), path.with(())));
         }
-        Ok(())
     }
 }
 

@@ -33,7 +33,7 @@ pub struct Run {
     pub limit_seconds: Option<Located<u32>>,
     /// What variables hold at the end.
     pub expect: Option<Located<Expect>>,
-    /// Whole words on the Spectrum's screen at the end, read with the ROM's font.
+    /// Whole words on the screen at the end, read with the Spectrum's font or a NES Pascal program's.
     pub screen_text: Option<Located<String>>,
     /// A PNG file that the last picture must equal.
     pub picture: Option<Located<String>>,
@@ -64,7 +64,7 @@ pub struct Step {
     pub sound: Option<Located<bool>>,
     /// What variables hold now.
     pub expect: Option<Located<Expect>>,
-    /// Whole words on the Spectrum's screen, read with the ROM's font.
+    /// Whole words on the screen, read with the Spectrum's font or a NES Pascal program's.
     pub screen_text: Option<Located<String>>,
     /// A PNG file that the picture must equal.
     pub picture: Option<Located<String>>,

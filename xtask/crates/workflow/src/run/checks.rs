@@ -1,6 +1,8 @@
 //! What a run looks at, and what it does with variables.
 
 use camino::Utf8Path;
+use retro_art::Lettering;
+use retro_machines::Picture;
 use retro_machines::spectrum::basic::PROGRAM_START;
 
 use super::picture::{Capture, Pixels};
@@ -96,9 +98,16 @@ impl Player<'_, '_> {
     }
 
     pub(super) fn check_screen_text(&mut self, expected: &str, at: At) {
-        let screen = self.screen_text();
-        let (shown, wanted) = (rows(&screen), rows(expected));
-        let (actual, expected) = (shown.join("\n"), wanted.join("\n"));
+        let lettering = Lettering::new(&self.stage.artifact.glyphs);
+        let screen = self.screen_text().unwrap_or_else(|| {
+            let Picture { pixels, palette, width, .. } = self.machine.picture();
+            // Several of the console's colours look the same.
+            let colors = Vec::from_iter(pixels.iter().map(|&color| palette[usize::from(color)]));
+            lettering.read(&colors, width as usize)
+        });
+        let as_read = lettering.as_read(expected);
+        let (shown, wanted) = (rows(&screen), rows(&as_read));
+        let (actual, expected) = (shown.join("\n"), rows(expected).join("\n"));
         self.observe(format_args!("the screen reads {}", shown.join(" | ")));
         let verdict = if shows(&shown, &wanted) {
             Verdict::passed(Check::ScreenText, format!("the screen shows {expected:?}"))

@@ -176,8 +176,9 @@ impl<'a, 'w> Player<'a, 'w> {
         Variables::new(self.stage.artifact, &*self.machine)
     }
 
-    pub fn screen_text(&self) -> String {
-        self.machine.text_screen().map(|screen| screen.text()).unwrap_or_default()
+    /// What the screen says, if the machine has a font of its own.
+    pub fn screen_text(&self) -> Option<String> {
+        self.machine.text_screen().map(|screen| screen.text())
     }
 
     /// Adds a line to what the evidence keeps of this run.

@@ -1,4 +1,4 @@
-//! Finding text on the Spectrum's screen.
+//! Finding text on the screen.
 
 /// The rows that have something on them, without the spaces at their ends.
 pub(super) fn rows(text: &str) -> Vec<&str> {

@@ -188,7 +188,7 @@ impl Player<'_, '_> {
                     _ => Vec::new(),
                 };
                 // BASIC may be waiting at `scroll?` or at an INPUT, or have stopped.
-                let screen = self.screen_text();
+                let screen = self.screen_text().unwrap_or_default();
                 let last_row = screen.lines().map(str::trim).rfind(|row| !row.is_empty());
                 Verdict::failed(
                     Check::Arrival,

@@ -12,6 +12,7 @@ use crate::build::cartridge::HEADER_BYTES;
 pub(super) fn add(artifact: &mut Artifact, compiled: &Compiled, source: &Source) {
     add_globals(artifact, Some(&compiled.program));
     add_sizes(&mut artifact.sizes, compiled);
+    artifact.glyphs = compiled.program.assets.typeface().glyphs();
 
     let file_offset =
         |span: &CodeSpan| Some(u32::from(span.address) - 0x8000 + HEADER_BYTES as u32);
