@@ -42,6 +42,23 @@ arithmetic_rest_high:   .res 1
         rts
 .endproc
 
+; A negative byte, read as unsigned, is 256 too large. That adds the other operand to the high byte.
+; In: Y and right, signed bytes.  Out: A = the product's high byte, arithmetic_left = its low byte.
+; Changes: X.
+.proc multiply_signed
+        sty arithmetic_left
+        jsr multiply_bytes
+        cpy #$80
+        bcc @right
+        sbc arithmetic_right
+@right: ldx arithmetic_right
+        bpl @done
+        sty arithmetic_left_high
+        sec
+        sbc arithmetic_left_high
+@done:  rts
+.endproc
+
 ; As `multiply` does, so it is quicker if left is the smaller.
 ; In: left and right, words.  Out: X = the product's low byte, Y = the next.  Changes: A, both.
 .proc multiply_words

@@ -13,7 +13,7 @@ var
     Homes: array[Kind] of Point = ((X: 1; Y: 2), (X: 500; Y: -6)); Row: byte = 2;
     Scratch: word absolute $0700;
 function Scale(A: shortint; B: byte): integer; begin Scale := A + B end;
-function Lifted(Way: shortint): integer; begin Lifted := Lift[Way] - 1 end;
+function Lifted(Way: shortint): integer; begin Lifted := Lift[Way] end;
 function Height(K: Kind): shortint; begin Height := Homes[K].Y end;
 procedure Bump(var N: word); begin inc(N) end;
 procedure Reward(Points: word); begin inc(Score, Points) end;
@@ -82,7 +82,7 @@ fn contracts_take_wide_and_signed_values() {
         [[program.routine]]
         entry = 'Lifted'
         requires = 'Way >= -1 && Way <= 1'
-        outputs.result = 'Lift[Way] - 1'
+        outputs.result = 'Lift[Way]'
         [[program.routine]]
         entry = 'Height'
         inputs = { h = 'Homes' }

@@ -87,6 +87,11 @@ impl Storage {
 }
 
 impl Symbol {
+    /// The runtime's tables have no size, and so have any byte.
+    pub fn has_byte(&self, offset: i16) -> bool {
+        self.size == 0 || u16::try_from(offset).is_ok_and(|offset| offset < self.size)
+    }
+
     pub fn new(name: impl Into<String>, storage: Storage, size: u16) -> Symbol {
         let volatile = matches!(storage, Storage::Fixed(_));
         Symbol {

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Call, Callee, Function, Returns, Value};
+use crate::ir::{Call, Callee, Returns};
 use crate::m6502::{Interface, Interfaces, Location, Register, Registers};
 use crate::symbols::SymbolId;
 
@@ -21,31 +21,14 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// A parameter that lives in a register arrives there. The others take the registers that are
-    /// left, so that one store in the callee stands for a store at every call.
-    pub fn choose(
-        function: &Function,
-        homes: &FxHashMap<SymbolId, Register>,
-        is_read: impl Fn(SymbolId) -> bool,
-    ) -> Signature {
-        let passed = function.parameters.iter().filter(|&&parameter| is_read(parameter));
-        let taken: Registers = passed.map(|parameter| homes.get(parameter).copied()).collect();
-        let mut free = [Register::A, Register::Y, Register::X]
-            .into_iter()
-            .filter(|&free| !taken.overlaps(free));
-        let parameters = function.parameters.iter().map(|&parameter| {
-            is_read(parameter).then(|| {
-                let register = homes.get(&parameter).copied().or_else(|| free.next());
-                register.map_or(Location::Memory(parameter, 0), Location::Register)
-            })
-        });
-        let results = match function.returns {
+    pub fn new(parameters: Vec<Option<Location>>, returns: Returns) -> Signature {
+        let results = match returns {
             Returns::Nothing => Vec::new(),
             Returns::Byte => vec![Location::Register(Register::A)],
             Returns::Word => [Register::A, Register::X].map(Location::Register).into(),
             Returns::Boolean => vec![Location::Carry],
         };
-        Signature { parameters: parameters.collect(), results }
+        Signature { parameters, results }
     }
 }
 
@@ -93,13 +76,5 @@ impl Conventions {
             Callee::Runtime(routine) => routine.results.clone(),
             _ => self.functions[&Conventions::label(call)].results.clone(),
         }
-    }
-
-    /// The registers in which this temporary would not survive the call.
-    pub fn lost_across(&self, call: &Call, temporary: SymbolId) -> Registers {
-        let arguments = call.arguments.iter().zip(self.parameters(call));
-        let others = arguments.filter(|(argument, _)| **argument != Value::from(temporary));
-        let loaded: Registers = others.filter_map(|(_, location)| location).collect();
-        loaded | self.interfaces[&Conventions::label(call)].changes
     }
 }

@@ -27,7 +27,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn push(&mut self, op: Op) {
-        self.open.push(Instruction { op, origin: self.origin });
+        self.open.push(Instruction::new(op, self.origin));
     }
 
     pub fn store(&mut self, place: impl Into<Place>, value: impl Into<Value>) {
@@ -75,8 +75,10 @@ impl<'a> Builder<'a> {
     /// The byte `index` bytes after `base`, which has no index itself.
     pub fn indexed(&mut self, base: impl Into<Place>, index: Value) -> Place {
         let base = base.into();
-        match index.number() {
-            Some(number) => Place::at(base.symbol, base.offset + i16::from(number)),
+        let offset = index.number().map(|number| base.offset + i16::from(number));
+        // An index out of range may be in code that never runs, and must still assemble.
+        match offset.filter(|&offset| self.symbols[base.symbol].has_byte(offset)) {
+            Some(offset) => Place::at(base.symbol, offset),
             None => Place { index: Some(self.compute(Expression::Copy(index))), ..base },
         }
     }

@@ -1,35 +1,12 @@
 //! Questions about whole functions, and the one way to rewrite them.
 
-use rustc_hash::FxHashMap;
-
-use super::{
-    Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Place, Program, Role, Value,
-};
+use super::{Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Place, Value};
 use crate::dataflow::{LiveSet, Usage, live_out};
 use crate::symbols::{Immediate, Pointer, SymbolId, Symbols};
 
-impl Program {
-    /// How often each function is expected to be called in a frame.
-    pub fn frequencies(&self) -> FxHashMap<SymbolId, f32> {
-        let mut frequencies = FxHashMap::default();
-        for function in self.functions.iter().rev() {
-            let from_outside = if function.role == Role::Inner { 0.0 } else { 1.0 };
-            let from_inside: &mut f32 = frequencies.entry(function.label).or_default();
-            *from_inside = (*from_inside + from_outside).min(Block::MOST_WEIGHT);
-            let frequency = *from_inside;
-            for block in &function.blocks {
-                for callee in block.callees() {
-                    *frequencies.entry(callee).or_default() += frequency * block.weight;
-                }
-            }
-        }
-        frequencies
-    }
-}
-
 impl Block {
     /// A frame has no time for more, and deep nesting cannot overflow.
-    pub const MOST_WEIGHT: f32 = 256.0;
+    pub const MOST_WEIGHT: f32 = 2048.0;
 
     pub fn ops(&self) -> impl DoubleEndedIterator<Item = &Op> {
         self.instructions.iter().map(|instruction| &instruction.op)
@@ -40,6 +17,25 @@ impl Block {
             Op::Call(call) => Some(&**call),
             Op::Assign(..) => None,
         })
+    }
+
+    /// Every place that it reads or writes.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let operands = self.ops().flat_map(Op::operands).chain(self.exit.operands());
+        operands.filter_map(Value::place).chain(self.ops().flat_map(Op::targets))
+    }
+
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let ops = self.instructions.iter_mut().flat_map(|instruction| {
+            let (target, values) = match &mut instruction.op {
+                Op::Assign(target, expression) => {
+                    (Some(target), Vec::from_iter(expression.operands_mut()))
+                }
+                Op::Call(call) => (None, Vec::from_iter(&mut call.arguments)),
+            };
+            values.into_iter().filter_map(Value::place_mut).chain(target)
+        });
+        ops.chain(self.exit.operands_mut().filter_map(Value::place_mut))
     }
 
     /// The functions of the program that it calls.
@@ -100,6 +96,32 @@ impl Function {
         predecessors
     }
 
+    /// Whether each block can go on to a return or a call. One that cannot is in a loop for ever,
+    /// where a test may be watching the globals.
+    pub fn blocks_that_settle(&self) -> Vec<bool> {
+        let (predecessors, mut settles) = (self.predecessors(), vec![false; self.blocks.len()]);
+        let is_end =
+            |block: &Block| matches!(block.exit, Exit::Return(_)) || block.calls().next().is_some();
+        let mut pending = Vec::from_iter((0..settles.len()).filter(|&id| is_end(&self.blocks[id])));
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut settles[id], true) {
+                pending.extend(&predecessors[id]);
+            }
+        }
+        settles
+    }
+
+    /// Lays the blocks out in this order. No block that is kept may jump to one that is left out.
+    pub fn reorder(&mut self, order: &[BlockId]) {
+        let mut new_ids = vec![BlockId::MAX; self.blocks.len()];
+        order.iter().enumerate().for_each(|(new, &old)| new_ids[old] = new);
+        let mut old: Vec<Option<Block>> = self.blocks.drain(..).map(Some).collect();
+        self.blocks.extend(order.iter().filter_map(|&id| old[id].take()));
+        for target in self.blocks.iter_mut().flat_map(|block| block.exit.successors_mut()) {
+            *target = new_ids[*target];
+        }
+    }
+
     /// The private symbols that are alive just before each block's exit.
     pub fn live_at_exits(&self, symbols: &Symbols) -> Vec<LiveSet<SymbolId>> {
         let add_exit_reads = |block: &Block, live: &mut LiveSet<SymbolId>| {
@@ -116,6 +138,15 @@ impl Function {
         });
         let mut live = live_out(usage.collect());
         self.blocks.iter().zip(&mut live).for_each(|(block, live)| add_exit_reads(block, live));
+        live
+    }
+
+    /// The private symbols that are alive at the start of each block.
+    pub fn live_on_entry(&self, symbols: &Symbols) -> Vec<LiveSet<SymbolId>> {
+        let mut live = self.live_at_exits(symbols);
+        for (block, live) in self.blocks.iter().zip(&mut live) {
+            block.ops().rev().for_each(|op| op.step_back(live, symbols));
+        }
         live
     }
 

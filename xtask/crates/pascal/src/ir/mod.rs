@@ -4,9 +4,12 @@
 //! and the code generator decides which of them live in registers. Booleans are 0 or 1, and so is
 //! the carry that goes from one byte of a wide number to the next.
 
+pub mod algebra;
 mod builder;
 mod effects;
+mod estimates;
 mod function;
+mod graph;
 mod inspector;
 mod operands;
 pub mod text;
@@ -14,6 +17,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use effects::Effects;
+pub use graph::{Dominators, Graph, Loop};
 pub use inspector::Inspector;
 
 pub use crate::hir::Operator;
@@ -78,6 +82,8 @@ pub struct Block {
 pub struct Instruction {
     pub op: Op,
     pub origin: Origin,
+    /// The carry that the 6502 is sure to be left with by this sum or shift. The last pass sets it.
+    pub known_carry: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -112,12 +118,14 @@ pub enum Callee {
     Runtime(RuntimeRoutine),
 }
 
-/// Unsigned work that takes a loop. Operands and results are in this order, low bytes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+/// Work that takes a loop. Operands and results are in this order, low bytes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Arithmetic {
     /// Two bytes give a word.
     MultiplyBytes,
+    /// Two signed bytes give a signed word.
+    MultiplySigned,
     /// Two words give a word. It is quicker if the first is the smaller.
     MultiplyWords,
     /// Two bytes give the quotient and the remainder.
@@ -177,7 +185,7 @@ pub struct Link {
 }
 
 /// These mean what `adc`, `sbc` and `ror` do. To rotate a byte left is to add it to itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Chain {
     Add,
     Subtract,
@@ -193,7 +201,7 @@ pub struct Condition {
 }
 
 /// Unsigned. The other two are these with their operands swapped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -201,7 +209,7 @@ pub enum Comparison {
     AtLeast,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Value {
     Immediate(Immediate),
     Place(Place),

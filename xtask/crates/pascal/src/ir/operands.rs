@@ -1,7 +1,10 @@
 //! Small questions about values, places and instructions that every pass asks.
 
-use super::{BlockId, Chain, Comparison, Condition, Exit, Expression, Link, Op, Place, Value};
-use crate::symbols::{Immediate, Pointer, SymbolId};
+use super::{
+    BlockId, Chain, Comparison, Condition, Exit, Expression, Instruction, Link, Op, Operator,
+    Place, Value,
+};
+use crate::symbols::{Immediate, Origin, Pointer, SymbolId};
 
 impl From<u8> for Value {
     fn from(number: u8) -> Value {
@@ -36,6 +39,13 @@ impl Value {
     }
 
     pub fn place(self) -> Option<Place> {
+        match self {
+            Value::Place(place) => Some(place),
+            Value::Immediate(_) => None,
+        }
+    }
+
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
         match self {
             Value::Place(place) => Some(place),
             Value::Immediate(_) => None,
@@ -146,9 +156,32 @@ impl Expression {
         }
     }
 
+    /// The link whose byte it is, if it is a sum, a difference or a shift by one.
+    pub fn as_link(self) -> Option<Link> {
+        let (operator, left, right) = match self {
+            Expression::Link(link) => return Some(link),
+            Expression::Binary(operator, left, right) => (operator, left, right),
+            _ => return None,
+        };
+        let (chain, right, carry) = match (operator, right.number()) {
+            (Operator::Add, _) => (Chain::Add, right, 0),
+            (Operator::Subtract, _) => (Chain::Subtract, right, 1),
+            (Operator::ShiftLeft, Some(1)) | (Operator::Multiply, Some(2)) => (Chain::Add, left, 0),
+            (Operator::ShiftRight, Some(1)) => (Chain::RotateRight, 0.into(), 0),
+            _ => return None,
+        };
+        Some(Link { chain, left, right, carry: carry.into() })
+    }
+
     /// Whether a store to `written` could change what it gives.
     pub fn depends_on(self, written: Place) -> bool {
         self.operands().any(|operand| operand.depends_on(written))
+    }
+}
+
+impl Instruction {
+    pub fn new(op: Op, origin: Origin) -> Instruction {
+        Instruction { op, origin, known_carry: None }
     }
 }
 

@@ -15,8 +15,7 @@ pub fn function(function: &Function, symbols: &Symbols) -> Result<(), String> {
         };
         check().map_err(|problem| format!("in b{id}, {problem}"))?;
     }
-    let mut live = function.live_at_exits(symbols).swap_remove(0);
-    function.blocks[0].ops().rev().for_each(|op| op.step_back(&mut live, symbols));
+    let live = function.live_on_entry(symbols).swap_remove(0);
     let is_named = |symbol: SymbolId| !symbols[symbol].name.is_empty();
     require(live.iter().all(is_named), "a temporary may be read before it is written")
 }
@@ -50,11 +49,7 @@ fn place(place: Place, symbols: &Symbols) -> Result<(), String> {
     match place.index.map(|index| &symbols[index]) {
         Some(index) => require(index.size == 1 && !index.volatile, "an index is not a plain byte"),
         None if place.pointer.is_some() => Ok(()),
-        // The runtime's tables have no size.
-        None => match i32::from(symbols[place.symbol].size) {
-            0 => Ok(()),
-            size => require((0..size).contains(&place.offset.into()), "it leaves its symbol"),
-        },
+        None => require(symbols[place.symbol].has_byte(place.offset), "it leaves its symbol"),
     }
 }
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use crate::external;
 use crate::hir::{Variable, VariableKind};
-use crate::m6502::{Address, Item, Mnemonic, Operand, Register, Unit};
+use crate::m6502::{Address, Item, Operand, Register, Unit};
 use crate::opt::InitialValues;
 use crate::symbols::{Storage, SymbolId, Symbols};
 
@@ -220,27 +220,21 @@ impl Ram {
     }
 
     /// The address that an operand starts from, where its symbol is in page zero and it is not.
-    /// The assembler would wrongly take such a sum for page zero.
+    /// X wraps round within the page, which still reaches the symbol. Y does not, and the assembler
+    /// would wrongly take such a sum for page zero.
     pub fn address_past_page_zero(&self, address: Address) -> Option<u16> {
         let base = self.address(address.symbol).filter(|&base| usize::from(base) < PAGE)?;
-        Some(base.wrapping_add_signed(address.offset)).filter(|&sum| usize::from(sum) >= PAGE)
+        let sum =
+            Some(base.wrapping_add_signed(address.offset)).filter(|&it| usize::from(it) >= PAGE)?;
+        Some(if address.index == Some(Register::X) { sum & 0xFF } else { sum })
     }
 
     /// The bytes that a line assembles to.
     pub fn size_of(&self, item: Item) -> usize {
         let Item::Instruction(mnemonic, operand) = item else { return 0 };
-        match operand {
-            Operand::None => 1,
-            Operand::Immediate(_) | Operand::Indirect(_) => 2,
-            Operand::Memory(_) if mnemonic.is_branch() => 2,
-            Operand::Memory(address) => {
-                let has_short_form = address.index != Some(Register::Y)
-                    || matches!(mnemonic, Mnemonic::Ldx | Mnemonic::Stx);
-                let in_page_zero =
-                    self.address(address.symbol).is_some_and(|base| usize::from(base) < PAGE)
-                        && self.address_past_page_zero(address).is_none();
-                if has_short_form && in_page_zero { 2 } else { 3 }
-            }
-        }
+        let in_page_zero = matches!(operand, Operand::Memory(address)
+            if self.address(address.symbol).is_some_and(|base| usize::from(base) < PAGE)
+                && self.address_past_page_zero(address).is_none_or(|start| usize::from(start) < PAGE));
+        if mnemonic.is_branch() { 2 } else { mnemonic.cost(operand, in_page_zero).0.into() }
     }
 }

@@ -10,6 +10,8 @@ const MOST_ADDITIONS: u32 = 4;
 const LONGEST_SHIFT: u8 = 16;
 /// From here on it is less work to move whole bytes too far, and then shift back.
 const NEARER_BY_BYTES: u32 = 6;
+/// A byte that is shifted this far is best shifted once for each byte of the word.
+const NEARER_APART: std::ops::Range<u32> = 3..NEARER_BY_BYTES;
 
 impl Body<'_, '_> {
     pub(super) fn shift(&mut self, number: Number, operator: Operator, count: Number) -> Number {
@@ -49,7 +51,10 @@ impl Body<'_, '_> {
         let (whole, bits) = ((count / 8) as usize, count % 8);
         let wanted = width(low, high).min(2).saturating_sub(whole);
         let mut bytes = self.bytes(number, wanted);
-        if wanted == 2 && bits + 2 * u32::from(number.is_byte()) >= NEARER_BY_BYTES {
+        if wanted == 2 && number.is_byte() && NEARER_APART.contains(&bits) {
+            bytes[1] = self.builder.binary(bytes[0], Operator::ShiftRight, 8 - bits as u8);
+            bytes[0] = self.builder.binary(bytes[0], Operator::ShiftLeft, bits as u8);
+        } else if wanted == 2 && bits >= NEARER_BY_BYTES {
             bytes.insert(0, 0.into());
             (bits..8).for_each(|_| self.halve(&mut bytes, 0.into()));
         } else {
@@ -120,6 +125,9 @@ impl Body<'_, '_> {
             }
             _ if factor.is_byte() && other.is_byte() => {
                 self.long_work::<2>(Arithmetic::MultiplyBytes, [(&other, 1), (&factor, 1)]).into()
+            }
+            _ if [&factor, &other].iter().all(|it| it.low >= -0x80 && it.high <= 0x7F) => {
+                self.long_work::<2>(Arithmetic::MultiplySigned, [(&other, 1), (&factor, 1)]).into()
             }
             _ => self.long_work::<2>(Arithmetic::MultiplyWords, [(&factor, 2), (&other, 2)]).into(),
         };

@@ -9,7 +9,7 @@ use crate::symbols::SymbolId;
 
 /// A set of registers and flags. N and Z are one member, since they are written together;
 /// V goes with them, since compiled code reads it only straight after `bit`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Registers(u8);
 
 impl Registers {

@@ -2,7 +2,7 @@
 
 use Mnemonic::*;
 
-use super::Register;
+use super::{Operand, Register};
 
 /// Parses from, and prints as, its lower-case name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
@@ -31,6 +31,27 @@ impl Mnemonic {
     /// Whether its operand is code, not data.
     pub fn takes_label(self) -> bool {
         self.is_branch() || matches!(self, Jmp | Jsr)
+    }
+
+    /// Its bytes and cycles, if no page is crossed and it is no branch.
+    pub fn cost(self, operand: Operand, in_page_zero: bool) -> (u8, u8) {
+        let address = match (self, operand) {
+            (Jmp, _) => return (3, 3),
+            (Jsr, _) => return (3, 6),
+            (Rts | Rti, _) => return (1, 6),
+            (_, Operand::None) => return (1, 2),
+            (_, Operand::Immediate(_)) => return (2, 2),
+            (_, Operand::Indirect(_)) => return (2, 5 + u8::from(self == Sta)),
+            (_, Operand::Memory(address)) => address,
+        };
+        // Only these two have a form in page zero that is indexed by Y.
+        let is_short =
+            in_page_zero && (address.index != Some(Register::Y) || matches!(self, Ldx | Stx));
+        let (is_indexed, modifies) =
+            (address.index.is_some(), matches!(self, Asl | Lsr | Rol | Ror | Inc | Dec));
+        let waits_for_page = is_indexed && !is_short && (modifies || self == Sta);
+        let cycles = 3 + u8::from(is_indexed || !is_short) + u8::from(waits_for_page);
+        (3 - u8::from(is_short), cycles + 2 * u8::from(modifies))
     }
 
     pub fn never_runs_on(self) -> bool {

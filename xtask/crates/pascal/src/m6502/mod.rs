@@ -15,7 +15,7 @@ mod outline;
 mod redundant;
 mod tails;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use branches::place_code;
 pub use call_graph::CallGraph;
@@ -143,7 +143,24 @@ impl From<SymbolId> for Operand {
     }
 }
 
+impl From<u8> for Operand {
+    fn from(number: u8) -> Operand {
+        Operand::Immediate(Immediate::Number(number))
+    }
+}
+
 impl Operand {
+    pub fn at(symbol: SymbolId, offset: i16, index: Option<Register>) -> Operand {
+        Operand::Memory(Address { symbol, offset, index })
+    }
+
+    pub fn index(self) -> Option<Register> {
+        match self {
+            Operand::None | Operand::Immediate(_) => None,
+            Operand::Memory(address) | Operand::Indirect(address) => address.index,
+        }
+    }
+
     pub fn symbol(self) -> Option<SymbolId> {
         match self {
             Operand::None => None,

@@ -121,7 +121,7 @@ impl Knowledge<'_> {
 
     /// The register that this one is a copy of, since using that may leave the copy unread.
     fn original(&self, register: Register, operand: Operand) -> Register {
-        let is_indexed = matches!(operand, Operand::Memory(Address { index: Some(_), .. }));
+        let is_indexed = operand.index().is_some();
         let mut sources = Register::ALL.into_iter().filter(|_| !is_indexed);
         sources.find(|&source| self.facts.has(Fact::CopyOf(register, source))).unwrap_or(register)
     }

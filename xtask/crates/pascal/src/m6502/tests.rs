@@ -127,7 +127,7 @@ fn read_item(text: &str, names: &mut CaseNames) -> Item {
     Item::Instruction(mnemonic, operand)
 }
 
-fn show(routine: &Routine, names: &mut CaseNames) -> String {
+pub fn show(routine: &Routine, names: &mut CaseNames) -> String {
     let both_nops =
         |one: &Line, next: &Line| [one, next].map(Line::mnemonic) == [Some(Mnemonic::Nop); 2];
     let items = routine.lines.chunk_by(both_nops).map(|run| match run[0].item {
@@ -141,6 +141,7 @@ fn show(routine: &Routine, names: &mut CaseNames) -> String {
                     let index = index.map(|register| format!(",{register:?}").to_lowercase());
                     format!(" {}{}", names.show_sum(symbol, offset), index.unwrap_or_default())
                 }
+                Operand::Indirect(address) => format!(" ({}),y", names.show(address.symbol)),
                 _ => String::new(),
             };
             format!("{}{operand}", <&str>::from(mnemonic))

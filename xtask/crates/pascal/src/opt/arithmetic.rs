@@ -1,12 +1,12 @@
 //! Turns what the 6502 cannot do into what it can: multiplying by a constant becomes shifts and
 //! adds, and the rest calls the runtime.
 
-use crate::ir::{Arithmetic, Builder, Callee, Expression, Function, Op, Operator, Value};
+use crate::ir::{Builder, Callee, Expression, Function, Op, Operator, Value};
 use crate::runtime::Runtime;
 use crate::symbols::Symbols;
 
 pub fn expand(function: &mut Function, symbols: &mut Symbols, runtime: &Runtime) {
-    use Operator::{Divide, Multiply, Remainder, ShiftLeft, ShiftRight};
+    use Operator::{Multiply, ShiftLeft, ShiftRight};
     function.rewrite(symbols, |builder, op| {
         let (place, operator, left, right) = match op {
             Op::Assign(place, Expression::Binary(operator, left, right)) => {
@@ -20,11 +20,6 @@ pub fn expand(function: &mut Function, symbols: &mut Symbols, runtime: &Runtime)
         };
         let result = match (operator, right.number()) {
             (Multiply, Some(factor @ 1..)) => multiply(builder, left, factor),
-            (Divide | Remainder, _) => {
-                let routine = Callee::Runtime(runtime.long_arithmetic(Arithmetic::DivideBytes));
-                builder.call_for::<2>(routine, vec![left, right])
-                    [usize::from(operator == Remainder)]
-            }
             (Multiply, _) | (ShiftLeft | ShiftRight, None) => {
                 let routine = runtime.arithmetic(operator);
                 builder.call(Callee::Runtime(routine), vec![left, right])

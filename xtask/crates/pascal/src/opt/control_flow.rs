@@ -1,14 +1,14 @@
 //! Tidies the blocks: jumps skip empty ones, straight runs are joined, unreachable ones go.
 
-use crate::ir::{Block, BlockId, Exit, Function};
+use crate::ir::{Block, Exit, Function};
 
 /// Returns whether anything changed. The entry stays first, and nothing ever jumps to it.
 pub fn run(function: &mut Function) -> bool {
     let before = function.blocks.len();
     skip_empty_blocks(&mut function.blocks);
-    drop_unreachable(&mut function.blocks);
+    drop_unreachable(function);
     join_straight_runs(function);
-    drop_unreachable(&mut function.blocks);
+    drop_unreachable(function);
     function.blocks.len() != before
 }
 
@@ -45,7 +45,8 @@ fn join_straight_runs(function: &mut Function) {
     }
 }
 
-fn drop_unreachable(blocks: &mut Vec<Block>) {
+fn drop_unreachable(function: &mut Function) {
+    let blocks = &function.blocks;
     let mut reached = vec![false; blocks.len()];
     let mut pending = vec![0];
     while let Some(id) = pending.pop() {
@@ -53,13 +54,7 @@ fn drop_unreachable(blocks: &mut Vec<Block>) {
             pending.extend(blocks[id].exit.successors());
         }
     }
-    let new_ids: Vec<BlockId> = reached
-        .iter()
-        .scan(0, |count, &kept| Some(std::mem::replace(count, *count + usize::from(kept))))
-        .collect();
-    let mut reached = reached.into_iter();
-    blocks.retain(|_| reached.next() == Some(true));
-    for target in blocks.iter_mut().flat_map(|block| block.exit.successors_mut()) {
-        *target = new_ids[*target];
+    if reached.contains(&false) {
+        function.reorder(&Vec::from_iter((0..reached.len()).filter(|&id| reached[id])));
     }
 }

@@ -3,13 +3,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Builder, Call, Callee, Effects, Exit, Expression, Function, Op, Program, Role};
+use crate::ir::{Builder, Call, Callee, Effects, Exit, Function, Op, Program, Role};
 use crate::symbols::{Storage, SymbolId, Symbols};
 
 /// `jsr` and `rts`, and what the caller must then load again.
 const CALL_CYCLES: f32 = 14.0;
-/// How many bytes one cycle a frame is worth. Under 1, since the frequencies are guesses.
-const BYTES_PER_CYCLE: f32 = 0.4;
 /// A long chain of calls would copy a growing body at every link. Above this size the linker
 /// does the inlining instead, in one pass.
 const LARGEST_INLINED_BYTES: f32 = 1500.0;
@@ -18,6 +16,7 @@ const LARGEST_INLINED_LOCAL: u16 = 4;
 
 pub fn run(program: &mut Program) {
     let frequencies = program.frequencies();
+    let worth = program.cycle_worth(&frequencies);
     let mut call_counts: FxHashMap<SymbolId, usize> = FxHashMap::default();
     for block in program.functions.iter().flat_map(|function| &function.blocks) {
         block.callees().for_each(|callee| *call_counts.entry(callee).or_default() += 1);
@@ -40,7 +39,8 @@ pub fn run(program: &mut Program) {
                     lends.append(&mut callee.lends);
                     return splice(builder, call, Function { blocks, ..callee.clone() });
                 }
-                if callee.lends.is_empty() && is_worthwhile(call, bytes, frequency * builder.weight)
+                if callee.lends.is_empty()
+                    && is_worthwhile(call, bytes, worth * frequency * builder.weight)
                 {
                     let copy = with_own_locals(callee, builder.symbols);
                     copy.blocks.iter().flat_map(|block| block.callees()).for_each(|callee| {
@@ -54,7 +54,7 @@ pub fn run(program: &mut Program) {
         caller.lends.extend(lends);
         effects.add(caller, &program.symbols);
         take_back_locals(caller, &effects, &mut program.symbols);
-        let bytes = estimated_bytes(caller);
+        let bytes = caller.estimated_bytes();
         if caller.role == Role::Inner
             && bytes <= LARGEST_INLINED_BYTES
             && !has_large_local(caller, &program.symbols)
@@ -87,23 +87,10 @@ pub fn drop_uncalled(program: &mut Program) {
     program.functions.retain(|function| called.contains(&function.label));
 }
 
-fn is_worthwhile(call: &Call, body_bytes: f32, frequency: f32) -> bool {
+/// `worth` is that of a cycle saved at this call, in bytes.
+fn is_worthwhile(call: &Call, body_bytes: f32, worth: f32) -> bool {
     let arguments = call.arguments.len() as f32;
-    let growth = body_bytes - (3.0 + 2.0 * arguments);
-    growth <= frequency.min(2.0) * (CALL_CYCLES + 3.0 * arguments) * BYTES_PER_CYCLE
-}
-
-fn estimated_bytes(function: &Function) -> f32 {
-    let instruction = |op: &Op| match op {
-        Op::Assign(_, Expression::Copy(_)) => 4,
-        Op::Assign(..) => 5,
-        Op::Call(call) if matches!(call.callee, Callee::Function(_)) => {
-            3 + 2 * call.arguments.len()
-        }
-        Op::Call(call) => 5 + 2 * call.arguments.len(),
-    };
-    let branches = function.blocks.iter().filter(|block| matches!(block.exit, Exit::Branch { .. }));
-    (function.ops().map(instruction).sum::<usize>() + 7 * branches.count()) as f32
+    body_bytes - (3.0 + 2.0 * arguments) <= worth * (CALL_CYCLES + 3.0 * arguments)
 }
 
 fn has_large_local(function: &Function, symbols: &Symbols) -> bool {

@@ -99,7 +99,7 @@ fn replace(
     };
     let block = &mut function.blocks[test];
     let origin = block.exit_origin;
-    block.instructions.push(Instruction { op: Op::Assign(index.into(), position), origin });
+    block.instructions.push(Instruction::new(Op::Assign(index.into(), position), origin));
     let condition = Condition::new(index, Comparison::Below, arms.len() as u8);
     block.exit = Exit::Branch { condition, then: first.body, otherwise: last.next_test };
     let body = &mut function.blocks[first.body];

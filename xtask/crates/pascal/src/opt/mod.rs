@@ -3,24 +3,31 @@
 //! Globals are never assumed to keep a value across a wait for a frame, because a test may set
 //! one then. The exception is a handle that is only ever given one value.
 
-mod algebra;
 mod arguments;
 mod arithmetic;
 mod builtins;
+mod choices;
+mod coalesce;
 mod control_flow;
 mod dead_code;
+mod division;
 mod handles;
 mod inline;
 mod lookup;
 mod loops;
 mod propagate;
+mod raise;
+mod ranges;
+mod share;
+mod shifted_bit;
 mod start_up;
 #[cfg(test)]
 mod tests;
 
 pub use start_up::InitialValues;
 
-use crate::ir::{Effects, Function, Inspector, Program};
+use self::ranges::{Surroundings, TableBounds};
+use crate::ir::{Effects, Function, Graph, Inspector, Program};
 use crate::lower::Names;
 use crate::runtime::Runtime;
 use crate::symbols::Symbols;
@@ -51,22 +58,34 @@ pub fn optimise<'a>(
     runtime.check_names()?;
     inspector.program("builtins", program);
     let effects = &simplify_all(program, inspector);
+    let (frequencies, tables) = (program.frequencies(), &TableBounds::of(&names.tables));
+    let cycle_worth = program.cycle_worth(&frequencies);
     for function in &mut program.functions {
+        let worth = cycle_worth * frequencies[&function.label];
         let mut passes = Passes { function, symbols: &mut program.symbols, effects, inspector };
-        let has_lookup = passes.run("lookup", |f, s, _| lookup::run(f, s, &mut names.tables));
-        if passes.run("promote_counters", loops::promote_counters) || has_lookup {
+        let mut changed = passes.run("lookup", |f, s, _| lookup::run(f, s, &mut names.tables));
+        passes.run("store_tests", |function, _, _| choices::store_tests(function));
+        passes.run("divisions", |function, symbols, _| division::as_calls(function, symbols));
+        passes.run("control_flow", |function, _, _| control_flow::run(function));
+        changed |= passes.run("share", share::run);
+        changed |= passes.run("narrow", |f, s, e| ranges::narrow(f, surroundings(s, e, tables)));
+        if changed {
             passes.simplify();
         }
-        if passes.run("scale_counters", |f, s, e| loops::scale_counters(f, s, e)) {
-            passes.simplify();
-        }
-        passes.run("rotate_loops", |f, s, e| loops::rotate(f, s, e));
-        passes.run("arithmetic", |f, s, _| arithmetic::expand(f, s, &runtime));
-        passes.sweep();
+        passes.improve_loops(worth);
+        passes.fit_to_the_6502(&runtime, tables);
     }
     let initial = start_up::take_initial_values(program);
     inspector.program("start_up", program);
     Ok((runtime, initial))
+}
+
+fn surroundings<'a>(
+    symbols: &'a Symbols,
+    effects: &'a Effects,
+    tables: &'a TableBounds,
+) -> Surroundings<'a> {
+    Surroundings { symbols, effects, tables }
 }
 
 fn simplify_all(program: &mut Program, inspector: &mut Inspector) -> Effects {
@@ -105,6 +124,46 @@ impl Passes<'_> {
                 break;
             }
         }
+    }
+
+    /// `worth` is that of a cycle saved in each call of the function, in bytes.
+    fn improve_loops(&mut self, worth: f32) {
+        if Graph::of(self.function).loops.is_empty() {
+            return;
+        }
+        let preheaders =
+            |function: &mut Function, _: &mut Symbols, _: &Effects| loops::add_preheaders(function);
+        self.run("preheaders", preheaders);
+        for (name, pass) in [
+            ("promote_counters", loops::promote_counters as fn(&mut _, &mut _, &_) -> _),
+            ("scale_counters", loops::scale_counters),
+        ] {
+            if self.run(name, pass) {
+                self.simplify();
+                self.run("preheaders", preheaders);
+            }
+        }
+        self.run("hoist", |f, s, e| loops::hoist(f, s, e));
+        self.run("shape_loops", |f, s, e| loops::shape(f, s, e, worth));
+        self.simplify();
+    }
+
+    /// These leave forms that `propagate` would undo.
+    fn fit_to_the_6502(&mut self, runtime: &Runtime, tables: &TableBounds) {
+        self.run("subtractions", |function, symbols, effects| {
+            let quotients =
+                division::small_quotients(function, surroundings(symbols, effects, tables));
+            division::subtract(function, symbols, quotients);
+        });
+        self.run("arithmetic", |f, s, _| arithmetic::expand(f, s, runtime));
+        self.run("control_flow", |function, _, _| control_flow::run(function));
+        self.run("shifted_bit", |function, symbols, _| shifted_bit::run(function, symbols));
+        self.run("search_cases", |function, symbols, _| choices::search_cases(function, symbols));
+        self.run("raise", |function, symbols, _| raise::run(function, symbols));
+        self.sweep();
+        self.run("coalesce", |f, s, e| coalesce::run(f, s, e));
+        self.run("control_flow", |function, _, _| control_flow::run(function));
+        self.run("carries", |f, s, e| ranges::note_carries(f, surroundings(s, e, tables)));
     }
 
     /// Clears away empty blocks and dead temporaries. Returns whether there were any.

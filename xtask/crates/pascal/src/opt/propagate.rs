@@ -1,10 +1,12 @@
 //! Follows what each place holds through the function, and uses it: constants and copies replace
 //! temporaries, repeated work is shared, and a branch whose outcome is known becomes a jump.
 
-use super::algebra;
+use rustc_hash::FxHashMap;
+
 use crate::dataflow::{Edges, Facts, LiveSet, solve_forward};
 use crate::ir::{
     Block, Comparison, Condition, Effects, Exit, Expression, Function, Op, Operator, Place, Value,
+    algebra,
 };
 use crate::symbols::{Immediate, Storage, SymbolId, Symbols};
 
@@ -18,16 +20,19 @@ struct Holds(Place, Expression);
 /// Returns whether anything changed.
 pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
     let live = function.live_at_exits(symbols);
-    let blocks = &function.blocks;
+    let (blocks, reads) = (&function.blocks, &count_reads(function));
     let mut simplified: Vec<(Vec<Option<Op>>, Exit)> =
         blocks.iter().map(|block| (Vec::new(), block.exit)).collect();
     // A block's last visit is with its final facts, so what that visit wrote is the answer.
     let reached = solve_forward(blocks.len(), |id, facts| {
-        let mut known = Knowledge { facts, symbols, effects };
+        let mut known = Knowledge { facts, symbols, effects, reads };
         let (ops, exit) = &mut simplified[id];
         ops.clear();
         ops.extend(blocks[id].ops().map(|op| known.instruction(op.clone())));
         *exit = known.threaded_exit(blocks[id].exit, blocks);
+        if exit.successors().any(|next| blocks[next].weight > blocks[id].weight * 2.0) {
+            known.forget_indexed_loads();
+        }
         known.edges(*exit, &live[id])
     });
     let mut changed = false;
@@ -47,7 +52,33 @@ pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> boo
     changed
 }
 
+/// How often each symbol is read. A copy stands for all the reads of what it is copied to.
+fn count_reads(function: &Function) -> FxHashMap<SymbolId, u32> {
+    let mut reads = FxHashMap::default();
+    for block in function.blocks.iter().rev() {
+        block
+            .exit
+            .operands()
+            .flat_map(Value::reads)
+            .for_each(|it| *reads.entry(it).or_default() += 1);
+        for op in block.ops().rev() {
+            let count = match op {
+                Op::Assign(copy, Expression::Copy(_)) => {
+                    reads.get(&copy.symbol).copied().unwrap_or(1)
+                }
+                _ => 1,
+            };
+            for read in op.reads() {
+                let total: &mut u32 = reads.entry(read).or_default();
+                *total = total.saturating_add(count);
+            }
+        }
+    }
+    reads
+}
+
 struct Knowledge<'a> {
+    reads: &'a FxHashMap<SymbolId, u32>,
     facts: Facts<Holds>,
     symbols: &'a Symbols,
     effects: &'a Effects,
@@ -108,12 +139,17 @@ impl Knowledge<'_> {
         self.facts.iter().find(|fact| fact.0 == place).map(|fact| fact.1)
     }
 
-    /// Only an unnamed temporary is looked through: it has one use, so its instruction goes away.
+    /// Only a temporary with one use is looked through, since its instruction then goes away.
     fn definition(&self, value: Value) -> Option<Expression> {
         let place = value.place().filter(|place| self.symbols.is_private(place.symbol))?;
         let expression = self.contents(place)?;
         let is_test = matches!(expression, Expression::Test(_));
-        (is_test || self.symbols[place.symbol].name.is_empty()).then_some(expression)
+        let is_temporary = self.symbols[place.symbol].name.is_empty();
+        (is_test || (is_temporary && self.is_read_once(place))).then_some(expression)
+    }
+
+    fn is_read_once(&self, place: Place) -> bool {
+        self.reads.get(&place.symbol) == Some(&1)
     }
 
     /// Another place that holds this already, if reading it beats working it out again.
@@ -133,7 +169,13 @@ impl Knowledge<'_> {
         let place = self.place(place);
         match self.contents(place) {
             Some(Expression::Copy(constant @ Value::Immediate(_))) => constant,
-            Some(Expression::Copy(source)) if self.symbols.is_private(place.symbol) => source,
+            // A load that needs an index is not worth repeating.
+            Some(Expression::Copy(Value::Place(source)))
+                if self.symbols.is_private(place.symbol)
+                    && (source.is_fixed() || self.is_read_once(place)) =>
+            {
+                source.into()
+            }
             _ => place.into(),
         }
     }
@@ -150,10 +192,10 @@ impl Knowledge<'_> {
                 Some(Place { offset: number.into(), index: None, ..place })
             }
             Expression::Copy(Value::Immediate(Immediate::Number(number))) => {
-                // An index out of range may be in code that never runs, and must still assemble.
                 let offset = place.offset + i16::from(number);
-                let is_inside = (0..size).contains(&offset) || size == 0;
-                is_inside.then_some(Place::at(place.symbol, offset))
+                self.symbols[place.symbol]
+                    .has_byte(offset)
+                    .then_some(Place::at(place.symbol, offset))
             }
             Expression::Copy(source) => self.indexed_by(source, place),
             // `A[I - 1]` can be `(A - 1)[I]`, unless a valid index could have wrapped below zero.
@@ -219,6 +261,12 @@ impl Knowledge<'_> {
             exit = shortcut;
         }
         exit
+    }
+
+    /// So that they are not moved into a loop.
+    fn forget_indexed_loads(&mut self) {
+        self.facts
+            .forget(|it| matches!(it.1, Expression::Copy(Value::Place(from)) if !from.is_fixed()));
     }
 
     fn edges(mut self, exit: Exit, live: &LiveSet<SymbolId>) -> Edges<Holds> {

@@ -134,6 +134,9 @@ impl Image<'_> {
             Operand::Indirect(address) => (address, " (", "),y"),
         };
         match self.ram.address_past_page_zero(address) {
+            Some(..0x100) => {
+                write!(out, "{before}<({}){after}", self.sum(address.symbol, address.offset))
+            }
             Some(number) => write!(out, "{before}${number:04X}{after}"),
             None => write!(out, "{before}{}{after}", self.sum(address.symbol, address.offset)),
         }

@@ -235,6 +235,7 @@ impl<'a> Runtime<'a> {
         let words = vec![left, left_high, right, right_high];
         let (name, parameters, results) = match work {
             Arithmetic::MultiplyBytes => (Name::MultiplyBytes, vec![left, right], vec![left, a]),
+            Arithmetic::MultiplySigned => (Name::MultiplySigned, vec![y, right], vec![left, a]),
             Arithmetic::MultiplyWords => (Name::MultiplyWords, words, vec![x, y]),
             Arithmetic::DivideBytes => (Name::DivideBytes, vec![left, right], vec![left, a]),
             Arithmetic::DivideWordByByte => {

@@ -53,6 +53,7 @@ pub enum Name {
     MetaspriteY,
     Multiply,
     MultiplyBytes,
+    MultiplySigned,
     MultiplyWords,
     MusicPaused,
     MusicPlaying,

@@ -1,40 +1,38 @@
-//! Puts instructions on the way from one block to another.
+//! Puts new blocks on the way from one block to another.
 
-use crate::ir::{Block, BlockId, Exit, Function, Instruction, Op};
+use crate::ir::{Block, BlockId, Exit, Function, Graph, Instruction, Op};
 
 type Edge = (BlockId, BlockId);
 
-/// Each edge with instructions gets a block, laid out just before the edge's target.
-pub fn insert_on_edges(function: &mut Function, ops: Vec<(Edge, Op)>) {
-    let mut before: Vec<Vec<(BlockId, Block)>> = vec![Vec::new(); function.blocks.len()];
+/// Makes sure that a loop with one way in is reached by a plain jump, after which nothing else runs.
+pub fn add_preheaders(function: &mut Function) {
+    let graph = Graph::of(function);
+    let edges = graph.loops.iter().filter_map(|each| Some((graph.way_in(each)?, each.header)));
+    let edges = edges.filter(|&(from, _)| graph.successors[from].len() > 1);
+    insert_on_edges(function, edges.map(|edge| (edge, None)).collect());
+}
+
+/// Each edge gets a block, laid out just before the edge's target, with any instructions for it.
+pub fn insert_on_edges(function: &mut Function, ops: Vec<(Edge, Option<Op>)>) {
+    let count = function.blocks.len();
+    let mut before: Vec<Vec<(BlockId, BlockId)>> = vec![Vec::new(); count];
     for ((from, to), op) in ops {
-        let origin = function.blocks[from].exit_origin;
-        let weight = function.blocks[from].weight.min(function.blocks[to].weight);
-        let instruction = Instruction { op, origin };
-        match before[to].iter_mut().find(|(source, _)| *source == from) {
-            Some((_, block)) => block.instructions.push(instruction),
-            None => {
-                let (instructions, exit) = (vec![instruction], Exit::Jump(to));
-                before[to].push((from, Block { instructions, exit, exit_origin: origin, weight }));
-            }
-        }
+        let blocks = &mut function.blocks;
+        let (origin, weight) =
+            (blocks[from].exit_origin, blocks[from].weight.min(blocks[to].weight));
+        let known = before[to].iter().find(|(source, _)| *source == from).map(|&(_, added)| added);
+        let added = known.unwrap_or_else(|| {
+            let (added, exit) = (blocks.len(), Exit::Jump(to));
+            blocks[from].exit.successors_mut().filter(|it| **it == to).for_each(|it| *it = added);
+            blocks.push(Block { instructions: Vec::new(), exit, exit_origin: origin, weight });
+            before[to].push_mut((from, added)).1
+        });
+        blocks[added].instructions.extend(op.map(|op| Instruction::new(op, origin)));
     }
-    let mut new_ids = Vec::new();
-    for (old, added) in before.iter_mut().enumerate() {
+    let order = before.into_iter().enumerate().flat_map(|(old, mut added)| {
         // The nearest block above keeps running straight on.
         added.sort_by_key(|(from, _)| old.wrapping_sub(from + 1));
-        new_ids.push(new_ids.last().map_or(0, |last| last + 1) + added.len());
-    }
-    for (from, block) in function.blocks.iter_mut().enumerate() {
-        for target in block.exit.successors_mut() {
-            let added = &before[*target];
-            let detour = added.iter().position(|(source, _)| *source == from);
-            *target = new_ids[*target] - detour.map_or(0, |position| added.len() - position);
-        }
-    }
-    let old_blocks = std::mem::take(&mut function.blocks);
-    for ((block, added), id) in old_blocks.into_iter().zip(before).zip(new_ids) {
-        let added = added.into_iter().map(|(_, block)| Block { exit: Exit::Jump(id), ..block });
-        function.blocks.extend(added.chain([block]));
-    }
+        added.into_iter().map(|(_, block)| block).chain([old])
+    });
+    function.reorder(&Vec::from_iter(order));
 }

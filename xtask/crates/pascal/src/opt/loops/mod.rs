@@ -1,90 +1,196 @@
-//! Finds counting loops, for the three passes that improve them.
+//! Finds counting loops, and what they do with their counters, for the passes that improve them.
 
 mod edges;
+mod hoist;
 mod promote;
-mod rotate;
 mod scale;
+mod shape;
+mod unroll;
 
+pub use edges::add_preheaders;
+pub use hoist::hoist;
 pub use promote::promote_counters;
-pub use rotate::rotate;
 pub use scale::scale_counters;
+pub use shape::shape;
 
 use std::ops::RangeInclusive;
 
-use crate::ir::{
-    BlockId, Comparison, Effects, Exit, Expression, Function, Op, Operator, Place, Value,
-};
+use crate::dataflow::LiveSet;
+use crate::ir::{Block, BlockId, Comparison, Effects, Exit, Expression, Function, Instruction};
+use crate::ir::{Op, Operator, Place, Value};
 use crate::symbols::{SymbolId, Symbols};
 
 /// A loop that ends `if counter = limit: leave; counter := counter + step; go to top`.
 struct CountingLoop {
-    counter: SymbolId,
+    counter: Place,
     step: u8,
+    /// The counter's first value, if that is a constant.
+    first: Option<u8>,
     limit: Value,
     top: BlockId,
     /// The block that holds only the step.
     latch: BlockId,
     /// The block whose exit compares the counter with the limit.
     test: BlockId,
-    /// The only way in.
+    /// Where that exit goes when they are equal.
+    done: BlockId,
+    /// The only way in, which ends in a jump.
     entry: BlockId,
+}
+
+/// What a loop does with its counter, other than to step and test it.
+#[derive(Default)]
+struct Uses {
+    /// The constant that each multiplication is by, and the weight of its block.
+    factors: Vec<(u8, f32)>,
+    /// The places that it is the index of, and whether each is written.
+    indexed: Vec<(Place, bool)>,
+    others: usize,
+    /// Something else may write the counter or the limit.
+    is_unsteady: bool,
+    is_seen_by_calls: bool,
+    is_seen_afterwards: bool,
+}
+
+impl Uses {
+    /// Whether nothing but the loop's own instructions can tell what values the counter takes.
+    fn is_hidden(&self) -> bool {
+        !self.is_unsteady && !self.is_seen_by_calls && !self.is_seen_afterwards
+    }
+
+    fn is_unused(&self) -> bool {
+        self.factors.is_empty() && self.indexed.is_empty() && self.others == 0
+    }
 }
 
 impl CountingLoop {
     fn blocks(&self) -> RangeInclusive<BlockId> {
         self.top..=self.latch
     }
+
+    /// How often the body runs, if nothing leaves early or changes the counter.
+    fn passes(&self) -> Option<usize> {
+        let (first, limit) = (self.first?, self.limit.number()?);
+        let (distance, step) = match self.step {
+            step @ ..0x80 => (limit.checked_sub(first)?, step),
+            step => (first.checked_sub(limit)?, step.wrapping_neg()),
+        };
+        (distance.checked_rem(step)? == 0).then(|| usize::from(distance / step) + 1)
+    }
+
+    /// `live` has what is alive on entry to each block.
+    fn uses(
+        &self,
+        function: &Function,
+        live: &[LiveSet<SymbolId>],
+        symbols: &Symbols,
+        effects: &Effects,
+    ) -> Uses {
+        let (counter, mut uses) = (self.counter, Uses::default());
+        let is_volatile = |symbol: SymbolId| symbols[symbol].volatile;
+        uses.is_unsteady = self.limit.reads().chain([counter.symbol]).any(is_volatile)
+            || self.limit.depends_on(counter);
+        uses.is_seen_afterwards = !symbols.is_private(counter.symbol);
+        for (id, block) in function.blocks.iter().enumerate().take(self.latch).skip(self.top) {
+            let ways_out = block.exit.successors().filter(|next| !self.blocks().contains(next));
+            uses.is_seen_afterwards |=
+                ways_out.into_iter().any(|next| live[next].has(counter.symbol));
+            let mut operands: Vec<Value> =
+                block.exit.operands().filter(|_| id != self.test).collect();
+            for op in block.ops() {
+                uses.is_unsteady |=
+                    op.targets().any(|it| it.overlaps(counter) || self.limit.depends_on(it));
+                let written = op.targets().filter(|it| it.index == Some(counter.symbol));
+                uses.indexed.extend(written.map(|place| (place, true)));
+                match op {
+                    Op::Assign(_, Expression::Binary(Operator::Multiply, left, by))
+                        if let (true, Some(by)) = (*left == counter.into(), by.number()) =>
+                    {
+                        uses.factors.push((by, block.weight));
+                        continue;
+                    }
+                    Op::Assign(..) => {}
+                    Op::Call(call) => {
+                        let mut watched = self.limit.reads().chain([counter.symbol]);
+                        uses.is_unsteady |= watched.any(|it| effects.may_write(call, it, symbols));
+                        uses.is_seen_by_calls |= effects.may_touch(call, counter.symbol, symbols);
+                    }
+                }
+                operands.extend(op.operands());
+            }
+            for place in operands.into_iter().filter_map(Value::place) {
+                uses.others += usize::from(place.overlaps(counter));
+                uses.indexed
+                    .extend((place.index == Some(counter.symbol)).then_some((place, false)));
+            }
+        }
+        uses
+    }
+
+    /// Adds an assignment just before the loop.
+    fn prepare(&self, function: &mut Function, place: impl Into<Place>, value: Expression) {
+        let entry = &mut function.blocks[self.entry];
+        entry
+            .instructions
+            .push(Instruction::new(Op::Assign(place.into(), value), entry.exit_origin));
+    }
+
+    /// The counter's first value, as it can be read just before the loop.
+    fn start(&self) -> Value {
+        self.first.map_or(self.counter.into(), Value::from)
+    }
 }
 
-/// Inner loops come before the loops around them.
-fn counting_loops(function: &Function) -> Vec<CountingLoop> {
+/// Inner loops come before the loops around them. Each must have its preheader.
+fn counting_loops(function: &Function, symbols: &Symbols, effects: &Effects) -> Vec<CountingLoop> {
     let (blocks, predecessors) = (&function.blocks, function.predecessors());
+    let first_value = |entry: BlockId, counter: Place| {
+        // The test that may skip the loop comes between the preheader and the assignment.
+        let guard = predecessors[entry].first().filter(|_| predecessors[entry].len() == 1);
+        let mut ops = guard.into_iter().chain([&entry]).flat_map(|&id| blocks[id].ops()).rev();
+        let writes = |op: &&Op| {
+            op.targets().any(|target| target.overlaps(counter))
+                || matches!(op, Op::Call(call) if effects.may_write(call, counter.symbol, symbols))
+        };
+        match *ops.find(writes)? {
+            Op::Assign(place, Expression::Copy(value)) if place == counter => value.number(),
+            _ => None,
+        }
+    };
     let loop_ending_at = |latch: BlockId| {
-        let (Exit::Jump(top), [step]) = (blocks[latch].exit, &*blocks[latch].instructions) else {
+        let Block { exit: Exit::Jump(top), ref instructions, .. } = blocks[latch] else {
             return None;
         };
-        let Op::Assign(place, Expression::Binary(Operator::Add, stepped, step)) = step.op else {
+        let [
+            Instruction {
+                op: Op::Assign(counter, Expression::Binary(Operator::Add, stepped, step)),
+                ..
+            },
+        ] = instructions[..]
+        else {
             return None;
         };
         let (&[test], &[entry, _]) = (&*predecessors[latch], &*predecessors[top]) else {
             return None;
         };
-        let Exit::Branch { condition, then, .. } = blocks[test].exit else { return None };
-        let stays_if = if then == latch { condition } else { condition.negated() };
-        let counter = place.symbol;
-        let is_closed = (top + 1..=latch)
-            .all(|block| predecessors[block].iter().all(|from| (top..=latch).contains(from)));
-        (entry < top
+        let Exit::Branch { condition, then, otherwise } = blocks[test].exit else { return None };
+        let (stays_if, done) =
+            if then == latch { (condition, otherwise) } else { (condition.negated(), then) };
+        let is_inside = |block: &BlockId| (top..=latch).contains(block);
+        let is_counting = entry < top
             && top < latch
-            && is_closed
-            && [stepped, stays_if.left, place.into()] == [Value::from(counter); 3]
-            && stays_if.comparison == Comparison::NotEqual)
-            .then_some(CountingLoop {
-                counter,
-                step: step.number()?,
-                limit: stays_if.right,
-                top,
-                latch,
-                test,
-                entry,
-            })
+            && matches!(blocks[entry].exit, Exit::Jump(_))
+            && counter.is_fixed()
+            && !symbols[counter.symbol].volatile
+            && symbols[counter.symbol].pointer.is_none()
+            && [stepped, stays_if.left] == [counter.into(); 2]
+            && stays_if.comparison == Comparison::NotEqual
+            && !is_inside(&done)
+            && (top + 1..=latch).all(|block| predecessors[block].iter().all(is_inside));
+        let (step, limit) =
+            (step.number().filter(|&step| is_counting && step != 0)?, stays_if.right);
+        let first = first_value(entry, counter);
+        Some(CountingLoop { counter, step, first, limit, top, latch, test, done, entry })
     };
     (0..blocks.len()).filter_map(loop_ending_at).collect()
-}
-
-/// The assignment that starts the counter, if nothing but the loop sees its value.
-fn first_value<'a>(
-    function: &'a mut Function,
-    counting: &CountingLoop,
-    symbols: &Symbols,
-    effects: &Effects,
-) -> Option<(&'a mut Place, &'a mut Expression)> {
-    let entry = &mut function.blocks[counting.entry];
-    let mut ops = entry.instructions.iter_mut().rev().map(|instruction| &mut instruction.op);
-    match (entry.exit, ops.find(|op| effects.op_may_touch(op, counting.counter, symbols))?) {
-        (Exit::Jump(_), Op::Assign(place, value)) if *place == counting.counter.into() => {
-            Some((place, value))
-        }
-        _ => None,
-    }
 }

@@ -1,32 +1,25 @@
-//! Moves a loop's counter into a temporary, so that it can live in a register.
+//! Gives a loop a counter of its own, which other passes are then free to scale or to turn round.
+//! The variable gets its value on the way out.
 
+use super::counting_loops;
 use super::edges::insert_on_edges;
-use super::{counting_loops, first_value};
-use crate::ir::{Block, Effects, Exit, Expression, Function, Op};
+use crate::ir::{Effects, Exit, Expression, Function, Op};
 use crate::symbols::{SymbolId, Symbols};
 
-const INDEX_REGISTERS: usize = 2;
-
-/// Gives each loop that calls nothing a counter of its own, stored back on the way out. Returns
-/// whether there was one.
+/// Returns whether there was such a loop.
 pub fn promote_counters(function: &mut Function, symbols: &mut Symbols, effects: &Effects) -> bool {
-    let mut on_edges = Vec::new();
-    let loops = counting_loops(function);
-    let mut depths: Vec<usize> = Vec::new();
-    for (position, counting) in loops.iter().enumerate() {
-        let variable = counting.counter;
-        let earlier = loops[..position].iter().zip(&depths).rev();
-        let inner = earlier.take_while(|(inner, _)| inner.top > counting.top);
-        let shares_counter = inner.clone().any(|(inner, _)| inner.counter == variable);
-        depths.push(1 + inner.map(|(_, &depth)| depth).max().unwrap_or(0));
+    let (live, mut on_edges) = (function.live_on_entry(symbols), Vec::new());
+    for counting in counting_loops(function, symbols, effects) {
+        let (variable, uses) =
+            (counting.counter.symbol, counting.uses(function, &live, symbols, effects));
         let body = &mut function.blocks[counting.blocks()];
-        let leaves_or_calls =
-            |block: &Block| block.calls().next().is_some() || matches!(block.exit, Exit::Return(_));
-        if depths[position] > INDEX_REGISTERS
-            || shares_counter
-            || symbols[variable].volatile
+        let returns = body.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+        if !uses.is_seen_afterwards
+            || uses.is_unsteady
+            || uses.is_seen_by_calls
+            || returns
             || symbols[variable].size != 1
-            || body.iter().any(leaves_or_calls)
+            || (uses.factors.is_empty() && !uses.is_unused())
         {
             continue;
         }
@@ -34,14 +27,21 @@ pub fn promote_counters(function: &mut Function, symbols: &mut Symbols, effects:
         for block in body {
             block.rename(|symbol| if symbol == variable { counter } else { symbol });
         }
-        match first_value(function, counting, symbols, effects) {
-            Some((place, _)) => *place = counter.into(),
-            None => on_edges.push(((counting.entry, counting.top), copy(counter, variable))),
-        }
+        counting.prepare(function, counter, Expression::Copy(counting.start()));
         for block in counting.blocks() {
             let exits = function.blocks[block].exit.successors();
             let ways_out = exits.filter(|target| !counting.blocks().contains(target));
-            on_edges.extend(ways_out.map(|target| ((block, target), copy(variable, counter))));
+            on_edges
+                .extend(ways_out.map(|target| ((block, target), Some(copy(variable, counter)))));
+        }
+        // Whatever looks at the variable from now on comes after one of those stores.
+        let entry = &mut function.blocks[counting.entry].instructions;
+        let mentions = |op: &Op| effects.op_may_touch(op, variable, symbols);
+        if let Some(last) =
+            entry.iter().rposition(|it| mentions(&it.op)).filter(|_| counting.first.is_some())
+            && entry[last].op == Op::Assign(variable.into(), Expression::Copy(counting.start()))
+        {
+            entry.remove(last);
         }
     }
     let changed = !on_edges.is_empty();

@@ -1,65 +1,112 @@
-//! Counts in whole records where a loop's counter only indexes them, so that no pass multiplies.
+//! Steps a multiple of a loop's counter, so that no pass multiplies. If the counter has no other
+//! use, it counts in such multiples itself.
 
-use rustc_hash::FxHashMap;
+use super::{CountingLoop, counting_loops};
+use crate::ir::{Comparison, Condition, Effects, Exit, Expression, Function, Instruction, Op};
+use crate::ir::{Operator, Place, Value};
+use crate::symbols::Symbols;
 
-use super::{counting_loops, first_value};
-use crate::ir::{Block, Effects, Expression, Function, Op, Operator, Value};
-use crate::symbols::{SymbolId, Symbols};
+/// The instructions that it takes to step a second variable.
+const STEP_WORK: f32 = 3.5;
 
 /// Returns whether there was such a loop.
-pub fn scale_counters(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
-    let mut mentions: FxHashMap<SymbolId, usize> = FxHashMap::default();
-    for block in &function.blocks {
-        let in_exit = block.exit.operands().flat_map(Value::reads);
-        for symbol in block.ops().flat_map(Op::symbols).chain(in_exit) {
-            *mentions.entry(symbol).or_default() += 1;
-        }
-    }
-    let mut changed = false;
-    for counting in counting_loops(function) {
-        let counter = Value::from(counting.counter);
-        let factor_in = |op: &Op| match op {
-            Op::Assign(_, Expression::Binary(Operator::Multiply, left, by)) if *left == counter => {
-                by.number()
-            }
-            _ => None,
+pub fn scale_counters(function: &mut Function, symbols: &mut Symbols, effects: &Effects) -> bool {
+    let (live, mut changed) = (function.live_on_entry(symbols), false);
+    for counting in counting_loops(function, symbols, effects) {
+        let uses = counting.uses(function, &live, symbols, effects);
+        let work = |factor: u8| -> f32 {
+            let same = uses.factors.iter().filter(|other| other.0 == factor);
+            same.map(|(_, weight)| weight * Operator::Multiply.instructions(Some(factor)) as f32)
+                .sum()
         };
-        let body = function.blocks[counting.blocks()].iter().flat_map(Block::ops);
-        let factors: Vec<u8> = body.filter_map(factor_in).collect();
-        let (Some(&factor), Some(limit)) = (factors.first(), counting.limit.number()) else {
-            continue;
-        };
-        // The first value, the test and the two sides of the step.
-        let only_scaled = mentions[&counting.counter] == factors.len() + 4
-            && factors.iter().all(|&other| other == factor)
-            && symbols.is_private(counting.counter);
-        let Some((_, Expression::Copy(first))) = first_value(function, &counting, symbols, effects)
+        let factors = uses.factors.iter().map(|&(factor, _)| factor);
+        let Some(factor) = factors.clone().max_by(|&one, &other| work(one).total_cmp(&work(other)))
         else {
             continue;
         };
-        let furthest = match (counting.step, first.number()) {
-            (1, Some(first)) if first <= limit => limit,
-            (0xFF, Some(first)) if first >= limit => first,
-            _ => continue,
-        };
-        if !only_scaled || furthest.checked_mul(factor).is_none() {
+        let can_count = stays_distinct(function, &counting, factor);
+        let is_only_scaled = can_count
+            && uses.is_hidden()
+            && uses.indexed.is_empty()
+            && uses.others == 0
+            && factors.into_iter().all(|other| other == factor);
+        let is_worth_a_second = work(factor) > STEP_WORK * function.blocks[counting.top].weight;
+        if uses.is_unsteady || !(is_only_scaled || is_worth_a_second) {
             continue;
         }
-        let scale = |value: &mut Value| {
-            *value = value.number().map_or(*value, |number| number.wrapping_mul(factor).into());
+        let times = |value: Value| match value.number() {
+            Some(number) => Expression::Copy(number.wrapping_mul(factor).into()),
+            None => Expression::Binary(Operator::Multiply, value, factor.into()),
         };
-        scale(first);
-        let blocks = &mut function.blocks;
-        blocks[counting.test].exit.operands_mut().for_each(scale);
-        blocks[counting.latch].instructions[0].op.operands_mut().for_each(scale);
-        for instruction in blocks[counting.blocks()].iter_mut().flat_map(|b| &mut b.instructions) {
-            if let (Some(_), Some(place)) =
-                (factor_in(&instruction.op), instruction.op.targets().last())
-            {
-                instruction.op = Op::Assign(place, Expression::Copy(counter));
+        let scaled = symbols.temporary();
+        for instruction in
+            function.blocks[counting.blocks()].iter_mut().flat_map(|it| &mut it.instructions)
+        {
+            match &mut instruction.op {
+                Op::Assign(_, product) if *product == times(counting.counter.into()) => {
+                    *product = Expression::Copy(scaled.into());
+                }
+                _ => {}
             }
+        }
+        counting.prepare(function, scaled, times(counting.start()));
+        let (counter, stride) = (counting.counter, counting.step.wrapping_mul(factor));
+        let step =
+            |place: Place, by: u8| Expression::Binary(Operator::Add, place.into(), by.into());
+        // The one that the loop does not test is stepped at the top, and starts a step early.
+        let (follower, by) =
+            if can_count { (counter, counting.step) } else { (scaled.into(), stride) };
+        if can_count {
+            let limit = symbols.temporary();
+            counting.prepare(function, limit, times(counting.limit));
+            let condition = Condition::new(scaled, Comparison::Equal, limit);
+            function.blocks[counting.test].exit =
+                Exit::Branch { condition, then: counting.done, otherwise: counting.latch };
+            function.blocks[counting.latch].instructions[0].op =
+                Op::Assign(scaled.into(), step(scaled.into(), stride));
+        }
+        if !is_only_scaled {
+            counting.prepare(function, follower, step(follower, by.wrapping_neg()));
+            let top = &mut function.blocks[counting.top];
+            let origin = top.instructions.first().map_or(top.exit_origin, |first| first.origin);
+            top.instructions
+                .insert(0, Instruction::new(Op::Assign(follower, step(follower, by)), origin));
         }
         changed = true;
     }
     changed
+}
+
+/// Whether no other value of the counter has the same multiple as the limit.
+fn stays_distinct(function: &Function, counting: &CountingLoop, factor: u8) -> bool {
+    let limit = counting.limit.number();
+    let is_guarded = || {
+        let skips =
+            Condition::new(counting.counter, Comparison::Below, limit.unwrap_or(0).wrapping_add(1));
+        let guard = &function.blocks[counting.entry.saturating_sub(1)];
+        let enters = match guard.exit {
+            Exit::Branch { condition, then, .. } if then == counting.entry => condition,
+            Exit::Branch { condition, otherwise, .. } if otherwise == counting.entry => {
+                condition.negated()
+            }
+            _ => return false,
+        };
+        // The test may read what the counter has just been copied from.
+        let source = match guard.ops().next_back() {
+            Some(&Op::Assign(place, Expression::Copy(source))) if place == counting.counter => {
+                source
+            }
+            _ => skips.left,
+        };
+        function.blocks[counting.entry]
+            .ops()
+            .all(|op| op.targets().all(|it| it != counting.counter))
+            && function.predecessors()[counting.entry].len() == 1
+            && [skips, Condition { left: source, ..skips }].contains(&enters)
+    };
+    let furthest = match counting.passes() {
+        Some(_) => limit.max(counting.first),
+        None => limit.filter(|_| counting.step == 1 && is_guarded()),
+    };
+    factor % 2 == 1 || furthest.is_some_and(|furthest| furthest.checked_mul(factor).is_some())
 }

@@ -116,16 +116,80 @@ fn lookup() {
 
 #[test]
 fn loops() {
-    check_function("promote_counters", |function, symbols, effects| {
-        loops::promote_counters(function, symbols, effects);
+    check_loop_pass("promote_counters", |f, s, e| _ = loops::promote_counters(f, s, e));
+    check_loop_pass("scale_counters", |f, s, e| _ = loops::scale_counters(f, s, e));
+    check_loop_pass("hoist", |f, s, e| loops::hoist(f, s, e));
+    check_loop_pass("shape_loops", |f, s, e| loops::shape(f, s, e, 0.0));
+    check_loop_pass("unroll", |f, s, e| loops::shape(f, s, e, 0.6));
+}
+
+/// A block runs eight times as often for each loop that it is in.
+fn check_loop_pass(pass: &str, run: impl Fn(&mut Function, &mut Symbols, &Effects)) {
+    check_function(pass, |function, symbols, effects| {
+        for each in Graph::of(function).loops {
+            each.blocks.iter().for_each(|&id| function.blocks[id].weight *= 8.0);
+        }
+        loops::add_preheaders(function);
+        run(function, symbols, effects);
+        sweep(function, symbols);
     });
-    check_function("scale_counters", |function, symbols, effects| {
-        loops::scale_counters(function, symbols, effects);
-    });
-    check_function("rotate_loops", |function, symbols, effects| {
-        loops::rotate(function, symbols, effects);
+}
+
+#[test]
+fn choices() {
+    check_function("choices", |function, symbols, _| {
+        choices::store_tests(function);
+        choices::search_cases(function, symbols);
         control_flow::run(function);
     });
+}
+
+#[test]
+fn coalesce() {
+    check_function("coalesce", |function, symbols, effects| {
+        coalesce::run(function, symbols, effects)
+    });
+}
+
+#[test]
+fn division() {
+    check_function("division", |function, symbols, effects| {
+        division::as_calls(function, symbols);
+        share::run(function, symbols, effects);
+        Passes { function, symbols, effects, inspector: &mut verifier() }.simplify();
+        let tables = TableBounds::of(&[]);
+        let quotients =
+            division::small_quotients(function, surroundings(symbols, effects, &tables));
+        division::subtract(function, symbols, quotients);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
+fn raise() {
+    check_function("raise", |function, symbols, _| {
+        raise::run(function, symbols);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
+fn ranges() {
+    check_function("ranges", |function, symbols, effects| {
+        ranges::narrow(function, surroundings(symbols, effects, &TableBounds::of(&[])));
+    });
+}
+
+#[test]
+fn share() {
+    check_function("share", |function, symbols, effects| {
+        _ = share::run(function, symbols, effects)
+    });
+}
+
+#[test]
+fn shifted_bit() {
+    check_function("shifted_bit", |function, symbols, _| shifted_bit::run(function, symbols));
 }
 
 #[test]

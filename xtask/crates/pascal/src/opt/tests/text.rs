@@ -30,7 +30,7 @@ impl CaseNames {
                 statements.map(|statement| statement.split_whitespace().collect()).collect();
             let exit = statements.pop().unwrap();
             let instructions =
-                statements.iter().map(|words| Instruction { op: self.op(words), origin });
+                statements.iter().map(|words| Instruction::new(self.op(words), origin));
             let instructions = instructions.collect();
             Block { instructions, exit: self.exit(&exit), exit_origin: origin, weight: 1.0 }
         });
@@ -59,7 +59,7 @@ impl CaseNames {
             }
             ["sign", value] => Expression::Sign(self.value(value)),
             ["carry", ref link @ ..] => Expression::Carry(self.link(link)),
-            [_, _, _, _] => Expression::Link(self.link(words)),
+            [chain, ..] if meaning(&CHAINS, chain).is_some() => Expression::Link(self.link(words)),
             ["call", name, ref arguments @ ..] => {
                 let arguments = arguments.iter().map(|word| self.value(word)).collect();
                 return call(Callee::Function(self.code(name)), arguments);

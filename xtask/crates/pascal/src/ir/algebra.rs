@@ -1,7 +1,7 @@
 //! Identities on one expression, and the normal forms that the other passes look for: a constant
 //! is on the right, subtracting one is adding, and doubling or shifting left is multiplying.
 
-use crate::ir::{Chain, Comparison, Condition, Expression, Link, Operator, Value};
+use super::{Chain, Comparison, Condition, Expression, Link, Operator, Value};
 use crate::symbols::Immediate;
 
 /// Gives the expression that a value is known to equal, if it is worth looking through.
@@ -60,8 +60,7 @@ fn link_carry(link: Link, definition: Definition) -> Expression {
     };
     let number = |carry: bool| Expression::Copy(u8::from(carry).into());
     match (chain, left.number(), right.number(), carry.number()) {
-        (Chain::RotateRight, Some(left), ..) => number(left & 1 == 1),
-        (Chain::RotateRight, ..) => Expression::Carry(Link { carry: 0.into(), ..link }),
+        (Chain::RotateRight, ..) => binary(Operator::And, left, 1.into(), definition),
         (Chain::Add, _, Some(right), Some(carry)) => {
             match 0x100 - u16::from(right) - u16::from(carry) {
                 0x100 => number(false),
