@@ -4,6 +4,7 @@
 
 .import font_tiles, FIRST_CHARACTER, CHARACTERS ; the span of the characters that are printed
 .import BLANK_TILE
+.import NEGATIVE_NUMBERS        ; a number that is printed may be negative
 
 COLUMNS = 32
 
@@ -14,6 +15,7 @@ text_source:    .res 2
 text_length:    .res 1
 text_column:    .res 1
 text_row:       .res 1
+text_sign:      .res 1
 text_line:      .res COLUMNS    ; characters, and then their tiles
 
 .segment "CODE"
@@ -45,9 +47,23 @@ text_line:      .res COLUMNS    ; characters, and then their tiles
 .endproc
 
 ; nes.print_number.
-; In: A = the low byte, Y = the high byte, text_column, text_row, and text_length = how many digits,
-; or 0 for all that it needs.  Changes: A, X, Y.
+; In: A = the low byte, Y = the high byte, X = the sign in its top bit, text_column, text_row, and
+; text_length = how many characters, or 0 for all that it needs.  Changes: A, X, Y.
 .proc print_number
+  .if NEGATIVE_NUMBERS
+        stx text_sign
+        cpx #$80
+        bcc @positive
+        eor #$FF
+        adc #0                  ; the carry is set
+        tax
+        tya
+        eor #$FF
+        adc #0
+        tay
+        txa
+@positive:
+  .endif
         jsr decimal_from_word
         lda text_length
         bne @sized
@@ -60,6 +76,11 @@ text_line:      .res COLUMNS    ; characters, and then their tiles
         cpx #1
         bne @zero
 @found: txa
+  .if NEGATIVE_NUMBERS
+        ldx text_sign
+        cpx #$80
+        adc #0
+  .endif
 @sized: jsr text_set_length
         tay
         ldx #4
@@ -74,6 +95,13 @@ text_line:      .res COLUMNS    ; characters, and then their tiles
 @put:   sta text_line-1,y
         dey
         bne @digit
+  .if NEGATIVE_NUMBERS
+        lda text_sign
+        bpl @signed
+        lda #$2D                ; the minus
+        sta text_line
+@signed:
+  .endif
         jmp print_line
 .endproc
 

@@ -56,6 +56,12 @@ impl Assets {
         Some(tile)
     }
 
+    pub(super) fn keep_placeholders(&mut self, tiles: &[u8]) {
+        if self.chr.is_none() {
+            self.art.tables[0] = PatternTable::starting_with(tiles);
+        }
+    }
+
     pub(super) fn background_pattern(&self, tile: u8) -> Pattern {
         self.art.tables[0].pattern(tile)
     }

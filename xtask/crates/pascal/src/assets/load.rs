@@ -17,6 +17,8 @@ pub struct Usage {
     pub collision_map: bool,
     /// Every character that it can print.
     pub characters: BTreeSet<char>,
+    /// The tiles that it expects if it has no others. Letters and pictures must not displace them.
+    pub placeholder_tiles: Vec<u8>,
 }
 
 impl Assets {
@@ -46,6 +48,7 @@ impl Assets {
     ) {
         let files = &input.assets;
         let usage = usage.as_ref();
+        usage.into_iter().for_each(|usage| self.keep_placeholders(&usage.placeholder_tiles));
         self.load_backgrounds(files, usage.map_or(&BTreeSet::new(), |it| &it.characters), errors);
         keep(self.place_splits(), errors);
         self.nametable = keep(nametable(files, usage.map(|it| it.nametable)), errors);

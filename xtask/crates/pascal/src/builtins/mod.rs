@@ -59,6 +59,8 @@ pub enum Parameter {
     Piece(Playing),
     /// `RandSeed`, which the checker supplies.
     Seed,
+    /// Any integer, to be printed. It is passed as two bytes, and a third whose top bit is its sign.
+    Number,
     /// Any string, to be shown in the font. It is passed as its address.
     Printed,
     /// Any array of bytes. It is passed as its address and its length.
@@ -174,10 +176,6 @@ pub enum Rule {
     NamesPalette,
     /// Its frame or animation belongs to the asset of its handle.
     SameAsset,
-    /// The font needs its last argument.
-    PrintsCharacter,
-    /// The font needs the ten digits.
-    PrintsDigits,
     /// If there is a status bar, it takes OAM slot 0.
     ShowsStatusBar,
 }

@@ -106,9 +106,9 @@ table! {
     Print: print(BYTE, BYTE, Printed),
         ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
     PrintChar: print_char(BYTE, BYTE, Value(Scalar::Char)),
-        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE, PrintsCharacter];
-    PrintNumber: print_number(BYTE, BYTE, WORD, BYTE),
-        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE, PrintsDigits];
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
+    PrintNumber: print_number(BYTE, BYTE, Number, BYTE),
+        ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
     WriteRow: write_row(BYTE, BYTE, Tiles),
         ChangesBackground, Unbounded, [Writes, Runs], BuiltinArity, [TILE];
     WriteColumn: write_column(BYTE, BYTE, Tiles),

@@ -104,6 +104,7 @@ impl<'a> Checker<'a> {
             Parameter::Pad => "1..2",
             Parameter::Button => "nes.button_*",
             Parameter::Printed | Parameter::Piece(_) => "string",
+            Parameter::Number => "number",
             Parameter::Tiles => "array of byte",
             Parameter::Frame => "frame",
             Parameter::Screen => "screen",
@@ -122,6 +123,7 @@ impl<'a> Checker<'a> {
                 return self.typed(syntax, Scalar::Color, Code::PaletteType).map(Argument::Value);
             }
             Parameter::Printed => return self.printed_string(syntax).map(Argument::Place),
+            Parameter::Number => return self.value(syntax, Scalar::Word).map(Argument::Value),
             Parameter::Tiles => return self.tiles(syntax).map(Argument::Place),
             Parameter::Rect => return self.aggregate(syntax, RECT).map(Argument::Place),
             Parameter::RectOut => return self.var_argument(syntax, RECT).map(Argument::Place),

@@ -61,6 +61,7 @@ pub fn check(input: &Input) -> Result<Program, Vec<Diagnostic>> {
         nametable: program.needs(Part::Nametable),
         collision_map: program.needs(Part::CollisionMap),
         characters: program.printed.clone(),
+        placeholder_tiles: crate::runtime::placeholder_tiles(&program),
     });
     program.assets.load_rest(input, usage, &mut diagnostics);
     diagnostics.truncate(MAX_DIAGNOSTICS);

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use super::types::MAX_TEXT;
-use crate::builtins::{Parameter, Rule};
+use crate::builtins::Parameter;
 use crate::hir::{
     Argument, Base, BuiltinCall, Call, Expr, ExprKind, Place, Program, Scalar, Statement,
     StatementKind, Type, VariableId, VariableKind,
@@ -115,23 +115,23 @@ struct Search<'c, 'a> {
 
 impl Search<'_, '_> {
     fn call(&mut self, call: &BuiltinCall) {
-        let (builtin, last) = (call.builtin, call.arguments.last());
-        match last {
-            Some(Argument::Place(place))
-                if builtin.entry().parameters.contains(&Parameter::Printed) =>
-            {
-                self.place(place)
+        for (&parameter, argument) in call.builtin.entry().parameters.iter().zip(&call.arguments) {
+            match (parameter, argument) {
+                (Parameter::Printed, Argument::Place(place)) => self.place(place),
+                (Parameter::Number, Argument::Value(value)) => {
+                    self.possible.extend(b'0'..=b'9');
+                    let is_signed = value.ty.is_signed() && value.constant().is_none();
+                    self.possible.extend(is_signed.then_some(b'-'));
+                }
+                (Parameter::Value(Scalar::Char), Argument::Value(value)) => match &value.kind {
+                    &ExprKind::Constant(code) => _ = self.certain.insert((value.span, code as u8)),
+                    ExprKind::Read(place) => self.place(place),
+                    _ => self.anything(),
+                },
+                _ => continue,
             }
-            Some(Argument::Value(value)) if builtin.has(Rule::PrintsCharacter) => match &value.kind
-            {
-                &ExprKind::Constant(code) => _ = self.certain.insert((value.span, code as u8)),
-                ExprKind::Read(place) => self.place(place),
-                _ => self.anything(),
-            },
-            Some(_) if builtin.has(Rule::PrintsDigits) => self.possible.extend(b'0'..=b'9'),
-            _ => return,
+            self.possible.insert(b' ');
         }
-        self.possible.insert(b' ');
     }
 
     /// The place is a string or a character.

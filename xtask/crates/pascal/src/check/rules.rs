@@ -81,7 +81,6 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
             Rule::SameAsset => same_asset(checker, call),
             Rule::Bare | Rule::Standard | Rule::VblankSafe | Rule::HandleLast => {}
             Rule::ShowsStatusBar => _ = checker.outline.level_load.get_or_insert(call.span),
-            Rule::PrintsCharacter | Rule::PrintsDigits => {}
         }
     }
 }

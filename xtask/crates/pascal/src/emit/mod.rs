@@ -70,7 +70,7 @@ fn narrow_builtin(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) -
         ClearScreen => screens::show(runtime, builder, runtime.screens.blank()),
         Print => screens::write(runtime, builder, call, Name::PrintString),
         PrintChar => screens::write(runtime, builder, call, Name::PrintChar),
-        PrintNumber => screens::write(runtime, builder, call, Name::PrintNumber),
+        PrintNumber => screens::print_number(runtime, builder, call),
         WriteRow => screens::write(runtime, builder, call, Name::WriteRow),
         WriteColumn => screens::write(runtime, builder, call, Name::WriteColumn),
         LoadLevel => levels::load(runtime, builder, call),

@@ -2,7 +2,7 @@
 
 use super::{A, X, Y, call_routine};
 use crate::ir::{Builder, Value};
-use crate::runtime::{BuiltinUse, Name, Runtime};
+use crate::runtime::{BuiltinUse, Name, Runtime, SIGN_POSITION};
 use crate::symbols::{Immediate, SymbolId};
 
 pub fn show(runtime: &Runtime, builder: &mut Builder, data: SymbolId) {
@@ -17,4 +17,12 @@ pub fn write(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse, routin
         [Name::TextColumn, Name::TextRow, Name::TextLength].map(|name| runtime.memory(name));
     let arguments = [column, row, A, Y, length, X].into_iter().zip(call.arguments.iter().copied());
     call_routine(runtime, builder, routine, &Vec::from_iter(arguments), None);
+}
+
+/// The sign goes last, and only in a program whose numbers need one.
+pub fn print_number(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
+    let mut call = call.clone();
+    let sign = call.arguments.remove(SIGN_POSITION);
+    call.arguments.extend(runtime.screens.negative_numbers.then_some(sign));
+    write(runtime, builder, &call, Name::PrintNumber);
 }

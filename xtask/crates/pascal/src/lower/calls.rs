@@ -106,7 +106,11 @@ impl Body<'_, '_> {
             let parameter = entry.parameters[position];
             arguments[position] = match &call.arguments[position] {
                 Argument::Value(value) => {
-                    let size = if let Parameter::Value(ty) = parameter { ty.size() } else { 1 };
+                    let size = match parameter {
+                        Parameter::Value(ty) => ty.size(),
+                        Parameter::Number => 3,
+                        _ => 1,
+                    };
                     self.argument(value, size)
                 }
                 Argument::Place(place) if parameter.is_read_in_place() => {

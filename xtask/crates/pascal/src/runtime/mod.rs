@@ -24,6 +24,7 @@ use strum::IntoEnumIterator;
 use self::linker::{Imports, Linked};
 pub use self::names::Name;
 pub(crate) use self::palette::{BACKDROP, palette_writes};
+pub(crate) use self::screens::SIGN_POSITION;
 use crate::Mirroring;
 use crate::assets::CHR_SIZE;
 use crate::builtins::{BuiltinId, Effect, Parameter, Part};
@@ -252,12 +253,7 @@ impl<'a> Runtime<'a> {
     /// The 8 KiB of pattern tables.
     pub fn chr(&self) -> Vec<u8> {
         self.program.assets.chr.clone().unwrap_or_else(|| {
-            let mut chr = Vec::new();
-            if self.program.mentions(Effect::SetsSpriteZero) {
-                let tiles = linker::link(PLACEHOLDERS, Imports::default(), &mut Symbols::default());
-                let bytes = tiles.tables.iter().flat_map(|table| &table.bytes);
-                chr.extend(bytes.filter_map(|&byte| Value::Immediate(byte).number()));
-            }
+            let mut chr = placeholder_tiles(self.program);
             chr.resize(CHR_SIZE, 0);
             chr
         })
@@ -323,6 +319,16 @@ impl<'a> Runtime<'a> {
         let label = self.place(name).symbol;
         RuntimeRoutine { label, parameters, results: Vec::from_iter(result), waits: false }
     }
+}
+
+/// The first tiles of a program that has none of its own.
+pub fn placeholder_tiles(program: &hir::Program) -> Vec<u8> {
+    if !program.mentions(Effect::SetsSpriteZero) {
+        return Vec::new();
+    }
+    let tiles = linker::link(PLACEHOLDERS, Imports::default(), &mut Symbols::default());
+    let bytes = tiles.tables.iter().flat_map(|table| &table.bytes);
+    bytes.filter_map(|&byte| Value::Immediate(byte).number()).collect()
 }
 
 /// Whether some change that a service must see whole takes several stores. In a program that

@@ -11,7 +11,7 @@ use crate::ir::{Builder, Place, Value};
 pub const BACKDROP: usize = 0;
 /// The first entry of the sprite palettes, which is the backdrop again.
 const SPRITE_PALETTES: usize = 16;
-const BLACK: u8 = 0x0F;
+pub const BLACK: u8 = 0x0F;
 const SPRITE_ZERO_COLORS: [u8; 3] = [0x16, 0x27, 0x30];
 /// No colour has this number, so the first service cannot take the backdrop for unchanged.
 const NO_COLOR: u8 = 0xFF;

@@ -1,10 +1,14 @@
 //! The data of the screens that are loaded while the program runs, and of the font. The form of a
 //! screen is described in `framework/nes/runtime/screens.s`.
 
+use super::palette::BLACK;
 use super::{BuiltinUse, Imports, Parts, packing};
 use crate::assets::{Assets, Level, Palettes};
-use crate::builtins::{Parameter, Part};
+use crate::builtins::{Effect, Parameter, Part};
 use crate::symbols::{Immediate, Storage, Symbol, SymbolId, Symbols};
+
+/// Where the sign is among the values that `nes.print_number` is given.
+pub const SIGN_POSITION: usize = 4;
 
 const NO_COLORS: u8 = 0xFF;
 const SCREEN_TILES: usize = 960;
@@ -15,6 +19,7 @@ pub struct Screens {
     /// Only for those that are loaded.
     own: Vec<Option<SymbolId>>,
     blank: Option<SymbolId>,
+    pub negative_numbers: bool,
 }
 
 impl Screens {
@@ -29,8 +34,12 @@ impl Screens {
         if parts.has(Part::Runs) {
             font(assets, imports);
         }
+        let negative_numbers = (uses.iter())
+            .filter(|call| call.id.entry().parameters.contains(&Parameter::Number))
+            .any(|call| call.arguments[SIGN_POSITION] != 0.into());
+        imports.flag("NEGATIVE_NUMBERS", negative_numbers);
         if !parts.has(Part::Screens) {
-            return Screens::default();
+            return Screens { negative_numbers, ..Screens::default() };
         }
         let mut add = |name: &str, data: Vec<u8>| {
             let label = symbols.add(Symbol::new(format!("screen_of_{name}"), Storage::Rom, 0));
@@ -45,12 +54,17 @@ impl Screens {
                 add(name, data(&screen.tiles, &screen.attributes, Some(&screen.palettes)))
             });
         }
-        let blank = Some(add("nothing", data(&[assets.blank_tile; SCREEN_TILES], &[0; 64], None)));
+        // A picture's colours may not suit text, so they go with it.
+        let loads_colors = uses.iter().any(|call| call.id.does(Effect::LoadsPicture));
+        let plain = (assets.font.as_ref().filter(|_| loads_colors))
+            .map(|font| Palettes { backdrop: BLACK, colors: [font.colors_on(BLACK); 4] });
+        let blank = data(&[assets.blank_tile; SCREEN_TILES], &[0; 64], plain.as_ref());
+        let blank = Some(add("nothing", blank));
         let levels = assets.level_names().iter().zip(&assets.levels);
         let tops = Vec::from_iter(levels.map(|(name, level)| add(name, above(assets, level))));
         imports.table("level_screen_low", 0, tops.iter().map(|&it| Immediate::Low(it, 0)));
         imports.table("level_screen_high", 0, tops.iter().map(|&it| Immediate::High(it, 0)));
-        Screens { own, blank }
+        Screens { own, blank, negative_numbers }
     }
 
     pub fn own(&self, index: u8) -> SymbolId {

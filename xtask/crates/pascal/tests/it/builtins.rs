@@ -54,7 +54,7 @@ fn argument(parameter: Parameter) -> &'static str {
         Parameter::Value(Scalar::Sprite) => "S",
         Parameter::Value(Scalar::Metasprite) => "M",
         Parameter::Value(Scalar::Char) => "'A'",
-        Parameter::Value(_) => "B",
+        Parameter::Value(_) | Parameter::Number => "B",
         Parameter::Printed => "'AB'",
         Parameter::PaletteIndex(_) | Parameter::Pad => "1",
         Parameter::Piece(_) => "'c d'",

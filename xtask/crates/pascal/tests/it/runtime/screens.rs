@@ -150,6 +150,38 @@ fn any_word_is_printed_in_decimal() {
 }
 
 #[test]
+fn a_negative_number_has_a_minus() {
+    let steps = ["nes.print(0, 0, '                    '); nes.print_number(0, 0, I, 0);
+        nes.print_number(7, 0, I, 6); nes.print_number(14, 0, word(I), 0)"];
+    let source = stepping("var I: integer;", "I := 0; nes.set_background_color($0F)", &steps);
+    let mut console = Console::start(&program(&source));
+    for value in [-32768, -10000, -256, -10, -5, -1, 0, 7, 32767i16] {
+        console.set("I", &value.to_le_bytes());
+        step(&mut console, 1);
+        assert_eq!(text(&console, 0), format!("{value:<6} {value:06} {}", value as u16));
+    }
+}
+
+#[test]
+fn text_on_a_cleared_screen_has_the_colors_of_the_font() {
+    let steps = ["nes.clear_screen(); nes.print(1, 1, 'A')"];
+    let mut console =
+        Console::start(&with_screens(&stepping("", "nes.load_screen(calm)", &steps)).0);
+    step(&mut console, 1);
+    let pixels = console.machine.picture().pixels;
+    assert!(pixels.contains(&0x30) && pixels.iter().all(|color| [BACKDROP, 0x30].contains(color)));
+}
+
+#[test]
+fn letters_leave_the_placeholder_tiles_in_place() {
+    let tiles = |statement: &str| {
+        let set_up = "nes.set_background_color($0F); nes.set_sprite_zero(9, 9, 1, 0)";
+        compiled(&program(&stepping("", set_up, &[statement]))).chr[..48].to_vec()
+    };
+    assert_eq!(tiles("nes.print(0, 0, 'AB')"), tiles("inc(Step)"));
+}
+
+#[test]
 fn only_the_letters_that_can_be_printed_take_tiles() {
     let letters = |declarations: &str, statement: &str| {
         let source = stepping(declarations, "nes.set_background_color($0F)", &[statement]);
