@@ -84,3 +84,11 @@ fn the_pascal_game_plays_as_it_does_on_ntsc() {
     project.replace(manifest, "nes-ntsc", "nes-pal");
     project.retro("verify").passes();
 }
+
+#[test]
+fn the_platformer_is_finished_by_the_same_buttons_with_no_lag() {
+    let manifest = "targets/showcase.toml";
+    let project = Project::copied(&[manifest, "examples/nes/showcase"]);
+    project.replace(manifest, "nes-ntsc", "nes-pal");
+    project.retro("verify").passes();
+}

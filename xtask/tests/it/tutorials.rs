@@ -55,6 +55,13 @@ impl Reader {
             self.folder = folder.to_owned();
             return;
         }
+        if let Some(paths) = command.strip_prefix("$ cp $RETRO/") {
+            let (from, to) = paths.split_once(' ').unwrap();
+            let name = from.rsplit('/').next().unwrap();
+            let bytes = fs::read(repository().join(from)).unwrap();
+            self.project.write(&format!("{}/{to}/{name}", self.folder), bytes);
+            return;
+        }
         let arguments = command.strip_prefix("$ cargo ").unwrap().split(' ');
         let folder = self.project.path(&self.folder);
         let run = Run::of(self.project.command().current_dir(folder).args(arguments));
