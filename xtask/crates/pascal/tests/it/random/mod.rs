@@ -122,9 +122,7 @@ fn play_rounds(console: &mut Console, program: &Program, samples: &[Sample]) -> 
         }
         Err("it does not finish".into())
     };
-    // A program that has been cut down may no longer end its rounds.
-    let busy = program.variables.iter().position(|it| it.name == BUSY).expect("it has rounds");
-    for (round, sample) in samples.iter().take_while(|it| it.memory[busy] == [0]).enumerate() {
+    for (round, sample) in samples.iter().enumerate() {
         let settings = round.checked_sub(1).map_or(&[][..], |round| &program.rounds[round]);
         for (variable, bytes) in settings {
             console.set(&program.variables[*variable].name, bytes);

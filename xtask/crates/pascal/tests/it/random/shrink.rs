@@ -47,7 +47,9 @@ impl Places {
 
 /// Callers come first, so that a routine is cut when little calls it.
 fn bodies(program: &mut Program) -> impl Iterator<Item = &mut Vec<Statement>> {
-    let routines = program.routines.iter_mut().rev().map(|routine| &mut routine.body);
+    // The last routine starts and ends each round, and has to stay whole.
+    let kept = usize::from(program.pace == Pace::Rounds);
+    let routines = program.routines.iter_mut().rev().skip(kept).map(|routine| &mut routine.body);
     std::iter::once(&mut program.main).chain(routines)
 }
 
