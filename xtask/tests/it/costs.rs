@@ -327,6 +327,18 @@ fn a_baseline_that_is_not_gated_is_shown_but_holds_nothing() {
 }
 
 #[test]
+fn the_overhead_taken_off_the_kernels_is_what_the_empty_one_costs() {
+    let project = Project::copied(&["targets", "examples/nes", "verification"]);
+    let report = project.retro("bench-diff empty_kernel --format json").json();
+    let (overhead, costs) = (&report["baselines"][0]["overhead"], &report["programs"][0]["costs"]);
+    for metric in ["prg_code", "frame_cycles_mean"] {
+        let actual = &costs["metrics"][metric];
+        assert!(actual.is_number());
+        assert_eq!(&overhead[metric], actual, "{metric} in verification/baselines/peers.toml");
+    }
+}
+
+#[test]
 fn the_cost_table_in_the_manual_is_current() {
     const COMMAND: &str =
         "bench-diff --against 0.5.13 --target nes-workloads --target nes-games --format markdown";
