@@ -5,7 +5,7 @@ use std::{panic, thread};
 use crate::assets::COLLISION_MAP_SIZE;
 use crate::ir::{Inspector, Role};
 use crate::m6502::{self, Unit};
-use crate::output::Image;
+use crate::output::{Image, PRG_START};
 use crate::symbols::SymbolId;
 use crate::{Compiled, Diagnostic, Input, Options};
 use crate::{codegen, entry_points, hir, layout, lower, opt, overflow};
@@ -63,8 +63,10 @@ fn back_end(
     }
     let stored: Vec<Vec<SymbolId>> =
         kept.iter().map(|&label| entry_points::stored_by(label, &unit)).collect();
-    let Unit { routines, tables, nmi, reset } = unit;
-    let code = m6502::place_code(routines, &size_of, &mut symbols);
+    let Unit { routines, mut tables, nmi, reset } = unit;
+    let mut code = m6502::place_code(routines, &size_of, &mut symbols);
+    let code_bytes = layout::order_code(&mut code, PRG_START, &size_of);
+    layout::Loads::of(code.iter()).order_tables(&mut tables, PRG_START + code_bytes);
 
     let declared = &names.declared;
     let image =

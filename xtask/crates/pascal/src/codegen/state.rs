@@ -46,6 +46,16 @@ impl State {
         Register::ALL.into_iter().all(|other| other == register || !self.holds(other, name))
     }
 
+    /// Each once, however many registers have it.
+    pub fn unsaved(&self) -> impl Iterator<Item = Name> {
+        let (slots, mut left) = (self.held.as_flattened(), self.unsaved);
+        std::iter::from_fn(move || {
+            let name = (*slots.get(left.trailing_zeros() as usize)?)?;
+            left &= !self.slots_of(name);
+            Some(name)
+        })
+    }
+
     pub fn is_unsaved(&self, name: Name) -> bool {
         self.unsaved != 0 && self.unsaved & self.slots_of(name) != 0
     }

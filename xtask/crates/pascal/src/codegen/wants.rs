@@ -12,8 +12,11 @@ const MOST_WANTS: usize = 10;
 /// The chance that a value is still in A after a step that computes, and in X or Y after any step.
 const LASTS_IN_A: f32 = 0.5;
 const LASTS_IN_INDEX: f32 = 0.95;
-/// The chance that an unsaved private value will have to be stored after all.
-const STORED_IN_THE_END: f32 = 0.5;
+/// How much of a gain is counted on, for the first register that has the value and for another.
+const TRUST: f32 = 0.6;
+const TRUST_IN_A_COPY: f32 = 0.25;
+/// The chance that an unsaved value that is soon spent will have to be stored after all.
+const STORED_IN_THE_END: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Want {
@@ -22,6 +25,8 @@ pub struct Want {
     pub in_index: f32,
     /// Only X or Y will do for one of its uses.
     is_index: bool,
+    /// It is overwritten, or dies, without anything else looking at its memory.
+    is_spent: bool,
 }
 
 /// What the code from some point on would gain by.
@@ -34,6 +39,11 @@ pub struct Wants {
 /// The cost of one load or store.
 pub fn access_cost(weight: f32) -> f32 {
     2.0 + 3.0 * weight
+}
+
+/// What it would cost to store all that is unsaved.
+pub fn debt(state: &State, weight: f32) -> f32 {
+    state.unsaved().count() as f32 * access_cost(weight)
 }
 
 /// For each block, the wants before each of its steps, and then those after the last.
@@ -55,6 +65,7 @@ pub fn estimate(
                     entry.in_a += want.in_a * share;
                     entry.in_index += want.in_index * share;
                     entry.is_index |= want.is_index;
+                    entry.is_spent |= want.is_spent;
                 }
                 wants.carry = wants.carry.or(later.carry);
             }
@@ -74,7 +85,13 @@ pub fn estimate(
 impl Wants {
     fn entry(&mut self, name: Name) -> &mut Want {
         let position = self.values.iter().position(|want| want.name == name).unwrap_or_else(|| {
-            self.values.push(Want { name, in_a: 0.0, in_index: 0.0, is_index: false });
+            self.values.push(Want {
+                name,
+                in_a: 0.0,
+                in_index: 0.0,
+                is_index: false,
+                is_spent: false,
+            });
             self.values.len() - 1
         });
         &mut self.values[position]
@@ -121,6 +138,8 @@ impl Wants {
                 let want = self.entry(name);
                 (want.in_a, want.in_index) = (want.in_a + in_a, want.in_index + in_index);
                 want.is_index |= is_index;
+                want.is_spent |=
+                    step.spent.contains(&name) || names[name].keeping == Keeping::Private;
             }
         };
         match (step.work, operands) {
@@ -202,14 +221,14 @@ impl WantTable {
     }
 
     /// What the rest of the code should cost from this state, above what it does from an empty one.
-    pub fn outlook(&self, state: &State, weight: f32, names: &Names) -> f32 {
+    pub fn outlook(&self, state: &State, weight: f32) -> f32 {
         let mut cost = 0.0;
         for (register, name, is_unsaved) in state.contents() {
             let is_first = state.holder(name) == Some(register);
-            cost -= self.worth(name, register) * if is_first { 0.8 } else { 0.25 };
+            cost -= self.worth(name, register) * if is_first { TRUST } else { TRUST_IN_A_COPY };
             if is_unsaved && is_first {
-                let is_private = names[name].keeping == Keeping::Private && self.has(name);
-                cost += access_cost(weight) * if is_private { STORED_IN_THE_END } else { 0.9 };
+                let is_spent = self.by_name[name.position()].is_some_and(|want| want.is_spent);
+                cost += access_cost(weight) * if is_spent { STORED_IN_THE_END } else { 1.0 };
             }
         }
         if self.carry.is_some() && state.carry.contains(&self.carry) {

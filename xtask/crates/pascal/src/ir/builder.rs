@@ -158,6 +158,11 @@ impl<'a> Builder<'a> {
         self.closed[mark..].iter().flat_map(Block::ops).chain(open)
     }
 
+    /// Whether the last instruction of the open block writes this place.
+    pub fn is_just_after(&self, place: Place) -> bool {
+        self.open.last().is_some_and(|last| last.op.targets().any(|target| target == place))
+    }
+
     /// Marks the start of the open block.
     pub fn mark(&self) -> usize {
         self.closed.len()

@@ -11,9 +11,9 @@ const LONG_WORK_CYCLES: f32 = 150.0;
 /// What a program's first byte costs, as against its next: every program has a runtime.
 const RUNTIME_BYTES: f32 = 20.0;
 /// The share of its size that a program may grow by, for each share of its time that it saves.
-const GROWTH_FOR_TIME: f32 = 2.0;
+const GROWTH_FOR_TIME: f32 = 6.0;
 /// No byte is spent to save less than this in a frame, since frequencies are only guesses.
-const FEWEST_CYCLES_FOR_A_BYTE: f32 = 2.5;
+const FEWEST_CYCLES_FOR_A_BYTE: f32 = 5.0;
 
 impl Program {
     /// How often each function is expected to be called in a frame.

@@ -1,6 +1,6 @@
 //! Questions about whole functions, and the one way to rewrite them.
 
-use super::{Block, BlockId, Builder, Call, Callee, Exit, Function, Op, Place, Value};
+use super::{Block, BlockId, Builder, Call, Callee, Exit, Expression, Function, Op, Place, Value};
 use crate::dataflow::{LiveSet, Usage, live_out};
 use crate::symbols::{Immediate, Pointer, SymbolId, Symbols};
 
@@ -26,15 +26,7 @@ impl Block {
     }
 
     pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
-        let ops = self.instructions.iter_mut().flat_map(|instruction| {
-            let (target, values) = match &mut instruction.op {
-                Op::Assign(target, expression) => {
-                    (Some(target), Vec::from_iter(expression.operands_mut()))
-                }
-                Op::Call(call) => (None, Vec::from_iter(&mut call.arguments)),
-            };
-            values.into_iter().filter_map(Value::place_mut).chain(target)
-        });
+        let ops = self.instructions.iter_mut().flat_map(|instruction| instruction.op.places_mut());
         ops.chain(self.exit.operands_mut().filter_map(Value::place_mut))
     }
 
@@ -180,6 +172,16 @@ impl Op {
     pub fn step_back(&self, live: &mut LiveSet<SymbolId>, symbols: &Symbols) {
         self.targets().for_each(|target| live.remove(target.symbol));
         self.reads().filter(|&read| symbols.is_private(read)).for_each(|read| live.insert(read));
+    }
+
+    /// The places that it reads, and the one that it assigns to.
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let (target, expression, arguments) = match self {
+            Op::Assign(target, expression) => (Some(target), Some(expression), &mut [][..]),
+            Op::Call(call) => (None, None, &mut call.arguments[..]),
+        };
+        let operands = expression.into_iter().flat_map(Expression::operands_mut).chain(arguments);
+        operands.filter_map(Value::place_mut).chain(target)
     }
 
     /// Every symbol that the instruction names.

@@ -82,7 +82,8 @@ pub struct Block {
 pub struct Instruction {
     pub op: Op,
     pub origin: Origin,
-    /// The carry that the 6502 is sure to be left with by this sum or shift. The last pass sets it.
+    /// The carry that the 6502 is sure to be left with by this sum or shift. It is good only
+    /// straight after the pass that notes it.
     pub known_carry: Option<bool>,
 }
 

@@ -4,7 +4,7 @@ use super::{
     BlockId, Chain, Comparison, Condition, Exit, Expression, Instruction, Link, Op, Operator,
     Place, Value,
 };
-use crate::symbols::{Immediate, Origin, Pointer, SymbolId};
+use crate::symbols::{Immediate, Origin, Pointer, Storage, SymbolId, Symbols};
 
 impl From<u8> for Value {
     fn from(number: u8) -> Value {
@@ -137,7 +137,8 @@ impl Condition {
 
 impl Expression {
     pub fn operands(mut self) -> impl Iterator<Item = Value> {
-        self.slots().map(|slot| slot.copied()).into_iter().flatten()
+        let [first, second, third] = self.slots();
+        first.copied().into_iter().chain(second.copied()).chain(third.copied())
     }
 
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
@@ -261,5 +262,16 @@ impl Exit {
         }
         .into_iter()
         .flatten()
+    }
+}
+
+impl Symbols {
+    /// Whether the place is a whole variable of one byte, which may be read at any time.
+    pub fn can_be_index(&self, place: Place) -> bool {
+        let symbol = &self[place.symbol];
+        place == place.symbol.into()
+            && symbol.size == 1
+            && !symbol.volatile
+            && symbol.storage != Storage::Rom
     }
 }

@@ -2,9 +2,11 @@
 
 mod frames;
 mod page_zero;
+mod pages;
 mod start_values;
 
 pub use frames::Frame;
+pub use pages::{Loads, order_code};
 pub use start_values::fill_start_up;
 
 use std::cmp::Reverse;
@@ -102,12 +104,16 @@ pub fn allocate(
         .collect();
     let mut set_bytes = vec![0; symbols.count()];
     initial.iter().for_each(|(place, _)| set_bytes[place.symbol.index()] += 1);
+    let loads = Loads::of(unit.routines.iter().flat_map(|routine| &routine.lines));
     let segments = |chosen: Vec<bool>| {
         let segment = |name, area: Range<usize>, in_page_zero: bool| {
             let placed = allocations.iter().zip(&chosen).filter(|(_, it)| **it == in_page_zero);
             let mut placed: Vec<Allocation> = placed.map(|(each, _)| each.clone()).collect();
             // Bytes with starting values go together, so that one loop can copy them.
             placed.sort_by_key(|it| Reverse(set_bytes[it.members[0].0.index()] * PAGE / it.size));
+            let set = placed.partition_point(|it| set_bytes[it.members[0].0.index()] > 0);
+            let start = area.start + placed[..set].iter().map(|each| each.size).sum::<usize>();
+            loads.order_variables(&mut placed[set..], start, symbols);
             Some(Segment { name, start: area.start, allocations: fit(placed, area, &taken)? })
         };
         Some((segment("ZEROPAGE", 0..PAGE, true)?, segment("BSS", rest_start..RAM_END, false)?))

@@ -2,13 +2,14 @@
 //! otherwise through a pointer.
 
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHasher;
 
 use super::Body;
 use super::homes::Home;
 use super::numbers::Number;
-use crate::hir::{self, Expr, ExprKind, Scalar};
+use crate::hir::{self, BinaryOp, Expr, ExprKind, Scalar};
 use crate::ir::{Callee, Expression, Operator, Place, Value};
 use crate::symbols::{Immediate, Pointer, Storage, SymbolId};
 
@@ -63,13 +64,17 @@ impl Body<'_, '_> {
         let (mut offset, mut terms) = (i64::from(place.offset), Vec::new());
         for index in &place.indexes {
             let (first, last) = (i64::from(*index.bounds.start()), i64::from(*index.bounds.end()));
-            let value = self.kept_number(&index.value).within(first..=last);
+            let (value, moved) = self.index(&index.value, first..=last);
+            let (first, last) = (first - moved, last - moved);
+            let value = value.within(first..=last);
             let value = match (first..=last).contains(&value.low) {
                 true => value,
                 // It is never in range, so any place will do.
                 false => Number::constant(first),
             };
-            let term = Term { source: &index.value, value, first, stride: index.stride.into() };
+            let (stride, start) = (i64::from(index.stride), first.max(value.low.min(0)));
+            offset += (start - first) * stride;
+            let term = Term { source: &index.value, value, first: start, stride };
             match term.value.low == term.value.high {
                 true => offset += span(&[term]),
                 false => terms.push(term),
@@ -140,6 +145,31 @@ impl Body<'_, '_> {
             address,
             within,
         }
+    }
+
+    /// Gives the index as a number and a constant to add to it. The constant is kept apart only if
+    /// no sum that wraps would be within the bounds.
+    fn index(&mut self, expr: &Expr, bounds: RangeInclusive<i64>) -> (Number, i64) {
+        if let ExprKind::Binary(BinaryOp::Arithmetic(operator), left, right) = &expr.kind
+            && let (Operator::Add | Operator::Subtract, Some(constant)) =
+                (operator, right.constant())
+            && left.ty != Scalar::Exact
+        {
+            let added = i64::from(if *operator == Operator::Add { constant } else { -constant });
+            let number = self.kept_number(left);
+            let (low, high) = (number.low + added, number.high + added);
+            if expr.ty == Scalar::Exact
+                || (high - 0x100 < *bounds.start().max(&0)
+                    && low + 0x100 > *bounds.end().min(&0xFF))
+            {
+                return (number, added);
+            }
+            return (
+                Number::unsigned([self.builder.binary(number.top(), *operator, constant as u8)]),
+                0,
+            );
+        }
+        (self.kept_number(expr), 0)
     }
 
     /// A first index above 0 moves the symbol's address down, where the index then fits a byte.

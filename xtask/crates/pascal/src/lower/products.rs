@@ -85,7 +85,9 @@ impl Body<'_, '_> {
             for _ in 0..bits {
                 let so_far = Number { bytes: bytes.clone(), ..*number };
                 let sign = self.builder.test(so_far.is_negative());
-                self.halve(&mut bytes, sign);
+                // A third byte is all sign, which shifting does not change.
+                let moving = bytes.len().min(2);
+                self.halve(&mut bytes[..moving], sign);
             }
         }
         Number::new(bytes, number.low >> count..=number.high >> count)
@@ -131,7 +133,9 @@ impl Body<'_, '_> {
             }
             _ => self.long_work::<2>(Arithmetic::MultiplyWords, [(&factor, 2), (&other, 2)]).into(),
         };
-        if width(low, high) == 3 {
+        if width(low, high) == 3 && factor.low > 0 {
+            bytes.push(self.sign(&other));
+        } else if width(low, high) == 3 {
             let [one, another] = [&factor, &other].map(|operand| self.sign(operand));
             let differ = self.builder.binary(one, Operator::Xor, another);
             let any_bit = self.builder.binary(bytes[0], Operator::Or, bytes[1]);

@@ -39,11 +39,10 @@ pub fn improve(
     interfaces: &Interfaces,
 ) {
     jumps::tidy(routine, symbols, |_| false);
+    let flow = Flow { symbols, interfaces, results };
+    redundant::run(routine, &flow);
+    dead::run(routine, &flow);
     for _ in 0..2 {
-        let flow = Flow { symbols, interfaces, results };
-        redundant::run(routine, &flow);
-        dead::run(routine, &flow);
-        dead::run(routine, &flow);
         tails::merge(routine, symbols);
         jumps::tidy(routine, symbols, |_| false);
     }

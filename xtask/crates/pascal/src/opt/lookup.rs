@@ -6,7 +6,7 @@ use crate::ir::{
     Value,
 };
 use crate::m6502::Table;
-use crate::symbols::{Immediate, Storage, Symbol, Symbols};
+use crate::symbols::{Immediate, Storage, Symbol, SymbolId, Symbols};
 
 const FEWEST_ARMS: usize = 2;
 
@@ -85,12 +85,7 @@ fn replace(
 ) {
     let (first, last) = (arms[0], arms[arms.len() - 1]);
     let bytes: Vec<Immediate> = arms.iter().map(|arm| Immediate::Number(arm.constant)).collect();
-    let existing = tables.iter().find(|table| table.bytes == bytes).map(|table| table.label);
-    let label = existing.unwrap_or_else(|| {
-        let label = symbols.add(Symbol::new("lookup", Storage::Rom, bytes.len() as u16));
-        tables.push(Table { label, bytes });
-        label
-    });
+    let label = table_of(bytes, tables, symbols);
     let index = symbols.temporary();
     let element = Value::Place(Place { index: Some(index), ..label.into() });
     let position = match first.key.wrapping_neg() {
@@ -109,4 +104,13 @@ fn replace(
         }
         Action::Return => body.exit = Exit::Return([Some(element), None]),
     }
+}
+
+/// The label of a table with these bytes, which is added if there is none.
+pub fn table_of(bytes: Vec<Immediate>, tables: &mut Vec<Table>, symbols: &mut Symbols) -> SymbolId {
+    let existing = tables.iter().find(|table| table.bytes.starts_with(&bytes));
+    existing.map(|table| table.label).unwrap_or_else(|| {
+        let label = symbols.add(Symbol::new("lookup", Storage::Rom, bytes.len() as u16));
+        tables.push_mut(Table { label, bytes }).label
+    })
 }

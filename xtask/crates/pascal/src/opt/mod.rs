@@ -12,6 +12,7 @@ mod control_flow;
 mod dead_code;
 mod division;
 mod handles;
+mod indexes;
 mod inline;
 mod lookup;
 mod loops;
@@ -67,8 +68,16 @@ pub fn optimise<'a>(
         passes.run("store_tests", |function, _, _| choices::store_tests(function));
         passes.run("divisions", |function, symbols, _| division::as_calls(function, symbols));
         passes.run("control_flow", |function, _, _| control_flow::run(function));
+        passes.run("shifts", |function, symbols, effects| {
+            let counts = indexes::shift_counts(function, surroundings(symbols, effects, tables));
+            changed |= !counts.is_empty();
+            indexes::look_up_shifts(function, symbols, &mut names.tables, counts);
+        });
+        passes.run("control_flow", |function, _, _| control_flow::run(function));
         changed |= passes.run("share", share::run);
         changed |= passes.run("narrow", |f, s, e| ranges::narrow(f, surroundings(s, e, tables)));
+        changed |=
+            passes.run("offsets", |f, s, e| indexes::move_offsets(f, surroundings(s, e, tables)));
         if changed {
             passes.simplify();
         }
@@ -85,7 +94,7 @@ fn surroundings<'a>(
     effects: &'a Effects,
     tables: &'a TableBounds,
 ) -> Surroundings<'a> {
-    Surroundings { symbols, effects, tables }
+    Surroundings { symbols, effects, tables, trusts_indexes: false }
 }
 
 fn simplify_all(program: &mut Program, inspector: &mut Inspector) -> Effects {
@@ -134,16 +143,15 @@ impl Passes<'_> {
         let preheaders =
             |function: &mut Function, _: &mut Symbols, _: &Effects| loops::add_preheaders(function);
         self.run("preheaders", preheaders);
-        for (name, pass) in [
-            ("promote_counters", loops::promote_counters as fn(&mut _, &mut _, &_) -> _),
-            ("scale_counters", loops::scale_counters),
-        ] {
-            if self.run(name, pass) {
-                self.simplify();
-                self.run("preheaders", preheaders);
-            }
+        if self.run("promote_counters", loops::promote_counters) {
+            self.simplify();
+            self.run("preheaders", preheaders);
         }
         self.run("hoist", |f, s, e| loops::hoist(f, s, e));
+        if self.run("scale_counters", loops::scale_counters) {
+            self.simplify();
+            self.run("preheaders", preheaders);
+        }
         self.run("shape_loops", |f, s, e| loops::shape(f, s, e, worth));
         self.simplify();
     }

@@ -8,7 +8,7 @@ use crate::ir::{
     Block, Comparison, Condition, Effects, Exit, Expression, Function, Op, Operator, Place, Value,
     algebra,
 };
-use crate::symbols::{Immediate, Storage, SymbolId, Symbols};
+use crate::symbols::{Immediate, Pointer, Storage, SymbolId, Symbols};
 
 /// Empty blocks in a row that a jump is followed through.
 const LONGEST_THREAD: usize = 4;
@@ -180,7 +180,19 @@ impl Knowledge<'_> {
         }
     }
 
+    /// Another pointer that this one is a copy of.
+    fn original(&self, pointer: Pointer) -> Option<Pointer> {
+        let Some(Expression::Copy(Value::Place(low))) = self.contents(pointer.low().into()) else {
+            return None;
+        };
+        let original = self.symbols[low.symbol].pointer.filter(|it| it.low() == low.symbol)?;
+        let high = Expression::Copy(original.high().into());
+        self.facts.has(Holds(pointer.high().into(), high)).then_some(original)
+    }
+
     fn place(&self, place: Place) -> Place {
+        let place =
+            Place { pointer: place.pointer.map(|it| self.original(it).unwrap_or(it)), ..place };
         let Some(index) = place.index.and_then(|index| self.contents(index.into())) else {
             return place;
         };
@@ -218,10 +230,8 @@ impl Knowledge<'_> {
     }
 
     fn indexed_by(&self, index: Value, place: Place) -> Option<Place> {
-        let symbol = index.place()?.symbol;
-        let is_scalar =
-            self.symbols[symbol].size == 1 && self.symbols[symbol].storage != Storage::Rom;
-        (is_scalar && index == symbol.into()).then_some(Place { index: Some(symbol), ..place })
+        let index = index.place().filter(|&index| self.symbols.can_be_index(index))?;
+        Some(Place { index: Some(index.symbol), ..place })
     }
 
     fn exit(&self, mut exit: Exit) -> Exit {

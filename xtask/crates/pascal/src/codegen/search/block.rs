@@ -6,6 +6,7 @@ use super::Candidate;
 use crate::codegen::select::{Choices, Setting, Trial};
 use crate::codegen::state::State;
 use crate::codegen::steps::Step;
+use crate::codegen::wants::debt;
 
 /// A way to do a step, between two of the states that were kept.
 #[derive(Clone, Copy)]
@@ -68,15 +69,21 @@ impl Lattice {
                 }
             }
         }
-        let promise = |it: &Candidate| {
-            it.cost + setting.wants.outlook(&it.state, setting.weight, setting.names)
-        };
+        let promise = |it: &Candidate| it.cost + setting.wants.outlook(&it.state, setting.weight);
         ranks.extend(reached.iter().map(promise).zip(0..));
         ranks.sort_unstable_by(|one, other| one.0.total_cmp(&other.0).then(one.1.cmp(&other.1)));
         let best = ranks.first().expect("there is a way to do any step from any state").0;
         kept_as.resize(reached.len(), None);
         self.exits.clear();
-        for &(_, position) in ranks.iter().take(width).take_while(|it| it.0 <= best + slack) {
+        // The promise of the others may come to nothing.
+        let sure_cost = |&position: &usize| {
+            reached[position].cost + debt(&reached[position].state, setting.weight)
+        };
+        let cheapest =
+            (0..reached.len()).min_by(|one, other| sure_cost(one).total_cmp(&sure_cost(other)));
+        let promising = ranks.iter().take(width).take_while(|it| it.0 <= best + slack);
+        for position in promising.map(|it| it.1).filter(|&it| Some(it) != cheapest).chain(cheapest)
+        {
             kept_as[position] = Some(self.exits.len());
             self.exits.push(reached[position]);
         }

@@ -3,7 +3,7 @@
 use super::{Candidate, Search};
 use crate::codegen::names::{Keeping, Name};
 use crate::codegen::state::State;
-use crate::codegen::wants::{Want, access_cost};
+use crate::codegen::wants::{Want, access_cost, debt};
 use crate::ir::BlockId;
 use crate::m6502::Register;
 use crate::m6502::Register::{A, X, Y};
@@ -74,14 +74,21 @@ impl Search<'_> {
                     })
                 });
                 let cost: f32 = from_each.sum();
-                (cost + self.table.outlook(&state, weight, self.names), Candidate { state, cost })
+                (cost + self.table.outlook(&state, weight), Candidate { state, cost })
             })
             .collect();
         ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
         let (effort, best) = (self.effort(id), ranked[0].0);
         let slack = effort.slack * access_cost(weight);
+        // The promise of the others may come to nothing.
+        let cheapest = ranked.iter().map(|it| it.1).min_by(|one, other| {
+            let sure_cost = |it: &Candidate| it.cost + debt(&it.state, weight);
+            sure_cost(one).total_cmp(&sure_cost(other))
+        });
         let kept = ranked.into_iter().take(effort.entries).take_while(|it| it.0 <= best + slack);
-        kept.map(|(_, candidate)| candidate).collect()
+        let mut kept = Vec::from_iter(kept.map(|(_, candidate)| candidate));
+        kept.extend(cheapest.filter(|cheapest| kept.iter().all(|it| it.state != cheapest.state)));
+        kept
     }
 
     /// What the block could gain by, with no more than one plain name to a register.

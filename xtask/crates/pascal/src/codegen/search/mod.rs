@@ -18,6 +18,7 @@ use super::state::State;
 use super::steps::BlockSteps;
 use super::wants::{self, WantTable, Wants, access_cost};
 use crate::ir::{BlockId, Effects, Function, Graph};
+use crate::m6502::Register;
 use crate::symbols::{Origin, Symbols};
 
 /// How hard to look.
@@ -33,8 +34,9 @@ struct Effort {
 const SLIGHT: Effort = Effort { entries: 2, width: 3, slack: 1.0, visits: 1 };
 const USUAL: Effort = Effort { entries: 5, width: 7, slack: 2.0, visits: 3 };
 const THOROUGH: Effort = Effort { entries: 16, width: 28, slack: 4.0, visits: 6 };
-/// Code that runs this often in a frame is searched thoroughly.
-const HOT_WEIGHT: f32 = 24.0;
+/// Code that runs this often in a frame is searched thoroughly, but only a function's busiest steps.
+const HOT_WEIGHT: f32 = 20.0;
+const MOST_HOT_STEPS: usize = 400;
 
 /// A state, and what the code so far costs on the best way to it.
 #[derive(Debug, Clone, Copy)]
@@ -70,6 +72,7 @@ pub struct Search<'a> {
     symbols: &'a Symbols,
     effects: &'a Effects,
     frequency: f32,
+    hot_weight: f32,
     wants: Vec<Vec<Wants>>,
     table: WantTable,
     edges_into: Vec<Vec<Edge>>,
@@ -94,7 +97,13 @@ impl<'a> Search<'a> {
                 edges_into[to].push(Edge { from, to, side, weight: weight * frequency, is_detour });
             }
         }
+        let steps = blocks.iter().zip(&graph.weights);
+        let mut weights = Vec::from_iter(
+            steps.flat_map(|(block, it)| block.steps.iter().map(move |_| it * frequency)),
+        );
+        weights.sort_by(|one, other| other.total_cmp(one));
         Search {
+            hot_weight: weights.get(MOST_HOT_STEPS).map_or(HOT_WEIGHT, |it| it.max(HOT_WEIGHT)),
             function,
             graph,
             blocks,
@@ -137,7 +146,7 @@ impl<'a> Search<'a> {
 
     fn effort(&self, id: BlockId) -> &'static Effort {
         match self.weight(id) {
-            HOT_WEIGHT.. => &THOROUGH,
+            weight if weight > self.hot_weight => &THOROUGH,
             _ if self.graph.is_in_loop(id) => &USUAL,
             _ => &SLIGHT,
         }
@@ -166,12 +175,39 @@ impl<'a> Search<'a> {
         self.lattices[id] = lattice;
     }
 
+    /// What `Trial::enter` would cost, near enough. This is asked for every pair of states.
     fn crossing_cost(&self, edge: &Edge, exit: &State, entry: &State) -> f32 {
-        let setting = self.setting(edge.to, edge.weight);
-        let mut trial = Trial::new(&setting, edge.arriving(exit), Choices::default());
-        trial.enter(entry, &self.blocks[edge.to].live_on_entry);
+        let (mut accesses, mut short) = (0.0, 0.0);
+        let live = &self.blocks[edge.to].live_on_entry;
+        for name in exit.unsaved() {
+            let is_wanted = self.names[name].keeping != Keeping::Private || live.has(name);
+            accesses += f32::from(!entry.is_unsaved(name) && is_wanted);
+        }
+        let mut constants = 0.0;
+        for register in Register::ALL {
+            let Some(name) =
+                entry.names_in(register).next().filter(|&it| !exit.holds(register, it))
+            else {
+                continue;
+            };
+            match exit.holder(name) {
+                Some(holder) if holder == Register::A || register == Register::A => short += 1.0,
+                Some(_)
+                    if exit.is_unsaved(name) && entry.names_in(Register::A).next().is_none() =>
+                {
+                    short += 2.0
+                }
+                Some(_) if entry.is_unsaved(name) && exit.is_unsaved(name) => accesses += 2.0,
+                _ if self.names[name].place().is_none() => constants += 1.0,
+                _ => accesses += 1.0,
+            }
+        }
+        short += f32::from(entry.carry[0].is_some() && entry.carry[0] != exit.carry[edge.side]);
+        let cost = accesses * access_cost(edge.weight)
+            + (short + constants) * (1.0 + 2.0 * edge.weight)
+            + constants;
         let jump = 3.0 + if edge.to > edge.from { 3.0 * edge.weight } else { 0.0 };
-        trial.cost + if edge.is_detour && trial.cost > 0.0 { jump } else { 0.0 }
+        cost + if edge.is_detour && cost > 0.0 { jump } else { 0.0 }
     }
 
     /// For each block, the position of its entry and then of its exit.
@@ -239,9 +275,10 @@ fn where_stores_can_wait(
 ) -> Vec<bool> {
     let works = |id: usize| blocks[id].steps.iter().map(|step| step.work);
     let ends = function.blocks_that_settle();
+    let is_by_loop = |id: usize| graph.successors[id].iter().any(|next| graph.is_in_loop(next.0));
     let watches = |id: usize| {
         let mut mentioned = works(id).flat_map(|it| it.operands().into_iter().chain(it.targets()));
         mentioned.any(|name| name.is_some_and(|name| names[name].keeping == Keeping::Volatile))
     };
-    (0..blocks.len()).map(|id| ends[id] && graph.is_in_loop(id) && !watches(id)).collect()
+    (0..blocks.len()).map(|id| ends[id] && is_by_loop(id) && !watches(id)).collect()
 }

@@ -62,7 +62,9 @@ impl Trial<'_> {
         let holds = match (comparison, self.names[right].number()) {
             (Equal | NotEqual, Some(0)) => self.set_flags(left, false).map(|()| Beq),
             (Below | AtLeast, Some(0x80)) => self.set_flags(left, true).map(|()| Bpl),
-            (Equal | NotEqual, Some(near @ (1 | 0xFF))) if self.either() => {
+            (Equal | NotEqual, Some(near @ (1 | 0xFF)))
+                if !self.setting.wants.has(left) && self.either() =>
+            {
                 let register = self.choose_register(|_, register| register != A)?;
                 self.load(register, left)?;
                 self.vacate(register);

@@ -18,6 +18,7 @@ use crate::symbols::Symbols;
 
 /// What choosing one register over another is worth, where nothing else decides.
 const NUDGE: f32 = 0.01;
+const FAR_BELOW: i16 = -32;
 /// The NMI would have to save and restore the register.
 const INDEX_IN_VBLANK_BYTES: f32 = 3.0;
 
@@ -197,6 +198,11 @@ impl<'a> Trial<'a> {
     fn emit_at(&mut self, mnemonic: Mnemonic, operand: Operand, in_page_zero: bool) {
         let (bytes, cycles) = mnemonic.cost(operand, in_page_zero);
         self.cost += f32::from(bytes) + f32::from(cycles) * self.setting.weight;
+        // A load from an array whose address has been moved far down is likely to cross a page.
+        if matches!(operand, Operand::Memory(at) if at.offset < FAR_BELOW && bytes == 3 && cycles == 4)
+        {
+            self.cost += self.setting.weight;
+        }
         let writes = Access::of(mnemonic, operand).writes;
         if writes.overlaps(Registers::NZ) {
             (self.state.flags, self.state.flags_of) = (writes.without(Registers::FLAGS), None);

@@ -1,6 +1,8 @@
 //! Turns a block's parts into steps. A carry or a test stays in the flag if the next step that
 //! touches the flag is its only reader, and otherwise becomes a byte.
 
+use rustc_hash::FxHashMap;
+
 use super::chains::{Part, Task};
 use super::{Compared, InRegisters, LinkStep, Step, Test, Work};
 use crate::codegen::Conventions;
@@ -10,6 +12,9 @@ use crate::ir::{Block, Call, Chain, Comparison, Condition, Exit, Expression, Lin
 use crate::ir::{Operator, Place, Returns, Value};
 use crate::m6502::{Location, Mnemonic};
 use crate::symbols::{Origin, SymbolId, Symbols};
+
+/// How far ahead a variable may be seen to be overwritten.
+const LOOK_AHEAD: usize = 8;
 
 pub struct Sequence<'a, 'b> {
     pub names: &'b mut Names,
@@ -25,6 +30,8 @@ struct Rest<'a, 'b> {
     exit: Exit,
     returns: Returns,
     live: &'b LiveSet<SymbolId>,
+    /// For each symbol, how many parts come after the last that reads it.
+    last_reads: &'b FxHashMap<SymbolId, usize>,
 }
 
 /// Writes the steps of one part.
@@ -44,12 +51,18 @@ impl<'a> Sequence<'a, '_> {
         live: &LiveSet<SymbolId>,
     ) -> Vec<Step<'a>> {
         let mut parts = parts.to_vec();
+        let reads = (0..parts.len()).rev().zip(&parts).flat_map(|(left, part)| {
+            let addressing = part.task.targets().into_iter().flatten().flat_map(Place::addressing);
+            part.task.operands().flat_map(Value::reads).chain(addressing).map(move |it| (it, left))
+        });
+        let last_reads = &reads.collect();
         let mut writer = Writer { sequence: &mut self, origin: block.exit_origin, in_flag: None };
         let mut position = 0;
         while let Some(&part) = parts.get(position) {
             position += 1;
             writer.origin = part.origin;
-            let rest = Rest { parts: &parts[position..], exit: block.exit, returns, live };
+            let rest =
+                Rest { parts: &parts[position..], exit: block.exit, returns, live, last_reads };
             if writer.step_word(part.task, rest) {
                 position += 1;
             } else if let Some((later, simpler)) = writer.step_by_sign(part.task, rest) {
@@ -74,13 +87,12 @@ impl Rest<'_, '_> {
     /// Whether the private variable's value is never read.
     fn ignores(self, variable: Place) -> bool {
         let is_touched = |part: &&Part| part.task.reads(variable) || part.task.writes(variable);
-        match self.parts.iter().find(is_touched) {
-            Some(part) => !part.task.reads(variable),
-            None => {
-                !self.live.has(variable.symbol)
-                    && !self.exit.operands().any(|operand| operand.depends_on(variable))
-            }
+        if let Some(part) = self.parts.iter().take(LOOK_AHEAD).find(is_touched) {
+            return !part.task.reads(variable);
         }
+        self.last_reads.get(&variable.symbol).is_none_or(|&left| left >= self.parts.len())
+            && !self.live.has(variable.symbol)
+            && !self.exit.operands().any(|operand| operand.depends_on(variable))
     }
 
     /// Whether the private variable is read just once, by something that can take it from the flag.

@@ -15,9 +15,11 @@ pub use shape::shape;
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashSet;
+
 use crate::dataflow::LiveSet;
 use crate::ir::{Block, BlockId, Comparison, Effects, Exit, Expression, Function, Instruction};
-use crate::ir::{Op, Operator, Place, Value};
+use crate::ir::{Op, Operator, Place, Value, algebra};
 use crate::symbols::{SymbolId, Symbols};
 
 /// A loop that ends `if counter = limit: leave; counter := counter + step; go to top`.
@@ -41,8 +43,8 @@ struct CountingLoop {
 /// What a loop does with its counter, other than to step and test it.
 #[derive(Default)]
 struct Uses {
-    /// The constant that each multiplication is by, and the weight of its block.
-    factors: Vec<(u8, f32)>,
+    /// What is made of it and of something that the loop leaves alone, and the weight of its block.
+    derived: Vec<(Derived, f32)>,
     /// The places that it is the index of, and whether each is written.
     indexed: Vec<(Place, bool)>,
     others: usize,
@@ -52,6 +54,35 @@ struct Uses {
     is_seen_afterwards: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Derived {
+    Times(u8),
+    Plus(Place),
+}
+
+impl Derived {
+    /// What the expression makes of the counter, if it has one of these forms.
+    fn of(expression: Expression, counter: Place) -> Option<Derived> {
+        let Expression::Binary(operator, left, right) = expression else { return None };
+        let other = [(left, right), (right, left)].into_iter().find(|it| it.0 == counter.into())?.1;
+        match operator {
+            Operator::Multiply => other.number().map(Derived::Times),
+            Operator::Add => {
+                other.place().filter(|it| it.is_fixed() && *it != counter).map(Derived::Plus)
+            }
+            _ => None,
+        }
+    }
+
+    fn applied_to(self, value: Value) -> Expression {
+        let expression = match self {
+            Derived::Times(factor) => Expression::Binary(Operator::Multiply, value, factor.into()),
+            Derived::Plus(base) => Expression::Binary(Operator::Add, value, base.into()),
+        };
+        algebra::expression(expression, &|_| None)
+    }
+}
+
 impl Uses {
     /// Whether nothing but the loop's own instructions can tell what values the counter takes.
     fn is_hidden(&self) -> bool {
@@ -59,7 +90,7 @@ impl Uses {
     }
 
     fn is_unused(&self) -> bool {
-        self.factors.is_empty() && self.indexed.is_empty() && self.others == 0
+        self.derived.is_empty() && self.indexed.is_empty() && self.others == 0
     }
 }
 
@@ -90,6 +121,14 @@ impl CountingLoop {
         let is_volatile = |symbol: SymbolId| symbols[symbol].volatile;
         uses.is_unsteady = self.limit.reads().chain([counter.symbol]).any(is_volatile)
             || self.limit.depends_on(counter);
+        let body = function.blocks[self.blocks()].iter().flat_map(Block::ops);
+        let written: FxHashSet<SymbolId> = body.flat_map(Op::targets).map(|it| it.symbol).collect();
+        let stays = |derived: &Derived| match *derived {
+            Derived::Times(_) => true,
+            Derived::Plus(base) => {
+                symbols.is_private(base.symbol) && !written.contains(&base.symbol)
+            }
+        };
         uses.is_seen_afterwards = !symbols.is_private(counter.symbol);
         for (id, block) in function.blocks.iter().enumerate().take(self.latch).skip(self.top) {
             let ways_out = block.exit.successors().filter(|next| !self.blocks().contains(next));
@@ -103,10 +142,10 @@ impl CountingLoop {
                 let written = op.targets().filter(|it| it.index == Some(counter.symbol));
                 uses.indexed.extend(written.map(|place| (place, true)));
                 match op {
-                    Op::Assign(_, Expression::Binary(Operator::Multiply, left, by))
-                        if let (true, Some(by)) = (*left == counter.into(), by.number()) =>
+                    Op::Assign(_, expression)
+                        if let Some(derived) = Derived::of(*expression, counter).filter(stays) =>
                     {
-                        uses.factors.push((by, block.weight));
+                        uses.derived.push((derived, block.weight));
                         continue;
                     }
                     Op::Assign(..) => {}

@@ -14,12 +14,13 @@ pub fn promote_counters(function: &mut Function, symbols: &mut Symbols, effects:
             (counting.counter.symbol, counting.uses(function, &live, symbols, effects));
         let body = &mut function.blocks[counting.blocks()];
         let returns = body.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+        let calls = body.iter().any(|block| block.calls().next().is_some());
         if !uses.is_seen_afterwards
             || uses.is_unsteady
             || uses.is_seen_by_calls
             || returns
             || symbols[variable].size != 1
-            || (uses.factors.is_empty() && !uses.is_unused())
+            || (calls && uses.derived.is_empty())
         {
             continue;
         }

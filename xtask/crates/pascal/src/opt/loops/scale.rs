@@ -1,49 +1,53 @@
-//! Steps a multiple of a loop's counter, so that no pass multiplies. If the counter has no other
-//! use, it counts in such multiples itself.
+//! Steps a multiple of a loop's counter, or its sum with a base, so that no pass has to work that
+//! out. If the counter has no other use, it goes.
 
-use super::{CountingLoop, counting_loops};
+use super::{CountingLoop, Derived, counting_loops};
 use crate::ir::{Comparison, Condition, Effects, Exit, Expression, Function, Instruction, Op};
 use crate::ir::{Operator, Place, Value};
 use crate::symbols::Symbols;
 
 /// The instructions that it takes to step a second variable.
 const STEP_WORK: f32 = 3.5;
+/// Those that it takes to add a base to a counter, and to put the sum in X or Y.
+const SUM_WORK: u32 = 3;
 
 /// Returns whether there was such a loop.
 pub fn scale_counters(function: &mut Function, symbols: &mut Symbols, effects: &Effects) -> bool {
     let (live, mut changed) = (function.live_on_entry(symbols), false);
     for counting in counting_loops(function, symbols, effects) {
         let uses = counting.uses(function, &live, symbols, effects);
-        let work = |factor: u8| -> f32 {
-            let same = uses.factors.iter().filter(|other| other.0 == factor);
-            same.map(|(_, weight)| weight * Operator::Multiply.instructions(Some(factor)) as f32)
-                .sum()
+        let work = |derived: Derived| -> f32 {
+            let each = match derived {
+                Derived::Times(factor) => Operator::Multiply.instructions(Some(factor)),
+                Derived::Plus(_) => SUM_WORK,
+            };
+            uses.derived.iter().filter(|it| it.0 == derived).map(|it| it.1 * each as f32).sum()
         };
-        let factors = uses.factors.iter().map(|&(factor, _)| factor);
-        let Some(factor) = factors.clone().max_by(|&one, &other| work(one).total_cmp(&work(other)))
+        let all = uses.derived.iter().map(|&(derived, _)| derived);
+        let Some(derived) = all.clone().max_by(|&one, &other| work(one).total_cmp(&work(other)))
         else {
             continue;
         };
+        let factor = if let Derived::Times(factor) = derived { factor } else { 1 };
         let can_count = stays_distinct(function, &counting, factor);
         let is_only_scaled = can_count
             && uses.is_hidden()
             && uses.indexed.is_empty()
             && uses.others == 0
-            && factors.into_iter().all(|other| other == factor);
-        let is_worth_a_second = work(factor) > STEP_WORK * function.blocks[counting.top].weight;
+            && all.into_iter().all(|other| other == derived);
+        let is_worth_a_second = work(derived) > STEP_WORK * function.blocks[counting.top].weight;
         if uses.is_unsteady || !(is_only_scaled || is_worth_a_second) {
             continue;
         }
-        let times = |value: Value| match value.number() {
-            Some(number) => Expression::Copy(number.wrapping_mul(factor).into()),
-            None => Expression::Binary(Operator::Multiply, value, factor.into()),
-        };
+        let times = |value: Value| derived.applied_to(value);
         let scaled = symbols.temporary();
         for instruction in
             function.blocks[counting.blocks()].iter_mut().flat_map(|it| &mut it.instructions)
         {
             match &mut instruction.op {
-                Op::Assign(_, product) if *product == times(counting.counter.into()) => {
+                Op::Assign(_, product)
+                    if Derived::of(*product, counting.counter) == Some(derived) =>
+                {
                     *product = Expression::Copy(scaled.into());
                 }
                 _ => {}

@@ -105,7 +105,7 @@ fn finish_at_zero(
     if counting.passes().is_none()
         || ends_by_sign(counting)
         || uses.others > 0
-        || !uses.factors.is_empty()
+        || !uses.derived.is_empty()
         || !uses.indexed.iter().all(can_move)
         || uses.indexed.iter().filter(|(_, is_written)| !is_written).count() > MOST_MOVED_LOADS
         || !matches!(counting.step, 1 | 2 | 0xFE | 0xFF)

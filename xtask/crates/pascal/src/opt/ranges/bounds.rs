@@ -22,7 +22,7 @@ impl Bounds {
         Bounds::new(low, high, 0xFF)
     }
 
-    fn new(low: u8, high: u8, bits: u8) -> Bounds {
+    pub fn new(low: u8, high: u8, bits: u8) -> Bounds {
         let bits = bits & 0xFFu8.unbounded_shr(high.leading_zeros());
         Bounds { low: low.min(bits), high: high.min(bits), bits }
     }

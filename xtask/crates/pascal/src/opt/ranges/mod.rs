@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 pub use self::bounds::Bounds;
 use self::bounds::evaluate;
 use crate::dataflow::LiveSet;
-use crate::ir::{Arithmetic, Block, Callee, Condition, Effects, Exit, Expression, Function, Graph};
+use crate::ir::{
+    Arithmetic, Block, Callee, Comparison, Condition, Effects, Exit, Expression, Function, Graph,
+};
 use crate::ir::{Instruction, Op, Operator, Place, Value};
 use crate::m6502::Table;
 use crate::symbols::{SymbolId, Symbols};
@@ -37,6 +39,9 @@ pub struct Surroundings<'a> {
     pub symbols: &'a Symbols,
     pub effects: &'a Effects,
     pub tables: &'a TableBounds,
+    /// An index that has been used is taken to have been in range. A program may read first and
+    /// check afterwards, so that must not decide a branch.
+    pub trusts_indexes: bool,
 }
 
 /// What is known at one point.
@@ -145,8 +150,11 @@ fn widened(old: Bounds, new: Bounds, marks: &[u8]) -> Bounds {
     } else {
         Some(new.high)
     };
-    let bounds = Bounds::between(low.unwrap_or(0), high.unwrap_or(0xFF));
-    Bounds { bits: bounds.bits & 0xFFu8.unbounded_shl(new.bits.trailing_zeros()), ..bounds }
+    Bounds::new(
+        low.unwrap_or(0),
+        high.unwrap_or(0xFF),
+        0xFFu8.unbounded_shl(new.bits.trailing_zeros()),
+    )
 }
 
 impl Known<'_> {
@@ -195,7 +203,22 @@ impl Known<'_> {
         }
     }
 
+    fn note_indexes(&mut self, places: impl Iterator<Item = Place>) {
+        let trusts = self.around.trusts_indexes;
+        for place in places.filter(|it| trusts && it.pointer.is_none()) {
+            let size = i32::from(self.around.symbols[place.symbol].size);
+            if let (Some(index), 1.., Ok(most)) =
+                (place.index, size, u8::try_from(size - 1 - i32::from(place.offset)))
+                && let Some([_, bounds]) =
+                    Bounds::exactly(most).given(Comparison::AtLeast, self.of(index.into()))
+            {
+                self.learn(index.into(), bounds);
+            }
+        }
+    }
+
     fn step(&mut self, op: &Op) {
+        self.note_indexes(op.operands().filter_map(Value::place).chain(op.targets()));
         let call = match op {
             Op::Assign(place, expression) => {
                 return self.store(*place, evaluate(*expression, &|value| self.of(value)).0);
@@ -223,6 +246,7 @@ impl Known<'_> {
     /// What is known on the way to each successor that can be reached.
     fn after(mut self, block: &Block, live: &LiveSet<SymbolId>) -> [Option<(usize, Self)>; 2] {
         block.ops().for_each(|op| self.step(op));
+        self.note_indexes(block.exit.operands().filter_map(Value::place));
         let symbols = self.around.symbols;
         self.places
             .retain(|(place, _)| !symbols.is_private(place.symbol) || live.has(place.symbol));

@@ -166,6 +166,20 @@ fn division() {
 }
 
 #[test]
+fn indexes() {
+    let no_tables = &TableBounds::of(&[]);
+    check_function("offsets", |function, symbols, effects| {
+        indexes::move_offsets(function, surroundings(symbols, effects, no_tables));
+        sweep(function, symbols);
+    });
+    check_function("shifts", |function, symbols, effects| {
+        let counts = indexes::shift_counts(function, surroundings(symbols, effects, no_tables));
+        indexes::look_up_shifts(function, symbols, &mut Vec::new(), counts);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
 fn raise() {
     check_function("raise", |function, symbols, _| {
         raise::run(function, symbols);
