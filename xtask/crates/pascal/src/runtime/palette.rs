@@ -65,8 +65,8 @@ impl Palette {
             defaults.push((BACKDROP, BLACK));
         }
         if let Some(font) = &program.assets.font {
-            let set_first = uses.iter().filter(|call| call.before_run).flat_map(palette_writes);
-            let backdrop = set_first.filter(|&(entry, _)| entry == BACKDROP).last();
+            let mut set_first = uses.iter().filter(|call| call.before_run).flat_map(palette_writes);
+            let backdrop = set_first.rfind(|&(entry, _)| entry == BACKDROP);
             let backdrop = backdrop.and_then(|(_, color)| color.number()).unwrap_or(BLACK);
             defaults.extend((1..).zip(font.colors_on(backdrop)));
         }
