@@ -225,7 +225,10 @@ impl WantTable {
         let mut cost = 0.0;
         for (register, name, is_unsaved) in state.contents() {
             let is_first = state.holder(name) == Some(register);
-            cost -= self.worth(name, register) * if is_first { TRUST } else { TRUST_IN_A_COPY };
+            // What is in A is one transfer away from X or Y.
+            let moved = self.worth(name, Register::X) - access_cost(weight);
+            cost -= self.worth(name, register).max(moved)
+                * if is_first { TRUST } else { TRUST_IN_A_COPY };
             if is_unsaved && is_first {
                 let is_spent = self.by_name[name.position()].is_some_and(|want| want.is_spent);
                 cost += access_cost(weight) * if is_spent { STORED_IN_THE_END } else { 1.0 };

@@ -2,36 +2,21 @@
 //! other, or where the 6502 could change one into the other in memory.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::ir::{
-    Block, Chain, Effects, Exit, Expression, Function, Graph, Op, Operator, Place, Value,
-};
-use crate::symbols::{Storage, SymbolId, Symbols};
-
-/// Only the busiest pairs are tried, since the work grows with the square of their number.
-const MOST_PAIRS: usize = 1024;
-
-/// The variables that are in some pair.
-struct Variables<'a> {
-    places: Vec<Place>,
-    positions: FxHashMap<Place, usize>,
-    /// Those that a caller, a callee or a test may look at.
-    seen: FixedBitSet,
-    symbols: &'a Symbols,
-    effects: &'a Effects,
-}
+use super::variables::{MOST_VARIABLES, Variables};
+use crate::ir::{Block, Chain, Effects, Expression, Function, Graph, Op, Operator, Place, Value};
+use crate::symbols::{SymbolId, Symbols};
 
 pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) {
-    let graph = Graph::of(function);
-    let pairs = pairs(function, &graph, symbols);
-    let (places, positions, seen) = Default::default();
-    let mut variables = Variables { places, positions, seen, symbols, effects };
+    let (graph, mut variables) =
+        (Graph::of(function), Variables::none_of(function, symbols, effects));
+    let pairs = pairs(function, &graph, &variables, symbols);
     let pairs = Vec::from_iter(pairs.into_iter().map(|pair| pair.map(|it| variables.add(it))));
     if pairs.is_empty() {
         return;
     }
-    let mut conflicts = variables.conflicts(function, &graph);
+    let mut conflicts = conflicts(function, &graph, &variables);
     let places = &variables.places;
     // These have to keep their names, so no two of them can become one.
     let is_fixed = |place: Place| {
@@ -59,21 +44,17 @@ pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) {
         members.iter().for_each(|&member| leaders[member] = leader);
         groups[leader].extend(members);
     }
-    let merged =
-        |place: Place| variables.positions.get(&place).map_or(place, |&it| places[leaders[it]]);
+    let merged = |place: Place| variables.position(place).map_or(place, |it| places[leaders[it]]);
     function.blocks.iter_mut().for_each(|block| replace(block, &merged, symbols));
 }
 
 /// The busiest come first.
-fn pairs(function: &Function, graph: &Graph, symbols: &Symbols) -> Vec<[Place; 2]> {
-    let places = function.blocks.iter().flat_map(Block::places);
-    let indexed: FxHashSet<_> = places.filter(|it| !it.is_fixed()).map(|it| it.symbol).collect();
-    let is_variable = |place: &Place| {
-        let symbol = &symbols[place.symbol];
-        matches!(symbol.storage, Storage::Local | Storage::Global)
-            && !symbol.volatile
-            && !indexed.contains(&place.symbol)
-    };
+fn pairs(
+    function: &Function,
+    graph: &Graph,
+    variables: &Variables,
+    symbols: &Symbols,
+) -> Vec<[Place; 2]> {
     let pair = |op: &Op| {
         let Op::Assign(to, expression) = *op else { return None };
         let from = match (expression, expression.as_link()) {
@@ -88,8 +69,10 @@ fn pairs(function: &Function, graph: &Graph, symbols: &Symbols) -> Vec<[Place; 2
         let pair = [to, from.place()?];
         let is_copy = matches!(expression, Expression::Copy(_));
         let private = pair.iter().filter(|it| symbols.is_private(it.symbol)).count();
-        (to != pair[1] && pair.iter().all(is_variable) && private >= if is_copy { 1 } else { 2 })
-            .then_some((is_copy, pair))
+        (to != pair[1]
+            && pair.iter().all(|&it| variables.can_follow(it))
+            && private >= if is_copy { 1 } else { 2 })
+        .then_some((is_copy, pair))
     };
     let weighed = function.blocks.iter().zip(&graph.weights).flat_map(|(block, &weight)| {
         let pairs = block.ops().filter_map(pair);
@@ -97,7 +80,7 @@ fn pairs(function: &Function, graph: &Graph, symbols: &Symbols) -> Vec<[Place; 2
     });
     let mut weighed: Vec<_> = weighed.collect();
     weighed.sort_by(|one, other| other.0.total_cmp(&one.0));
-    weighed.into_iter().take(MOST_PAIRS).map(|(_, pair)| pair).collect()
+    weighed.into_iter().take(MOST_VARIABLES / 2).map(|(_, pair)| pair).collect()
 }
 
 /// Those that only a private symbol can be, and those that would lose by becoming a global: outside
@@ -132,75 +115,23 @@ fn replace(block: &mut Block, merged: &impl Fn(Place) -> Place, symbols: &Symbol
     });
 }
 
-impl Variables<'_> {
-    fn add(&mut self, place: Place) -> usize {
-        *self.positions.entry(place).or_insert_with(|| {
-            self.places.push(place);
-            self.seen.grow(self.places.len());
-            self.seen.set(self.places.len() - 1, !self.symbols.is_private(place.symbol));
-            self.places.len() - 1
-        })
-    }
-
-    /// For each variable, those that may need another value while it has its own.
-    fn conflicts(&self, function: &Function, graph: &Graph) -> Vec<FixedBitSet> {
-        let (nothing, settles) =
-            (FixedBitSet::with_capacity(self.places.len()), function.blocks_that_settle());
-        let mut on_entry = vec![nothing.clone(); function.blocks.len()];
-        let mut conflicts = vec![nothing.clone(); self.places.len()];
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &id in graph.order.iter().rev() {
-                let (block, mut live) = (&function.blocks[id], nothing.clone());
-                block.exit.successors().for_each(|next| live.union_with(&on_entry[next]));
-                if matches!(block.exit, Exit::Return(_)) || !settles[id] {
-                    live.union_with(&self.seen);
-                }
-                self.read(block.exit.operands(), &mut live);
-                block.ops().rev().for_each(|op| self.step_back(op, &mut live, &mut conflicts));
-                changed |= live != on_entry[id] && !graph.loops.is_empty();
-                on_entry[id] = live;
-            }
-        }
-        on_entry[0].ones().for_each(|each| conflicts[each].union_with(&on_entry[0]));
-        for one in 0..conflicts.len() {
-            conflicts[one].clone().ones().for_each(|other| conflicts[other].insert(one));
-        }
-        conflicts
-    }
-
-    fn read(&self, values: impl Iterator<Item = Value>, live: &mut FixedBitSet) {
-        for place in values.filter_map(Value::place) {
-            if self.symbols[place.symbol].volatile {
-                live.union_with(&self.seen);
-            }
-            let reads = place.addressing().map(Place::from).chain([place]);
-            live.extend(reads.filter_map(|read| self.positions.get(&read).copied()));
-        }
-    }
-
-    fn step_back(&self, op: &Op, live: &mut FixedBitSet, conflicts: &mut [FixedBitSet]) {
-        let written = || op.targets().filter_map(|target| self.positions.get(&target).copied());
-        live.extend(written());
-        let copied = match op {
-            Op::Assign(_, Expression::Copy(Value::Place(from))) => self.positions.get(from),
-            _ => None,
-        };
+/// For each variable, those that may need another value while it has its own.
+fn conflicts(function: &Function, graph: &Graph, variables: &Variables) -> Vec<FixedBitSet> {
+    let count = variables.places.len();
+    let mut conflicts = vec![FixedBitSet::with_capacity(count); count];
+    let on_entry = variables.solve(function, graph, |op, live| {
+        live.extend(variables.written_by(op));
         // A copy and its source have one value, so it is no reason to keep them apart.
-        let source = copied.copied().filter(|&source| live.contains(source));
-        source.inspect(|&source| live.remove(source));
-        written().for_each(|target| conflicts[target].union_with(live));
-        written().for_each(|target| live.remove(target));
-        if let Op::Call(call) = op {
-            for seen in self.seen.ones() {
-                if self.effects.may_touch(call, self.places[seen].symbol, self.symbols) {
-                    conflicts[seen].union_with(live);
-                    live.insert(seen);
-                }
-            }
+        if let Op::Assign(_, Expression::Copy(Value::Place(source))) = op {
+            variables.position(*source).inspect(|&source| live.remove(source));
         }
-        let addressed =
-            op.targets().filter(|it| !it.is_fixed() || self.symbols[it.symbol].volatile);
-        self.read(op.operands().chain(addressed.map(Value::from)), live);
+        let changed = variables.written_by(op).chain(variables.touched_by_callee(op));
+        changed.for_each(|each| conflicts[each].union_with(live));
+        variables.step_back(op, live);
+    });
+    on_entry[0].ones().for_each(|each| conflicts[each].union_with(&on_entry[0]));
+    for one in 0..count {
+        conflicts[one].clone().ones().for_each(|other| conflicts[other].insert(one));
     }
+    conflicts
 }

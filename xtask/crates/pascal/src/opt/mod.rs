@@ -10,6 +10,7 @@ mod choices;
 mod coalesce;
 mod control_flow;
 mod dead_code;
+mod dead_stores;
 mod division;
 mod handles;
 mod indexes;
@@ -24,6 +25,7 @@ mod shifted_bit;
 mod start_up;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub use start_up::InitialValues;
 
@@ -143,7 +145,8 @@ impl Passes<'_> {
         let preheaders =
             |function: &mut Function, _: &mut Symbols, _: &Effects| loops::add_preheaders(function);
         self.run("preheaders", preheaders);
-        if self.run("promote_counters", loops::promote_counters) {
+        let promoted = self.run("promote_counters", loops::promote_counters);
+        if self.run("dead_stores", |f, s, e| dead_stores::run(f, s, e)) || promoted {
             self.simplify();
             self.run("preheaders", preheaders);
         }

@@ -20,7 +20,7 @@ struct Holds(Place, Expression);
 /// Returns whether anything changed.
 pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
     let live = function.live_at_exits(symbols);
-    let (blocks, reads) = (&function.blocks, &count_reads(function));
+    let (blocks, reads) = (&function.blocks, &count_reads(function, symbols));
     let mut simplified: Vec<(Vec<Option<Op>>, Exit)> =
         blocks.iter().map(|block| (Vec::new(), block.exit)).collect();
     // A block's last visit is with its final facts, so what that visit wrote is the answer.
@@ -52,26 +52,22 @@ pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> boo
     changed
 }
 
-/// How often each symbol is read. A copy stands for all the reads of what it is copied to.
-fn count_reads(function: &Function) -> FxHashMap<SymbolId, u32> {
+/// How often each symbol is read. A private copy stands for all the reads of itself.
+fn count_reads(function: &Function, symbols: &Symbols) -> FxHashMap<SymbolId, u32> {
     let mut reads = FxHashMap::default();
     for block in function.blocks.iter().rev() {
-        block
-            .exit
-            .operands()
-            .flat_map(Value::reads)
-            .for_each(|it| *reads.entry(it).or_default() += 1);
+        for read in block.exit.operands().flat_map(Value::reads) {
+            *reads.entry(read).or_default() += 1;
+        }
         for op in block.ops().rev() {
             let count = match op {
-                Op::Assign(copy, Expression::Copy(_)) => {
-                    reads.get(&copy.symbol).copied().unwrap_or(1)
+                // Only one read or more than one matters, and a chain of copies could double it.
+                Op::Assign(copy, Expression::Copy(_)) if symbols.is_private(copy.symbol) => {
+                    reads.get(&copy.symbol).map_or(1, |&count: &u32| count.min(2))
                 }
                 _ => 1,
             };
-            for read in op.reads() {
-                let total: &mut u32 = reads.entry(read).or_default();
-                *total = total.saturating_add(count);
-            }
+            op.reads().for_each(|read| *reads.entry(read).or_default() += count);
         }
     }
     reads
@@ -259,7 +255,11 @@ impl Knowledge<'_> {
             let shortcut = self.exit(*next);
             let gains = match shortcut {
                 Exit::Jump(_) => true,
-                Exit::Return(_) => decides_on_private && shortcut != *next,
+                // A test that is returned at once can stay in the carry.
+                Exit::Return([result, _]) => {
+                    let is_test = |it| matches!(self.definition(it), Some(Expression::Test(_)));
+                    decides_on_private && (shortcut != *next || result.is_some_and(is_test))
+                }
                 Exit::Branch { condition, .. } => next.operands().next().is_some_and(|tested| {
                     matches!(self.definition(tested), Some(Expression::Test(_)))
                         && condition.left != tested

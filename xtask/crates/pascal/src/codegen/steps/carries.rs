@@ -232,8 +232,14 @@ impl<'a> Writer<'a, '_, '_> {
         let (to, compared) = (self.name(place), self.compared(condition));
         let stays = self.is_private(place) && rest.takes_from_flag(place);
         let previous = self.sequence.steps.last().and_then(|step| step.work.targets()[0]);
-        if !stays && condition == Condition::is_true(condition.left) {
-            self.push(Work::NonZero { to, from: compared.left });
+        if !stays && condition.comparison == Comparison::NotEqual {
+            let (mut from, right) = (compared.left, compared.right);
+            if condition.right != 0.into() {
+                let difference = self.sequence.symbols.temporary();
+                let left = std::mem::replace(&mut from, self.name(difference));
+                self.push(Work::Logic { to: from, mnemonic: Mnemonic::Eor, left, right });
+            }
+            self.push(Work::NonZero { to, from });
         } else if !stays
             && condition.comparison == Comparison::Below
             && previous == Some(compared.left)

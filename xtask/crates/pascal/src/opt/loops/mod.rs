@@ -99,6 +99,12 @@ impl CountingLoop {
         self.top..=self.latch
     }
 
+    fn has_inner_loop(&self, function: &Function) -> bool {
+        (self.top..self.latch).any(|id| {
+            function.blocks[id].exit.successors().any(|next| (self.top..=id).contains(&next))
+        })
+    }
+
     /// How often the body runs, if nothing leaves early or changes the counter.
     fn passes(&self) -> Option<usize> {
         let (first, limit) = (self.first?, self.limit.number()?);

@@ -12,15 +12,20 @@ pub fn promote_counters(function: &mut Function, symbols: &mut Symbols, effects:
     for counting in counting_loops(function, symbols, effects) {
         let (variable, uses) =
             (counting.counter.symbol, counting.uses(function, &live, symbols, effects));
+        let has_inner_loop = counting.has_inner_loop(function);
         let body = &mut function.blocks[counting.blocks()];
         let returns = body.iter().any(|block| matches!(block.exit, Exit::Return(_)));
         let calls = body.iter().any(|block| block.calls().next().is_some());
+        // Otherwise the value that it ends with has to be kept all the same.
+        let exits = body.iter().flat_map(|block| block.exit.successors());
+        let ways_out = exits.filter(|target| !counting.blocks().contains(target)).count();
+        let ends_at_constant = ways_out == 1 && counting.limit.number().is_some();
         if !uses.is_seen_afterwards
             || uses.is_unsteady
             || uses.is_seen_by_calls
             || returns
             || symbols[variable].size != 1
-            || (calls && uses.derived.is_empty())
+            || (uses.derived.is_empty() && (calls || has_inner_loop || !ends_at_constant))
         {
             continue;
         }

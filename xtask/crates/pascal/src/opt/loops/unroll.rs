@@ -30,10 +30,7 @@ pub fn best_count(
     worth: f32,
 ) -> usize {
     let body = &function.blocks[counting.top..counting.latch];
-    let goes_back = (counting.top..)
-        .zip(body)
-        .any(|(id, block)| block.exit.successors().any(|next| (counting.top..=id).contains(&next)));
-    if goes_back {
+    if counting.has_inner_loop(function) {
         return 1;
     }
     let bytes = body.iter().map(|block| block.estimated_bytes()).sum::<f32>() - LOOP_BYTES / 2.0;

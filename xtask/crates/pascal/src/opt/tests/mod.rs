@@ -152,6 +152,11 @@ fn coalesce() {
 }
 
 #[test]
+fn dead_stores() {
+    check_function("dead_stores", |f, s, e| _ = dead_stores::run(f, s, e));
+}
+
+#[test]
 fn division() {
     check_function("division", |function, symbols, effects| {
         division::as_calls(function, symbols);
