@@ -105,6 +105,12 @@ impl Survey {
             Base::Variable(variable) => program[variable].ty,
             Base::Table(table) => program[table].ty,
         };
+        // Through `absolute`, a number may be seen as an array, which needs its bytes in a row.
+        if declared.scalar().is_some() && (place.ty.scalar().is_none() || !place.indexes.is_empty())
+        {
+            self.passed.insert(place.base);
+            self.pointed_to.insert(place.base);
+        }
         let Type::Array(array) = declared else { return };
         let (array, size) = (&program[array], program.size_of(place.ty));
         let is_in_one_element = usize::from(place.offset) % array.stride + size <= array.stride;
