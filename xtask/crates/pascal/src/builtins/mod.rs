@@ -154,8 +154,6 @@ pub enum Cycles {
 /// Something that the front end does for a builtin beyond checking its signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// It is written with no parentheses.
-    Bare,
     /// It is the work of a standard routine, and has no name after `nes.`.
     Standard,
     /// The VBlank callback may use it.

@@ -50,9 +50,9 @@ macro_rules! table {
 
 table! {
     Run: run(),
-        StartsFrames, Unbounded, [], Syntax, [Bare];
+        StartsFrames, Unbounded, [], Syntax, [];
     WaitFrame: wait_frame(),
-        WaitsForFrame, Unbounded, [WaitFrame], Syntax, [Bare];
+        WaitsForFrame, Unbounded, [WaitFrame], Syntax, [];
     OnUpdate: on_update(Procedure),
         CompileTime, AtMost(0), [], Syntax, [RegistersUpdate];
     OnVblank: on_vblank(Procedure),
@@ -122,9 +122,9 @@ table! {
         Reads, AtMost(200), [Writes, Levels], BuiltinArity, [];
     LevelWidth: level_width() -> Word,
         Reads, AtMost(200), [Writes, Levels], BuiltinArity, [];
-    BlockAt: block_at(WORD, BYTE) -> Byte,
+    BlockAt: block_at(WORD, WORD) -> Byte,
         Reads, Unbounded, [Writes, Levels], BuiltinArity, [];
-    SetBlock: set_block(WORD, BYTE, BYTE),
+    SetBlock: set_block(WORD, WORD, BYTE),
         ChangesBackground, Unbounded, [Writes, Levels, BlockChanges], BuiltinArity, [];
 
     SpriteCreate: sprite_create() -> Sprite,

@@ -186,6 +186,10 @@ impl<'a> Checker<'a> {
             let message = "records cannot be compared";
             return self.errors.report(Code::WholeRecord, span, message, "compare their fields");
         }
+        if self.is_string(left) || self.is_string(right) {
+            let fix = "compare their `length` and their characters";
+            return self.errors.report(Code::BadString, span, "strings cannot be compared", fix);
+        }
         let follows = |syntax| self.number(syntax).is_some() || self.unknown_name(syntax).is_some();
         let is_reversed = follows(left) && !follows(right);
         let (leader, follower) = if is_reversed { (right, left) } else { (left, right) };

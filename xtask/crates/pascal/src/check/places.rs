@@ -249,7 +249,14 @@ impl<'a> Checker<'a> {
             None => self.infer(syntax)?.ty.into(),
         };
         let message = format!("expected {}, found {}", self.type_name(ty), self.type_name(found));
-        self.errors.report(Code::Mismatch, syntax.span, message, "give both the same type")
+        let fix = match found.scalar() {
+            _ if !self.is_string_type(ty) => "give both the same type",
+            None if self.is_string_type(found) => "it may not fit: copy its characters in a loop",
+            Some(Scalar::Char) => "give a string; `nes.print_char` prints one character",
+            Some(ty) if ty.is_integer() => "give a string; `nes.print_number` prints a number",
+            _ => "give a string",
+        };
+        self.errors.report(Code::Mismatch, syntax.span, message, fix)
     }
 
     fn not_an_array<T>(&mut self, name: Name) -> Option<T> {

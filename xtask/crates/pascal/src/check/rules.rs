@@ -79,7 +79,7 @@ pub(super) fn apply<'a>(checker: &mut Checker<'a>, call: &CallSite<'a, '_>) {
             Rule::Coordinates(last, code) => coordinates(checker, call, code, last),
             Rule::NamesPalette => sprite_palette(checker, call),
             Rule::SameAsset => same_asset(checker, call),
-            Rule::Bare | Rule::Standard | Rule::VblankSafe | Rule::HandleLast => {}
+            Rule::Standard | Rule::VblankSafe | Rule::HandleLast => {}
             Rule::ShowsStatusBar => _ = checker.outline.level_load.get_or_insert(call.span),
         }
     }

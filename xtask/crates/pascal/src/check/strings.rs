@@ -21,6 +21,11 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Place(place) if self.is_string(syntax) => {
                 let place = self.place(place)?;
+                if place.variable().is_some() {
+                    let message = "this string is a variable, and only a constant will do here";
+                    let fix = "build a string at run time by setting its characters, and its length `S[0]`";
+                    return self.errors.report(Code::BadString, syntax.span, message, fix);
+                }
                 let bytes = self.constant_bytes(&place, syntax.span)?;
                 bytes[1..][..bytes[0].into()].to_vec()
             }
@@ -77,7 +82,7 @@ impl<'a> Checker<'a> {
             ExprKind::Place(place)
                 if matches!(self.lookup(place.name), Some(Symbol::LongText(_))) =>
             {
-                true
+                place.selectors.is_empty()
             }
             ExprKind::Place(place) => self.type_at(place).is_some_and(|ty| self.is_string_type(ty)),
             _ => false,

@@ -29,7 +29,6 @@ impl Parser<'_> {
             }
             (_, "in", "[") => "there are no sets: use `case`, or join comparisons with `or`",
             ("set", "of", _) => "there are no sets: keep flags in the bits of a `byte`",
-            (_, "inline", ";") => "remove it: the compiler chooses what to inline",
             ("for", "var", _) => "declare the counter in a `var` section",
             (_, "step" | "by", next) if next != ":=" && !self.at_line_start() => {
                 "`for` counts by 1: use `while` for another step"
@@ -37,7 +36,9 @@ impl Parser<'_> {
             ("otherwise", _, _) | ("else", ":", _) => "write a bare `else` before the last arm",
             ("return" | "exit", _, _) if !self.at_line_start() => "write `exit(Value)`",
             ("uses", _, _) | (_, "uses", _) => "remove this line: the builtins are always there",
-            (_, "forward", ";") => "remove this heading: a routine can be called above its text",
+            ("array", "of", _) | (":", "array", "of") => {
+                "there are no open arrays: name an array type with bounds under `type`"
+            }
             _ => return None,
         })
     }

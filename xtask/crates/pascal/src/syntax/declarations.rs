@@ -204,13 +204,18 @@ impl<'a> Parser<'a> {
         Some(Declaration::Variables(group, storage))
     }
 
-    /// `routine = heading ";" ( sections block | external ) ";"`
+    /// `routine = heading ";" [ "inline" ";" ] ( sections block | external | "forward" ) ";"`
     fn routine(&mut self, unfinished: &mut usize) -> Option<Routine<'a>> {
         self.start_unit();
         let start = self.position;
         let heading = self.heading();
         if heading.is_none() {
             self.skip_to(&["begin", "external"]);
+        }
+        // The compiler chooses what to inline, and a routine can be called above its text.
+        self.eat_modifier("inline");
+        if self.eat_modifier("forward") {
+            return None;
         }
         if self.at("external") && !matches!(self.peek(1), ":" | "," | "=") {
             let name = heading.as_ref().map(|heading| heading.name).unwrap_or_default();
@@ -243,6 +248,10 @@ impl<'a> Parser<'a> {
         }
         let (body, end) = block.filter(|_| !self.lost).unwrap_or_default();
         Some(Routine { locals, body, end, ..heading? })
+    }
+
+    fn eat_modifier(&mut self, word: &str) -> bool {
+        self.peek(1) == ";" && self.eat(word) && self.eat(";")
     }
 
     /// `external = "external" [ "name" string ]`

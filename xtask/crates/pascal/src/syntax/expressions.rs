@@ -1,10 +1,11 @@
 //! Expressions, by precedence climbing.
 
-use super::ast::{Expr, ExprKind, Place, Prefix, Selector};
+use super::ast::{Expr, ExprKind, Name, Place, Prefix, Selector};
 use super::lexer::TokenKind;
 use super::parser::{MAX_NESTING, Parser};
 use super::strings;
 use crate::Span;
+use crate::builtins::BuiltinId;
 use crate::hir::BinaryOp::{self, Arithmetic};
 use crate::hir::Operator;
 
@@ -99,6 +100,9 @@ impl<'a> Parser<'a> {
         let first = place.name;
         let span = place.as_dotted().map_or(first.span, |(_, field)| first.span.to(field.span));
         let kind = match place.selectors[..] {
+            [Selector::Field(name)] if !self.at("(") && self.is_bare_builtin(first, name) => {
+                ExprKind::Builtin { name, arguments: Vec::new() }
+            }
             _ if !self.at("(") || place.indexes().next().is_some() => {
                 ExprKind::Place(Box::new(place))
             }
@@ -112,6 +116,14 @@ impl<'a> Parser<'a> {
             }
         };
         self.node(kind, span)
+    }
+
+    /// Whether `owner.name` is a builtin with no parameters. A record may be called `nes`.
+    fn is_bare_builtin(&self, owner: Name, name: Name) -> bool {
+        owner.key == "nes"
+            && !self.globals.contains_key("nes")
+            && !self.locals.contains_key("nes")
+            && BuiltinId::named(name.key).is_some_and(|it| it.entry().parameters.is_empty())
     }
 
     /// `place = name { "[" expr { "," expr } "]" | "." name }`

@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
         self.peek(1) == "." && !(self.may_be_variable() && matches!(self.peek(3), ":=" | "[" | "."))
     }
 
-    /// `"nes" "." ( "run" | "wait_frame" | registration "(" name ")" | name arguments )`
+    /// `"nes" "." ( registration "(" name ")" | name [ arguments ] )`
     fn builtin_statement(&mut self) -> Option<StatementKind<'a>> {
         self.advance();
         self.advance();
@@ -180,11 +180,7 @@ impl<'a> Parser<'a> {
             return self.fail(Code::UnknownCommand, name.span, message, fix);
         };
         let arguments = match builtin.entry().parameters {
-            _ if builtin.has(Rule::Bare) && self.at("(") => {
-                let fix = format!("write `nes.{}` with no parentheses", name.key);
-                return self.expected("`;`", fix);
-            }
-            _ if builtin.has(Rule::Bare) => Vec::new(),
+            [] if !self.at("(") => Vec::new(),
             [Parameter::Procedure] => {
                 self.expect("(")?;
                 let name = self.name()?;

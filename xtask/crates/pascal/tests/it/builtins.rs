@@ -1,6 +1,6 @@
 //! The table of builtins agrees with their code.
 
-use retro_pascal::builtins::{self, Effect, Parameter, Part, Rule};
+use retro_pascal::builtins::{self, Effect, Parameter, Part};
 use retro_pascal::hir::Scalar;
 
 use crate::errors::{MOTH, with_flags};
@@ -14,13 +14,12 @@ fn each_builtin_brings_in_all_that_its_code_needs() {
     let has_code = |effect| !matches!(effect, Effect::CompileTime | Effect::StartsFrames);
     for entry in builtins::with_names().filter(|entry| has_code(entry.effect)) {
         let arguments = Vec::from_iter(entry.parameters.iter().copied().map(argument)).join(", ");
-        let mut call = match entry.result {
-            None => format!("nes.{}", entry.name),
-            Some(ty) => format!("{} := nes.{}", argument(Parameter::Value(ty)), entry.name),
+        let call = match entry.result {
+            None => format!("nes.{}({arguments})", entry.name),
+            Some(ty) => {
+                format!("{} := nes.{}({arguments})", argument(Parameter::Value(ty)), entry.name)
+            }
         };
-        if !entry.id.has(Rule::Bare) {
-            call += &format!("({arguments})");
-        }
         let (statements, flags) = match entry.needs.contains(&Part::Nametable) {
             true => (format!("{call}; nes.run"), format!("{MOTH} --nametable blank.nam")),
             false => (format!("nes.run; {call}"), MOTH.to_owned()),

@@ -1,7 +1,6 @@
 //! What the checker works out about valid programs, and its limits.
 
 use retro_pascal::Input;
-use retro_pascal::builtins;
 use retro_pascal::hir::{Program, StatementKind};
 
 use crate::inputs::{accepted, errors_of, in_tests, input};
@@ -22,11 +21,6 @@ fn assigned(program: &Program) -> Vec<i32> {
         _ => None,
     });
     values.collect()
-}
-
-#[test]
-fn there_are_58_builtins() {
-    assert_eq!(builtins::with_names().count(), 58);
 }
 
 #[test]

@@ -105,7 +105,7 @@ fn each_case_gets_exactly_its_marked_errors() {
 
 #[test]
 fn errors_come_in_the_order_of_their_phases() {
-    let text = "program T; begin Nope; nes.run(); nes.set_scroll(?, 0); end.";
+    let text = "program T; begin Nope; nes.set_tile; nes.set_scroll(?, 0); end.";
     let errors = errors_of(&with_flags(text, "--mirroring askew --chr absent"));
     let codes = Vec::from_iter(errors.iter().map(|error| error.code as u16));
     assert_eq!(codes, [1000, 2102, 6002, 3013, 6010]);

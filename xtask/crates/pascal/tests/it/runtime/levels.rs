@@ -243,6 +243,23 @@ fn a_change_that_there_is_no_room_for_is_counted_and_loading_forgets_the_rest() 
 }
 
 #[test]
+fn there_are_no_blocks_above_or_below_the_screen() {
+    let source = "program T; const Ys: array[0..2] of integer = (-156, 100, 356);
+        var I, Kept: byte; Found: array[0..2] of byte;
+        begin
+          nes.load_level(land, 0);
+          for I := 0 to 2 do Found[I] := nes.block_at(0, Ys[I]);
+          for I := 0 to 2 do nes.set_block(0, Ys[I], 20 + I);
+          Kept := nes.block_at(0, 100);
+          nes.run
+        end.";
+    let mut land = Land::new(&mut Rng::with_seed(8), 0, 15, 16);
+    land.columns[0][6] = 1;
+    let console = Console::start(&land.input(source));
+    assert_eq!((console.bytes("variable_Found", 3), console.get("Kept")), (vec![0, 1, 0], 21));
+}
+
+#[test]
 fn a_level_takes_vertical_mirroring_and_its_status_bar_takes_sprite_zero() {
     let land = Land::new(&mut Rng::with_seed(9), 2, 13, 16);
     let with = |statement: &str| {
