@@ -17,6 +17,7 @@ const STACK_BYTES: usize = 256;
 /// The return address and the flags.
 const INTERRUPT_BYTES: usize = 3;
 const LARGEST_SHOWN: usize = 6;
+const OTHER_LOCALS: &str = "locals and temporaries";
 
 pub fn ram(
     overflow: RamOverflow,
@@ -51,18 +52,41 @@ pub fn ram(
         }
     }
     let needed: usize = users.iter().map(|(_, size)| size).sum();
-    let named = users.iter().map(|&(symbol, size)| match variables.get(&symbol) {
-        Some(variable) => (variable.name.as_str(), size),
-        None if symbols[symbol].storage == Storage::Local => ("locals and temporaries", size),
-        None => (symbols[symbol].name.as_str(), size),
+    let named = users.iter().flat_map(|&(symbol, size)| {
+        let name = match variables.get(&symbol) {
+            Some(variable) => variable.name.as_str(),
+            None if symbols[symbol].storage == Storage::Local => OTHER_LOCALS,
+            None => purpose(&symbols[symbol].name),
+        };
+        // Locals are laid out together, under the name of the largest.
+        let own = size.min(symbols[symbol].size.into());
+        [(name, own), (OTHER_LOCALS, size - own)].into_iter().filter(|&(_, size)| size > 0)
     });
-    let message = format!(
-        "the variables do not fit in RAM: they need {needed} bytes, and there are {}, of which 256 lie apart in page zero",
-        overflow.capacity
-    );
+    let capacity = overflow.capacity;
+    let declared = users.iter().filter_map(|(symbol, size)| Some((variables.get(symbol)?, size)));
+    let message = match declared.max_by_key(|&(_, size)| size).filter(|_| needed <= capacity) {
+        Some((variable, _)) => {
+            span = variable.span;
+            format!(
+                "the variables do not fit in RAM: they need {needed} of its {capacity} bytes, but each needs its bytes in a row, and the stack and any `absolute` variables break RAM up"
+            )
+        }
+        None => format!(
+            "the variables do not fit in RAM: they need {needed} bytes, and there are {capacity}, of which 256 lie apart in page zero"
+        ),
+    };
     let fix =
         format!("make them smaller, or move constant data to a `const` array; {}", largest(named));
     Diagnostic::new(Code::RamFull, span, message, fix)
+}
+
+/// The runtime's large variables go by what brings them in.
+fn purpose(label: &str) -> &str {
+    match label {
+        "tile_shadow" => "`nes.get_tile`",
+        "writes_ring" | "text_line" => "the buffer for text and rows",
+        other => other,
+    }
 }
 
 pub fn check_rom(image: &Image, program: &hir::Program) -> Result<(), Diagnostic> {

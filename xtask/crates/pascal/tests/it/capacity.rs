@@ -91,6 +91,27 @@ fn variables_that_overflow_ram_are_named() {
 }
 
 #[test]
+fn an_array_that_has_no_unbroken_room_is_the_one_blamed() {
+    let text = format!(
+        "program T; var Pin: byte absolute $0500;
+         Map: array[0..999] of byte;
+         I: word; begin for I := 0 to 999 do Map[I] := Pin; {START} end."
+    );
+    assert_mentions(&refusal(&program(&text)), &["E5003", "in a row", "Map: array"]);
+}
+
+#[test]
+fn locals_and_builtins_that_fill_ram_are_named_with_their_own_sizes() {
+    let text = format!(
+        "program T; var A: word;
+         procedure Deep; var Scratch: array[0..1199] of byte; begin Scratch[A] := 1; A := Scratch[A + 3] end;
+         procedure Top; var Rows: array[0..799] of byte; begin Rows[A] := 1; Deep; A := Rows[A + 3] end;
+         begin A := nes.get_tile(1, 1); Top; {START} end."
+    );
+    assert_mentions(&refusal(&program(&text)), &["Scratch 1200", "`nes.get_tile` 960"]);
+}
+
+#[test]
 fn what_overflows_rom_is_named() {
     let values = Vec::from_iter((0..256).map(|value| value.to_string())).join(",");
     let tables = (0..130).map(|n| format!("T{n}: array[0..255] of byte = ({values});\n"));
