@@ -99,3 +99,12 @@ fn contracts_take_wide_and_signed_values() {
     verify(contracts).passes();
     verify(&contracts.replace("'A + B'", "'A as u8 + B'")).fails().says("gave result = ");
 }
+
+#[test]
+fn a_wait_does_not_end_in_a_long_start_up() {
+    let source = "program P; var Done: boolean = false; I, Sum: word;
+        begin Sum := 0; for I := 1 to 30000 do inc(Sum, Random(1000) div 1000 + 1); Done := true;
+          nes.set_background_color(0); nes.run end.";
+    let keys = "[[program.run]]\nuntil = 'Done'\nexpect = { Sum = 30000 }";
+    program(NES, keys, &[("p.nsp", source)]).retro("verify").passes();
+}

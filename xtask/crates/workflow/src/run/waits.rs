@@ -8,7 +8,7 @@ use super::variables::{Unreadable, View};
 use crate::event::{Check, Verdict};
 use crate::manifest::{Wait, max_frames};
 use crate::wording::count;
-use crate::{Diagnostic, Located};
+use crate::{Diagnostic, Language, Located};
 
 /// Where a wait ends, if that is known beforehand.
 #[derive(Clone, Copy)]
@@ -146,8 +146,12 @@ impl Player<'_, '_> {
     /// With the picture off for only a moment, a program is setting a scene up. Its next frame
     /// then decides: always after start-up, and otherwise if the condition still holds there.
     fn is_left_to_next_frame(&self, condition: &Expr) -> Result<bool, Diagnostic> {
-        let Some(memory) = self.memory_at_frame_soon() else { return Ok(false) };
         let is_starting = self.started_in == Some(self.machine.frame());
+        // Pascal may make a store of start-up as early as power-on, however long start-up takes.
+        if is_starting && self.stage.artifact.language == Language::Pascal {
+            return Ok(true);
+        }
+        let Some(memory) = self.memory_at_frame_soon() else { return Ok(false) };
         Ok(is_starting || self.holds(condition, View::Ahead(&memory))?)
     }
 
