@@ -44,7 +44,7 @@ arithmetic_rest_high:   .res 1
 
 ; A negative byte, read as unsigned, is 256 too large. That adds the other operand to the high byte.
 ; In: Y and right, signed bytes.  Out: A = the product's high byte, arithmetic_left = its low byte.
-; Changes: X.
+; Changes: X, arithmetic_left_high.
 .proc multiply_signed
         sty arithmetic_left
         jsr multiply_bytes

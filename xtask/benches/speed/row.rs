@@ -56,17 +56,6 @@ impl Row {
         }
     }
 
-    pub fn rate(job: &str, millions: f64, target: f64) -> Self {
-        Self {
-            job: job.into(),
-            ours: format!("{millions:.1} million a second"),
-            beside: String::new(),
-            result: format!("{:.2}× the target", millions / target),
-            target: format!("{target} million"),
-            met: millions >= target,
-        }
-    }
-
     /// Shows the CPU time too, for a job that we spread over the cores.
     pub fn with_cpu(self, usage: Usage) -> Self {
         Self { ours: format!("{} ({} of CPU)", self.ours, time(usage.cpu)), ..self }

@@ -18,7 +18,7 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use retro_workflow::{
     ReportFiles,
-    event::{BaselineReport, Command, Event, ProgramReport, Summary, Verdict},
+    event::{BaselineReport, Command, Event, ProgramReport, ProofProgress, Summary, Verdict},
 };
 
 use crate::{
@@ -148,6 +148,7 @@ impl Reporter {
                 self.command = command;
                 self.progress = progress_bar(command, programs);
             }
+            Event::Proving(proof) => self.show_proof(&proof),
             Event::Program(mut program) => {
                 name_commands_as_typed(&mut program.verdicts);
                 if self.format == Format::Text && self.printed.is_ok() {
@@ -164,6 +165,16 @@ impl Reporter {
             }
             Event::Finished(_) => self.progress.finish_and_clear(),
             _ => {}
+        }
+    }
+
+    /// On a terminal it goes beside the bar. A log gets a line for each quarter.
+    fn show_proof(&self, ProofProgress { program, routine, purpose, percent, .. }: &ProofProgress) {
+        let line = format!("{program}: {purpose} {routine}, {percent}%");
+        if !self.progress.is_hidden() {
+            self.progress.set_message(if *percent < 100 { line } else { String::new() });
+        } else if percent % 25 == 0 {
+            output::print_error(&line);
         }
     }
 
@@ -204,7 +215,8 @@ pub fn refusal(Error(mut errors): Error, format: Format) -> u8 {
 }
 
 fn progress_bar(command: Command, programs: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix:.bold} [{bar:30}] {pos}/{len} {elapsed}");
+    let style =
+        ProgressStyle::with_template("{prefix:.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}");
     let bar = ProgressBar::new(programs as u64)
         .with_style(style.expect("the template is valid").progress_chars("=> "))
         .with_prefix(command.name())

@@ -293,3 +293,80 @@ fn a_mistake_in_a_contract_is_refused_at_its_line() {
     }
     transcript.reads_as("mistakes_in_a_contract");
 }
+
+const TIMES_TEN: &str = " add a,a / ld b,a / add a,a / add a,a / add a,b / ret
+old: ld c,a / ld b,10 / xor a
+again: add a,c / djnz again / ld e,a / ret";
+
+#[test]
+fn a_routine_is_proved_the_same_as_another() {
+    let contract = "inputs = { n = \"a\" }\nsame_as = { entry = \"old\", outputs = [\"a\"] }";
+    let project = z80(TIMES_TEN, contract);
+    project.retro("verify").passes().reads_as("same_as");
+    project.replace("targets/t.toml", "[\"a\"]", "[\"a\"], outputs_at = { a = \"e\" }");
+    project.retro("verify").passes();
+    project.replace("main.asm", "add a,b", "adc a,b");
+    project.retro("verify").fails().reads_as("not_the_same");
+    project.replace("main.asm", "ld e,a", "ld e,a\n push bc");
+    project.retro("verify").fails().reads_as("same_as_a_broken_routine");
+}
+
+#[test]
+fn mistakes_in_same_as_are_explained() {
+    for (rest, message) in [
+        ("entry = 'olde', outputs = ['a']", "olde"),
+        ("entry = 'old', outputs = []", "has no outputs to compare"),
+        ("entry = 'routine', outputs = ['a']", "always the same as itself"),
+        ("entry = 'old', outputs = ['a'], inputs = { m = 'c' }", "`m` is not an input"),
+        ("entry = 'old', outputs = ['a'], inputs = { n = 'bc' }", "8 bits here, but 16"),
+        ("entry = 'old', outputs = ['a'], outputs_at = { b = 'e' }", "`b` is not among"),
+    ] {
+        let project = z80(TIMES_TEN, &format!("inputs.n = 'a'\nsame_as = {{ {rest} }}"));
+        project.retro("verify").is_refused().says(message).says("t.toml:8");
+    }
+}
+
+#[test]
+fn pascal_routines_are_compared_parameter_by_parameter() {
+    let source = "program P;
+        function Old(First: byte; Second: byte; Third: byte): byte;
+        begin Old := First + First + Second - Third end;
+        function Routine(A: byte; B: byte; C: byte): byte;
+        begin Routine := B - C + A + A end;
+        begin nes.set_background_color($0F); nes.run end.";
+    let contract = "same_as = { entry = 'Old', outputs = ['result'] }";
+    let project = project("nes-ntsc", "main.nsp", source, contract);
+    project.retro("verify").passes().says("proved for all 16,777,216 inputs");
+    project.replace("main.nsp", "B - C", "C - B");
+    project.retro("verify").fails().says("as Old gives");
+}
+
+#[test]
+fn the_mean_is_budgeted_and_gated() {
+    let contract = "inputs = { n = \"a\" }\nbudget = { cycles_mean = 19.5 }";
+    // 18 T-states for 64 inputs and 26 for the rest.
+    let project = z80(" cp 64 / ret c / nop / ret", contract);
+    project.retro("verify").fails().says("takes 24 T-states on average, over its budget of 19.5");
+    project.replace("targets/t.toml", "19.5", "24.05");
+    project.retro("bench --record v1").passes().says("24.00");
+    project.replace("main.asm", "cp 64", "cp 63");
+    project.retro("verify").passes().says("a mean of 24.03 T-states");
+    let failed = project.retro("bench-diff --against v1").fails();
+    failed.says("cycles_mean of routine grew from 24 to 24.03").never_says("cycles_worst of");
+}
+
+#[test]
+fn a_long_proof_shows_progress_and_outlasts_an_edit_elsewhere() {
+    let multiply = " ld hl,0 / ld a,16
+again: add hl,hl / rl e / rl d / jr nc,skip / add hl,bc / jr nc,skip / inc de
+skip: dec a / jr nz,again / ret / elsewhere: nop";
+    let contract =
+        "inputs = { m = 'bc', n = 'de' }\nrequires = 'm < 4096'\noutputs.'de:hl' = 'm * n'";
+    let project = z80(multiply, contract);
+    let proved = "proved for all 268,435,456 inputs";
+    project.retro("verify").passes().says("p: proving routine, 50%").says(proved);
+    project.replace("main.asm", "elsewhere: nop", "elsewhere: ld a,7");
+    project.retro("verify").passes().never_says("proving").says(proved);
+    project.replace("main.asm", "routine:", " ds 9\nroutine:");
+    project.retro("verify").passes().never_says("proving").says(proved);
+}

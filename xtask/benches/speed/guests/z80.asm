@@ -1,4 +1,4 @@
-; Routines for the prover: one that it proves, and one that is out of its reach.
+; Routines for the prover: one that the solvers settle, and one that needs a sweep.
 
         org 32768
         ret

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Cpu;
 
 pub(crate) const ADDRESSES: usize = 0x10000;
@@ -18,7 +20,7 @@ pub struct Image {
     changing: BTreeSet<u16>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     /// A device, a bank that can be switched, or nothing.
     Io,

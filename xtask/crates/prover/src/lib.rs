@@ -25,6 +25,7 @@ mod contract;
 mod cpu;
 pub mod expr;
 mod foregone;
+mod host;
 mod image;
 mod logic;
 mod outcome;
@@ -35,28 +36,36 @@ pub use concrete::sample;
 pub use contract::{Contract, ContractBuilder, Mistake, Place, Scope, Slot, Symbol, Symbols};
 pub use cpu::Cpu;
 pub use foregone::{Foregone, Quantity};
+pub use host::{Host, Pass};
 pub use image::Image;
 pub use num_bigint::BigUint;
 pub use outcome::{
-    Breach, ContractError, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict,
+    Breach, ContractError, Cycles, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict,
 };
-pub use proof::prove;
+pub use proof::{prove, prove_with};
 
 /// The most addresses that one memory access or jump may have.
 pub const MAX_ADDRESSES: usize = 8192;
+
+/// A routine with no more inputs than this may have each one tried.
+pub const MAX_INPUTS: u64 = 1 << 32;
 
 /// Samples are split into this many seeded batches, however many cores run them.
 const BATCHES: u64 = 32;
 
 /// How much work one routine may take.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Limits {
-    /// Instructions, over all paths of a proof or in one sample.
+    /// Instructions, over all paths of a circuit or in one sample.
     pub steps: u64,
+    /// Instructions in one call, when each input is run.
+    pub call_steps: u64,
     /// Gates in the circuit that stands for the routine.
     pub gates: usize,
     /// Evaluations of one gate on 512 inputs.
     pub evaluations: u64,
+    /// The same, or work that takes as long, in passes over every input.
+    pub sweeps: u64,
     /// Nodes of decision diagrams.
     pub diagram_nodes: usize,
     /// Nodes of the diagrams that count inputs.
@@ -75,8 +84,10 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             steps: 500_000,
+            call_steps: 4_000_000,
             gates: 1_500_000,
             evaluations: 500_000_000,
+            sweeps: 2_000_000_000_000,
             diagram_nodes: 3_000_000,
             counting_nodes: 1_500_000,
             propagations: 30_000_000,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
 
 use crate::Slot;
 use crate::expr::{ExprError, Int};
@@ -17,6 +18,8 @@ pub struct Outcome {
     pub code_bytes: u32,
     /// The bytes of RAM that it declares or touches, the stack and instructions aside.
     pub state_bytes: u32,
+    /// What the routine that it must equal comes to alone, on the same inputs.
+    pub reference: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,13 +29,12 @@ pub enum Verdict {
     NotProved(Obstacle, Samples),
 }
 
-/// The exact costs of a routine that keeps its contract.
-#[derive(Clone, Debug, PartialEq)]
+/// The costs of a routine that keeps its contract.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     /// Bytes of stack below the return address.
     pub stack_bytes: u32,
-    pub best_cycles: u64,
-    pub worst_cycles: u64,
+    pub cycles: Cycles,
     /// An input that takes the worst cycles.
     pub worst_inputs: Inputs,
     /// Undeclared state that the worst case also needs.
@@ -41,6 +43,16 @@ pub struct Proof {
     pub stack_pointers: Option<RangeInclusive<u8>>,
     /// The span of a 6502 routine's own data in page 1, which the stack is taken to stay clear of.
     pub data_in_stack_page: Option<RangeInclusive<u16>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cycles {
+    pub best: u64,
+    pub worst: u64,
+    /// Over every allowed input and all undeclared state, unless that is too dear to work out.
+    pub mean: Option<f64>,
+    /// If not, no call is outside `best` and `worst`, but none is known to take them.
+    pub are_exact: bool,
 }
 
 /// A call that breaks the contract on the independent emulator.
@@ -121,6 +133,8 @@ pub enum Obstacle {
     StepLimit {
         at: u16,
     },
+    /// The routine that it must equal is not proved to return, as [`Outcome::reference`] says.
+    Reference,
     /// The circuit or the solvers ran out of their [`crate::Limits`].
     TooHard,
     /// The emulator did not confirm what the prover found, as when a result depends on the Z80's
@@ -141,7 +155,7 @@ pub struct Samples {
 }
 
 /// Each input's name and value, written as in an expression.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inputs(pub Vec<(String, String)>);
 
 impl fmt::Display for Inputs {

@@ -37,6 +37,14 @@ impl<'a> Slot<'a> {
         Self { project, path, key }
     }
 
+    /// The answer to a question that holds all that the answer depends on, whichever program asks.
+    pub fn of_question(project: &'a Project, question: &[u8]) -> Self {
+        let name = files::sha256(question);
+        let path = project.build_dir().join(format!(".cache/.answers/{name}"));
+        let tool = RUNNING_TOOL.as_ref().filter(|_| project.caches());
+        Self { project, path, key: tool.map(|tool| format!("{tool}\n{name}")) }
+    }
+
     pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
         let key = self.key.as_ref()?;
         let entry = files::read(&self.path).ok()?;

@@ -61,6 +61,8 @@ pub enum Metric {
     StackBytes,
     /// A routine's fewest cycles or T-states.
     CyclesBest,
+    /// A routine's cycles or T-states on average, over all its inputs.
+    CyclesMean,
     /// A routine's most cycles or T-states.
     CyclesWorst,
 }
@@ -86,7 +88,11 @@ impl Metric {
 
     /// How many decimals its figures are shown with.
     pub fn decimals(self) -> usize {
-        usize::from(self == Self::FrameCyclesMean)
+        match self {
+            Self::FrameCyclesMean => 1,
+            Self::CyclesMean => 2,
+            _ => 0,
+        }
     }
 
     /// Whether it is a routine's cost, and not a whole program's.
@@ -112,7 +118,7 @@ impl fmt::Display for Metric {
     }
 }
 
-/// A cost, exact to one decimal. It is held in tenths, so that equal costs compare equal.
+/// A cost, exact to two decimals. It is held in hundredths, so that equal costs compare equal.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
 pub struct Amount(#[schemars(with = "f64")] i64);
 
@@ -120,7 +126,7 @@ impl Amount {
     /// No cost.
     pub const ZERO: Self = Self(0);
     /// Far above any real cost, and low enough that sums of amounts cannot overflow.
-    const LARGEST: f64 = 1e15;
+    const LARGEST: f64 = 1e14;
 
     /// A whole number.
     pub fn whole(value: impl Into<u64>) -> Self {
@@ -129,17 +135,22 @@ impl Amount {
 
     /// Rounded to one decimal.
     pub fn nearest(value: f64) -> Self {
-        Self((value * 10.0).round() as i64)
+        Self(((value * 10.0).round() as i64).saturating_mul(10))
+    }
+
+    /// Rounded to two decimals.
+    pub fn precise(value: f64) -> Self {
+        Self((value * 100.0).round() as i64)
     }
 
     /// As a plain number.
     pub fn to_f64(self) -> f64 {
-        self.0 as f64 / 10.0
+        self.0 as f64 / 100.0
     }
 
     /// The amount, unless it has a fraction.
     pub fn to_whole(self) -> Option<i64> {
-        (self.0 % 10 == 0).then_some(self.0 / 10)
+        (self.0 % 100 == 0).then_some(self.0 / 100)
     }
 }
 
@@ -179,6 +190,6 @@ impl<'de> Deserialize<'de> for Amount {
         if !(0.0..=Self::LARGEST).contains(&value) {
             return Err(de::Error::custom(format!("{value} is not a cost: expected 0 or more")));
         }
-        Ok(Self::nearest(value))
+        Ok(Self::precise(value))
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Memory<'a> {
     image: &'a Image,
     bytes: Box<[Byte; ADDRESSES]>,
     writable: Vec<bool>,
+    /// Whether the routine that is running may write all RAM.
+    pub is_all_writable: bool,
     undo: Vec<(u16, Byte)>,
     /// Makes up the unknown bytes. Without it they hold what was loaded.
     pub junk_seed: Option<u64>,
@@ -36,11 +38,9 @@ impl<'a> Memory<'a> {
     pub fn new(contract: &Contract<'a>) -> Self {
         let image = contract.image;
         let mut bytes = Box::new([Byte::Unknown; ADDRESSES]);
-        let (mut writable, anywhere) = (vec![false; ADDRESSES], contract.is_costs_only());
-        for (index, (byte, writable)) in bytes.iter_mut().zip(&mut writable).enumerate() {
-            let kind = image.kind(index as u16);
-            *writable = anywhere && kind.is_ram();
-            *byte = match kind {
+        let mut writable = vec![false; ADDRESSES];
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            *byte = match image.kind(index as u16) {
                 Kind::Io => Byte::Device,
                 Kind::Ram | Kind::Data => Byte::Unknown,
                 _ => Byte::Set(image.byte(index as u16)),
@@ -57,6 +57,7 @@ impl<'a> Memory<'a> {
             image,
             bytes,
             writable,
+            is_all_writable: false,
             undo,
             junk_seed: None,
             device_seed,
@@ -68,12 +69,23 @@ impl<'a> Memory<'a> {
 
     #[inline]
     pub fn reset(&mut self) {
-        while let Some((address, byte)) = self.undo.pop() {
-            self.bytes[usize::from(address)] = byte;
-        }
+        self.undo_to(0);
         self.doubtful.set(false);
         self.guessed.get_mut().clear();
         self.undeclared_writes.clear();
+    }
+
+    /// How many writes there are to undo.
+    pub fn writes(&self) -> usize {
+        self.undo.len()
+    }
+
+    /// Undoes all but the first `writes`.
+    #[inline]
+    pub fn undo_to(&mut self, writes: usize) {
+        for (address, byte) in self.undo.drain(writes..).rev() {
+            self.bytes[usize::from(address)] = byte;
+        }
     }
 
     /// Sets a byte until the next reset, even in ROM.
@@ -125,9 +137,9 @@ impl Pins for Memory<'_> {
         match self.image.kind(address) {
             Kind::Io => {}
             Kind::Rom => self.doubtful.set(true),
-            _ => {
+            kind => {
                 self.poke(address, value);
-                if !self.writable[usize::from(address)] {
+                if !(self.writable[usize::from(address)] || self.is_all_writable && kind.is_ram()) {
                     self.undeclared_writes.push(address);
                 }
             }

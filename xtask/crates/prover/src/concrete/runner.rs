@@ -2,7 +2,8 @@
 
 use super::cores::{Core, Mos6502, Pins, Z80};
 use super::memory::Memory;
-use super::{Call, read};
+use super::{Call, read, write};
+use crate::contract::{Callee, Expected};
 use crate::cpu::Registers;
 use crate::expr::{ExprError, Int};
 use crate::image::Kind;
@@ -33,7 +34,7 @@ pub(crate) struct Runner<'a> {
     pub needs_no_device: bool,
     /// A stray return that ends a call at once, since where it happens to lead explains nothing.
     pub(super) known_astray: Option<Breach>,
-    step_limit: u64,
+    pub(super) step_limit: u64,
     /// Instructions run, and calls tried, so far.
     pub(super) steps: u64,
 }
@@ -66,23 +67,51 @@ impl<'a> Runner<'a> {
         if let Err(ending) = self.consult_oracles(&call.registers) {
             return ending;
         }
-        let (cpu, mut registers) = (self.contract.image.cpu(), call.registers);
+        if let Some(reference) = &self.contract.reference
+            && !self.consult_reference(reference, call)
+        {
+            return Ending::Inconclusive;
+        }
+        let mut registers = call.registers;
+        match self.call(&self.contract.callee, call, &mut registers) {
+            passed @ Ending::Passed { .. } => {
+                self.check_outputs(&registers).map_or(passed, |breach| self.broke(breach))
+            }
+            ending => ending,
+        }
+    }
+
+    #[inline]
+    fn call(&mut self, callee: &Callee, call: &Call, registers: &mut Registers<u8>) -> Ending {
+        let cpu = self.contract.image.cpu();
+        let value = |slot| read(registers, slot, |address| self.memory.read(address));
+        let moves: Vec<_> = callee.moves.iter().map(|(to, from)| (*to, value(*from))).collect();
+        for (slot, value) in moves {
+            write(registers, slot, value, |address| self.memory.poke(address, value));
+        }
+        self.memory.is_all_writable = callee.is_reference || self.contract.is_costs_only();
         self.memory.device_seed.set(call.device_seed);
         for (offset, byte) in (cpu.stack_top()..).zip(call.return_link.to_le_bytes()) {
             self.memory.poke(cpu.stack_address(call.stack_pointer, offset), byte);
         }
-        let ending = match cpu {
-            Cpu::Z80 => self.execute::<Z80>(call, call.return_link, &mut registers),
-            Cpu::Mos6502 => {
-                self.execute::<Mos6502>(call, call.return_link.wrapping_add(1), &mut registers)
-            }
-        };
-        match ending {
-            Ending::Passed { .. } => {
-                self.check_outputs(&registers).map_or(ending, |breach| self.broke(breach))
-            }
-            _ => ending,
+        let (entry, link) = (callee.entry, call.return_link);
+        match cpu {
+            Cpu::Z80 => self.execute::<Z80>(call, entry, link, registers),
+            Cpu::Mos6502 => self.execute::<Mos6502>(call, entry, link.wrapping_add(1), registers),
         }
+    }
+
+    /// Takes what is expected from a call of `reference`, and undoes it. False if it did not return.
+    fn consult_reference(&mut self, reference: &Callee, call: &Call) -> bool {
+        let (writes, mut registers) = (self.memory.writes(), call.registers);
+        let ending = self.call(reference, call, &mut registers);
+        for (output, value) in self.contract.outputs.iter().zip(&mut self.expected) {
+            if let Expected::Reference(place) = &output.expected {
+                *value = place.value(|slot| read(&registers, slot, |at| self.memory.read(at)));
+            }
+        }
+        self.memory.undo_to(writes);
+        matches!(ending, Ending::Passed { .. })
     }
 
     fn broke(&self, breach: Breach) -> Ending {
@@ -106,7 +135,7 @@ impl<'a> Runner<'a> {
         }
         self.expected.clear();
         for output in &self.contract.outputs {
-            self.expected.push(match &output.oracle {
+            self.expected.push(match output.oracle() {
                 Some(oracle) => oracle
                     .eval(read)
                     .map_err(|error| Ending::Undefined(Some(output.name.clone()), error))?,
@@ -125,7 +154,7 @@ impl<'a> Runner<'a> {
             let (bits, is_signed) = (output.place.bits(), output.is_signed);
             let actual = if is_signed { actual.cast(bits as u8, true) } else { actual };
             (actual != *expected).then(|| match (output.name.clone(), expected.clone()) {
-                (name, expected) if output.oracle.is_some() => {
+                (name, expected) if !matches!(output.expected, Expected::Preserved) => {
                     Breach::Output { name, actual, expected, bits, is_signed }
                 }
                 (name, before) => Breach::NotPreserved { name, before, after: actual },
@@ -136,11 +165,12 @@ impl<'a> Runner<'a> {
     fn execute<C: Core>(
         &mut self,
         call: &Call,
+        entry: u16,
         caller: u16,
         registers: &mut Registers<u8>,
     ) -> Ending {
         let image = self.contract.image;
-        let mut core = C::new(registers, call.stack_pointer, self.contract.entry);
+        let mut core = C::new(registers, call.stack_pointer, entry);
         core.set_hidden(call.device_seed as u8);
         let surplus =
             |core: &C| depth_of(image.cpu(), call.stack_pointer, core.stack_pointer()) + 2;

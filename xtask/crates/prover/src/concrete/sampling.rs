@@ -54,7 +54,9 @@ impl Runner<'_> {
                 .batch(&inputs, usual.clone(), seed, limits)
                 .inspect_err(|_| _ = first_failure.fetch_min(seed, Ordering::Relaxed))
         };
-        let batches: Vec<_> = (0..BATCHES).into_par_iter().map_with(self.clone(), batch).collect();
+        let mut runner = self.clone();
+        runner.step_limit = limits.steps;
+        let batches: Vec<_> = (0..BATCHES).into_par_iter().map_with(runner, batch).collect();
         match batches
             .into_iter()
             .try_fold(Samples::default(), |total, batch| batch.map(|batch| total.with(batch)))

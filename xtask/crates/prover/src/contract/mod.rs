@@ -8,6 +8,8 @@ mod scope;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+
 pub use builder::ContractBuilder;
 pub(crate) use builder::MAX_NUMBER_BYTES;
 pub use mistake::Mistake;
@@ -19,10 +21,15 @@ use crate::Image;
 use crate::image::Kind;
 
 /// A routine and its promises. A [`ContractBuilder`] makes one.
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct Contract<'a> {
+    #[serde(skip)]
     pub(crate) image: &'a Image,
-    pub(crate) entry: u16,
+    pub(crate) callee: Callee,
+    /// Another routine, whose results this one must have.
+    pub(crate) reference: Option<Callee>,
+    /// Whether the mean of the cycles is worth a long pass of its own.
+    pub(crate) needs_mean: bool,
     pub(crate) inputs: Vec<Input>,
     pub(crate) requires: Option<Oracle>,
     /// The most that a slot can hold at entry, where its type has fewer values than it has room for.
@@ -35,7 +42,17 @@ pub struct Contract<'a> {
     pub(crate) varying: BTreeSet<u16>,
 }
 
-#[derive(Clone)]
+/// A routine, and how it is called.
+#[derive(Clone, Serialize)]
+pub(crate) struct Callee {
+    pub entry: u16,
+    /// Where it takes inputs that the contract has elsewhere: each slot, and the slot to copy to it.
+    pub moves: Vec<(Slot, Slot)>,
+    /// A reference may use any RAM, since the contract is not about it.
+    pub is_reference: bool,
+}
+
+#[derive(Clone, Serialize)]
 pub(crate) struct Input {
     pub name: String,
     pub place: Place,
@@ -43,14 +60,27 @@ pub(crate) struct Input {
     pub is_array: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Output {
     pub name: String,
     pub place: Place,
     /// Whether the place is read in two's complement.
     pub is_signed: bool,
-    /// `None` for a place that must be preserved.
-    pub oracle: Option<Oracle>,
+    pub expected: Expected,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) enum Expected {
+    Oracle(Oracle),
+    Preserved,
+    /// What the reference leaves in this place.
+    Reference(Place),
+}
+
+impl Output {
+    pub fn oracle(&self) -> Option<&Oracle> {
+        if let Expected::Oracle(oracle) = &self.expected { Some(oracle) } else { None }
+    }
 }
 
 impl Contract<'_> {
@@ -64,8 +94,14 @@ impl Contract<'_> {
         !self.outputs.is_empty()
     }
 
-    pub(crate) fn may_write(&self, address: u16) -> bool {
-        self.is_costs_only() || self.writable.contains(&address)
+    /// A contract which says only that the reference returns for the same inputs.
+    pub(crate) fn of_reference(&self) -> Option<Self> {
+        let callee = self.reference.clone()?;
+        Some(Self { callee, reference: None, outputs: Vec::new(), ..self.clone() })
+    }
+
+    pub(crate) fn may_write(&self, callee: &Callee, address: u16) -> bool {
+        callee.is_reference || self.is_costs_only() || self.writable.contains(&address)
     }
 
     /// The value that an address has at every call, if it has one.

@@ -1,5 +1,7 @@
 //! An expression whose names are bound to the machine as it is when the routine is called.
 
+use serde::{Serialize, Serializer};
+
 use super::{Place, Slot};
 use crate::expr::{Environment, Expr, ExprError, Int, Path, Step};
 
@@ -12,7 +14,7 @@ pub(crate) struct Oracle {
     pub is_boolean: Vec<bool>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub(crate) enum Binding {
     Number(i64),
     Place(Place),
@@ -29,7 +31,7 @@ pub(crate) enum Binding {
     },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Index {
     /// Which step it is.
     pub position: usize,
@@ -41,6 +43,13 @@ impl Oracle {
     #[inline]
     pub fn eval(&self, read: impl Fn(Slot) -> u8) -> Result<Int, ExprError> {
         self.expr.eval(&mut Machine { oracle: self, read })
+    }
+}
+
+impl Serialize for Oracle {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // Its text alone does not say which names are signed.
+        (format!("{:?}", self.expr), &self.bindings, &self.is_boolean).serialize(serializer)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Registers, flags and bytes of memory.
 
 use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
 
 use crate::Cpu;
 use crate::cpu::register::{A, ALTERNATE, B, C, COUNT, D, E, F, H, I, IFF, IX, IY, L, X, Y};
 use crate::expr::Int;
 
 /// One flag or one byte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Slot {
     /// By its bit in the flags register.
     Flag(u8),
@@ -16,7 +17,7 @@ pub enum Slot {
 }
 
 /// Slots that together hold one unsigned number, least significant first.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Place(pub(crate) Vec<Slot>);
 
 type Names<T> = &'static [(&'static str, T)];

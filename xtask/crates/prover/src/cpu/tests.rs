@@ -57,7 +57,7 @@ fn agrees<C: Core>(cpu: Cpu, bytes: &[u8], seed: u64) -> bool {
     let mut memory = Memory { seed: rng.u64(..), bytes: code };
 
     let graph = Graph::default();
-    let solver = Solver::new(&graph, Limits::default());
+    let solver = Solver::new(&graph, Limits::default(), &());
     let (model, unknown) = (Model::default(), graph.variable(Rank::Bulk));
     let mut bus = Witnessed {
         cpu,

@@ -15,7 +15,7 @@ impl ContractBuilder<'_, '_> {
     /// a routine that does nothing would be proved to give the magnitude.
     pub fn refuse_foregone_outputs(&mut self) -> Result<(), Mistake> {
         let first = std::mem::replace(&mut self.vetted, self.contract.outputs.len());
-        let oracles = self.contract.outputs[first..].iter().flat_map(|output| &output.oracle);
+        let oracles = self.contract.outputs[first..].iter().filter_map(|output| output.oracle());
         refuse(oracles.flat_map(|oracle| self.foregone(oracle)))
     }
 

@@ -99,7 +99,8 @@ impl Expr {
         // A contract with no inputs has an unknown byte at every address.
         let (image, graph, limits) = (Image::nes(), Graph::default(), Limits::default());
         let contract = ContractBuilder::new(&image, &Symbols::new(), 0).build();
-        let (mut entry, mut solver) = (Entry::new(&graph, &contract), Solver::new(&graph, limits));
+        let (mut entry, mut solver) =
+            (Entry::new(&graph, &contract), Solver::new(&graph, limits, &()));
         let (mut oracle, bounds) = self.over_unknowns(quantities);
         let mut circuit = |root: Node| {
             oracle.expr.root = root;

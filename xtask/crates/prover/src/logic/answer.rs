@@ -20,6 +20,11 @@ impl Model {
         self.0.contains(&variable)
     }
 
+    /// Whether it makes true a variable, or the inverse of one.
+    pub fn grants(&self, graph: &Graph, wish: Bit) -> bool {
+        graph.variable_of(wish).is_some_and(|it| self.has(it)) != wish.is_inverted()
+    }
+
     /// Makes true each of `wishes`, which are variables or their inverses.
     pub fn grant(&mut self, graph: &Graph, wishes: &[Bit]) {
         for wish in wishes {

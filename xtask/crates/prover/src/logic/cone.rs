@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::graph::Gate;
+use super::gate::{Gate, every_lane};
 use super::{Bit, Graph};
 
 /// One bit in each of `64 * N` assignments.
@@ -90,11 +90,6 @@ pub(super) fn simulate<const N: usize>(
 pub(super) fn lanes<const N: usize>(values: &[Lanes<N>], bit: Bit) -> Lanes<N> {
     let (plain, invert) = (&values[bit.node()], every_lane(bit.is_inverted()));
     from_fn(|word| plain[word] ^ invert)
-}
-
-#[inline]
-pub(super) fn every_lane(value: bool) -> u64 {
-    u64::from(value).wrapping_neg()
 }
 
 /// The lanes in which all of `bits` are true.

@@ -2,82 +2,12 @@
 
 use std::cell::{Ref, RefCell};
 use std::cmp::Reverse;
-use std::ops::Not;
 
 use rustc_hash::FxHashMap;
 
-/// The output of a gate, possibly inverted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Bit(u32);
-
-impl Bit {
-    pub const FALSE: Self = Self(0);
-    pub const TRUE: Self = Self(1);
-
-    pub fn known(self) -> Option<bool> {
-        (self.0 < 2).then_some(self.0 == 1)
-    }
-
-    /// The bit that is true when this one has `value`.
-    pub fn is(self, value: bool) -> Self {
-        self.inverted_if(!value)
-    }
-
-    pub(super) fn of(node: usize) -> Self {
-        Self((node as u32) << 1)
-    }
-
-    pub(super) fn node(self) -> usize {
-        (self.0 >> 1) as usize
-    }
-
-    pub(super) fn is_inverted(self) -> bool {
-        self.0 & 1 == 1
-    }
-
-    pub(super) fn inverted_if(self, invert: bool) -> Self {
-        Self(self.0 ^ u32::from(invert))
-    }
-
-    fn plain(self) -> Self {
-        Self(self.0 & !1)
-    }
-}
-
-impl From<bool> for Bit {
-    fn from(value: bool) -> Self {
-        Self(value.into())
-    }
-}
-
-impl Not for Bit {
-    type Output = Self;
-    fn not(self) -> Self {
-        self.inverted_if(true)
-    }
-}
-
-/// A gate's operands always come before it in the graph.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Gate {
-    False,
-    Variable(u32),
-    And(Bit, Bit),
-    Xor(Bit, Bit),
-    /// Selector, then, else.
-    Mux(Bit, Bit, Bit),
-}
-
-impl Gate {
-    pub(super) fn map(self, mut replace: impl FnMut(Bit) -> Bit) -> Self {
-        match self {
-            Self::False | Self::Variable(_) => self,
-            Self::And(a, b) => Self::And(replace(a), replace(b)),
-            Self::Xor(a, b) => Self::Xor(replace(a), replace(b)),
-            Self::Mux(a, b, c) => Self::Mux(replace(a), replace(b), replace(c)),
-        }
-    }
-}
+use super::Bit;
+use super::batch::Batch;
+use super::gate::Gate;
 
 /// Where a variable goes in a decision diagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,11 +23,13 @@ pub struct Graph {
     gates: RefCell<Vec<Gate>>,
     ranks: RefCell<Vec<Rank>>,
     interned: RefCell<FxHashMap<Gate, Bit>>,
+    pub(super) batch: RefCell<Option<Batch>>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { gates: vec![Gate::False].into(), ranks: <_>::default(), interned: <_>::default() }
+        let (ranks, interned, batch) = Default::default();
+        Self { gates: vec![Gate::False].into(), ranks, interned, batch }
     }
 }
 
@@ -171,7 +103,7 @@ impl Graph {
 
     /// The number of gates and variables.
     pub fn size(&self) -> usize {
-        self.gates.borrow().len()
+        self.gates.borrow().len() + self.batch.borrow().as_ref().map_or(0, Batch::size)
     }
 
     pub(super) fn gates(&self) -> Ref<'_, Vec<Gate>> {
@@ -191,6 +123,9 @@ impl Graph {
     }
 
     fn intern(&self, gate: Gate) -> Bit {
+        if gate.operands().iter().any(|operand| operand.is_of_batch()) {
+            return self.evaluate(gate);
+        }
         *self.interned.borrow_mut().entry(gate).or_insert_with(|| self.push(gate))
     }
 

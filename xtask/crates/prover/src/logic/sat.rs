@@ -3,7 +3,7 @@
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 
 use super::cone::Cone;
-use super::graph::Gate;
+use super::gate::Gate;
 use super::{Answer, Bit, Graph, Model};
 
 /// One incremental solver, so that what a question teaches it helps with the next.
@@ -78,7 +78,7 @@ impl Sat {
     }
 
     pub fn encode(&mut self, graph: &Graph, cone: &Cone) {
-        self.literals.resize(graph.size(), None);
+        self.literals.resize(graph.gates().len(), None);
         for &node in &cone.nodes {
             if self.literals[node].is_some() {
                 continue;

@@ -2,21 +2,22 @@
 //!
 //! Every budget counts work and not time, so the answers are the same on every machine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use num_bigint::BigUint;
 
 use super::bdd::Diagrams;
 use super::cone::{self, Cone, Lanes, in_lane, lanes, lanes_where};
+use super::gate::Gate;
 use super::sat::Sat;
-use super::sweep::{self, Sweep};
+use super::trials::{self, Trials};
 use super::twins::equate_twins;
-use super::{Answer, Bit, Graph, Model, known};
-use crate::Limits;
+use super::{Allowance, Answer, Bit, Graph, Listing, Model, Sweep, Tally, known};
+use crate::{Host, Limits, MAX_INPUTS, Pass};
 
-/// A sweep of at most this many gate evaluations is cheaper than starting another engine.
-const CHEAP_SWEEP: u64 = 2_000_000;
-/// Sweeping more blocks than this costs more than encoding the gates for the SAT engine.
+/// Trials of at most this many gate evaluations are cheaper than starting another engine.
+const CHEAP_TRIALS: u64 = 2_000_000;
+/// Trying more blocks than this costs more than encoding the gates for the SAT engine.
 const FEW_BLOCKS: u64 = 128;
 /// A propagation takes about as long as evaluating this many gates.
 const PROPAGATION_COST: u64 = 16;
@@ -26,6 +27,9 @@ const SHORT_SEARCH: u64 = 400_000;
 const GATHERING_COST: u64 = 8;
 /// Reading the values out of a block takes about as long as evaluating this many gates.
 const READING_COST: u64 = 4000;
+
+/// A sweep of more assignments than are promised may take only this part of the budget.
+const UNPROMISED_PART: u64 = 64;
 
 /// How much of the budget a question may take.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,17 +48,17 @@ pub struct Solver<'g> {
     numbers: Vec<u32>,
     evaluations: u64,
     sat: Sat,
-    diagrams: DiagramState,
-}
-
-enum DiagramState {
-    Unused,
-    InUse(Box<Diagrams>),
-    Overflowed,
+    diagrams: Option<Diagrams>,
+    /// Whether the diagrams answered the last question that was put to them.
+    diagrams_help: bool,
+    /// Where each engine's total work must stop for now.
+    allowance: Option<Allowance>,
+    swept: u64,
+    host: &'g dyn Host,
 }
 
 impl<'g> Solver<'g> {
-    pub fn new(graph: &'g Graph, limits: Limits) -> Self {
+    pub fn new(graph: &'g Graph, limits: Limits, host: &'g dyn Host) -> Self {
         Self {
             graph,
             limits,
@@ -63,8 +67,45 @@ impl<'g> Solver<'g> {
             numbers: Vec::new(),
             evaluations: 0,
             sat: Sat::default(),
-            diagrams: DiagramState::Unused,
+            diagrams: None,
+            diagrams_help: false,
+            allowance: None,
+            swept: 0,
+            host,
         }
+    }
+
+    /// Holds all questions until [`Self::lift_allowance`] to this much more work.
+    pub fn allow(&mut self, more: Allowance) {
+        self.allowance = Some(Allowance {
+            evaluations: self.evaluations + more.evaluations,
+            propagations: self.sat.work() + more.propagations,
+            nodes: self.diagram_nodes().saturating_add(more.nodes),
+        });
+    }
+
+    pub fn lift_allowance(&mut self) {
+        self.allowance = None;
+    }
+
+    pub fn satisfy_within(
+        &mut self,
+        more: Allowance,
+        conditions: &[Bit],
+        effort: Effort,
+    ) -> Answer {
+        self.allow(more);
+        let answer = self.satisfy(conditions, effort);
+        self.lift_allowance();
+        answer
+    }
+
+    /// Whether its work so far is enough to notice.
+    pub fn has_worked_hard(&self) -> bool {
+        let quick = Allowance::QUICK;
+        self.evaluations + self.swept > quick.evaluations * 2
+            || self.sat.work() > quick.propagations
+            || self.diagram_nodes() > quick.nodes
     }
 
     /// False only if it is certain that `conditions` cannot all hold.
@@ -80,7 +121,9 @@ impl<'g> Solver<'g> {
         }
         let share = |limit: u64| if effort == Effort::Brief { limit / 2 } else { limit };
         let evaluations_left = share(self.limits.evaluations).saturating_sub(self.evaluations);
-        if evaluations_left == 0 {
+        let allowance = self.allowance.unwrap_or(Allowance::UNLIMITED);
+        let evaluations = allowance.evaluations.saturating_sub(self.evaluations);
+        if evaluations.min(evaluations_left) == 0 && effort == Effort::Brief {
             return Answer::Unknown;
         }
         let cone = self.cone(conditions);
@@ -90,29 +133,37 @@ impl<'g> Solver<'g> {
                 set.filter_map(|node| self.graph.variable_of(Bit::of(*node))).collect(),
             );
         }
-        let sweep = Sweep::new(self.graph, &cone, conditions);
-        if sweep.blocks <= FEW_BLOCKS && sweep.cost() <= CHEAP_SWEEP {
-            return sweep.search(&mut self.evaluations);
+        let trials = Trials::new(self.graph, &cone, conditions);
+        if trials.blocks <= FEW_BLOCKS && trials.cost() <= CHEAP_TRIALS {
+            return trials.search(&mut self.evaluations);
         }
         let mut answer = Answer::Unknown;
-        let propagations = share(self.limits.propagations);
+        let propagations = share(self.limits.propagations).min(allowance.propagations);
         // Diagrams that are already built answer faster than a search.
-        if !matches!(self.diagrams, DiagramState::InUse(_)) {
-            let work = SHORT_SEARCH.min(sweep.cost() / PROPAGATION_COST);
+        if !self.diagrams_help {
+            let work = SHORT_SEARCH.min(trials.cost() / PROPAGATION_COST);
             answer = self.search(&cone, conditions, propagations.min(self.sat.work() + work));
         }
-        if matches!(answer, Answer::Unknown) && sweep.cost() <= evaluations_left / 2 {
-            answer = sweep.search(&mut self.evaluations);
+        if matches!(answer, Answer::Unknown)
+            && trials.cost() <= evaluations.min(evaluations_left / 2)
+        {
+            answer = trials.search(&mut self.evaluations);
         }
         if matches!(answer, Answer::Unknown) {
-            answer = self.decide_by_diagram(conditions);
+            answer = self.decide_by_diagram(conditions, allowance.nodes);
         }
         if matches!(answer, Answer::Unknown) && effort == Effort::Full {
-            if self.is_searchable(&cone) {
-                let end = self.sat.work().midpoint(propagations);
+            if self.is_searchable(&cone) && self.sat.work() < propagations {
+                let half_way = self.sat.work().midpoint(propagations);
+                let end = if self.allowance.is_some() { propagations } else { half_way };
                 equate_twins(&mut self.sat, self.graph, &cone, end);
             }
-            answer = self.search(&cone, conditions, propagations);
+            // If twins are the answer, little is left to do. A longer search is a last resort.
+            let short = self.allowance.map_or(u64::MAX, |_| self.sat.work() + SHORT_SEARCH);
+            answer = self.search(&cone, conditions, propagations.min(short));
+        }
+        if matches!(answer, Answer::Unknown) && effort == Effort::Full && self.allowance.is_none() {
+            answer = self.decide_by_sweep(conditions);
         }
         answer
     }
@@ -156,14 +207,14 @@ impl<'g> Solver<'g> {
         }
         let cone = self.cone(&[bits, conditions].concat());
         let (value_roots, condition_roots) = cone.roots.split_at(bits.len());
-        let sweep = Sweep::new(self.graph, &cone, conditions);
-        let exhaustive =
-            sweep.cost().saturating_add(sweep.blocks.saturating_mul(READING_COST)) <= CHEAP_SWEEP;
+        let trials = Trials::new(self.graph, &cone, conditions);
+        let exhaustive = trials.cost().saturating_add(trials.blocks.saturating_mul(READING_COST))
+            <= CHEAP_TRIALS;
         let (mut found, mut values) = (BTreeSet::new(), Vec::new());
-        for block in 0..sweep.blocks {
+        for block in 0..trials.blocks {
             let random = |_| cone::random(&mut self.rng);
             let assignment = if exhaustive {
-                sweep.assignment(block)
+                trials.assignment(block)
             } else {
                 cone.variables.iter().map(random).collect()
             };
@@ -190,23 +241,85 @@ impl<'g> Solver<'g> {
         }
     }
 
-    /// How many assignments of the variables `counted` can be completed to make `condition` true.
-    pub fn count(&mut self, condition: Bit, counted: &[Bit]) -> Option<BigUint> {
-        if let Some(holds) = condition.known() {
-            return Some(BigUint::from(holds) << counted.len());
+    /// For each of `conditions`, how many assignments of the variables `counted` can be completed to
+    /// make it true. Diagrams of its own, of at most `nodes`, keep it from using up those of a proof.
+    pub fn count(
+        &mut self,
+        conditions: &[Bit],
+        counted: &[Bit],
+        nodes: usize,
+    ) -> Option<Vec<BigUint>> {
+        let (graph, mut diagrams) = (self.graph, None);
+        let variables = counted.iter().filter_map(|bit| graph.variable_of(*bit)).collect();
+        let count = |condition: &Bit| match condition.known() {
+            Some(holds) => Some(BigUint::from(holds) << counted.len()),
+            None if nodes == 0 => None,
+            None => {
+                let diagrams = diagrams.get_or_insert_with(|| Diagrams::new(graph, nodes));
+                diagrams.count(graph, &self.cone(&[*condition]), *condition, &variables)
+            }
+        };
+        conditions.iter().map(count).collect()
+    }
+
+    /// The assignments of the variables `listed` that make `condition` true, in at most `nodes`.
+    pub fn list(&mut self, condition: Bit, listed: &[Bit], nodes: usize) -> Option<Listing> {
+        Diagrams::new(self.graph, nodes).list(
+            self.graph,
+            &self.cone(&[condition]),
+            condition,
+            listed,
+        )
+    }
+
+    /// The cheapest way within the budget to tally a `number` and one of `faults`, which must be
+    /// the same function, over the assignments that are `given`.
+    pub fn plan(&mut self, given: Bit, faults: &[Bit], number: &[Bit]) -> Option<Sweep> {
+        let (graph, left) = (self.graph, self.limits.sweeps.checked_sub(self.swept + 1)?);
+        let mut plans: Vec<_> =
+            faults.iter().filter_map(|fault| Sweep::of_all(graph, given, *fault, number)).collect();
+        let cost = plans.iter().map(Sweep::cost).min().unwrap_or(u64::MAX);
+        if given.known().is_none() && cost > Allowance::QUICK.evaluations {
+            let variables = Vec::from_iter(self.support(&[&[given, faults[0]], number].concat()));
+            let nodes = Allowance::before_sweep(cost).nodes.min(self.limits.counting_nodes);
+            let listing = self.list(given, &variables, nodes);
+            plans
+                .extend(listing.map(|listing| Sweep::of_listed(graph, listing, faults[0], number)));
         }
-        let (graph, cone) = (self.graph, self.cone(&[condition]));
-        let counted = counted.iter().filter_map(|bit| graph.variable_of(*bit)).collect();
-        // Diagrams of its own keep a count, which is a luxury, from using up those of the proof.
-        let nodes = Some(self.limits.counting_nodes).filter(|nodes| *nodes > 0)?;
-        Diagrams::new(graph, nodes).count(graph, &cone, condition, &counted)
+        plans.retain(|plan| {
+            plan.cost()
+                <= if plan.assignments() > MAX_INPUTS { left / UNPROMISED_PART } else { left }
+        });
+        plans.into_iter().min_by_key(Sweep::cost)
+    }
+
+    pub fn run(&mut self, sweep: &Sweep, pass: Pass) -> Tally {
+        self.swept += sweep.cost();
+        sweep.run(self.host, pass)
+    }
+
+    /// What `bits` become when some variables are replaced.
+    pub fn substitute(&mut self, bits: &[Bit], replacements: &BTreeMap<Bit, Bit>) -> Vec<Bit> {
+        let (graph, cone) = (self.graph, self.cone(bits));
+        let mut new: Vec<Bit> = Vec::with_capacity(cone.gates.len());
+        let renamed = |new: &[Bit], bit: Bit| new[bit.node()].inverted_if(bit.is_inverted());
+        for (node, gate) in cone.nodes.iter().zip(&cone.gates) {
+            let own = Bit::of(*node);
+            new.push(match gate.map(|operand| renamed(&new, operand)) {
+                Gate::False | Gate::Variable(_) => replacements.get(&own).copied().unwrap_or(own),
+                Gate::And(a, b) => graph.and(a, b),
+                Gate::Xor(a, b) => graph.xor(a, b),
+                Gate::Mux(select, a, b) => graph.mux(select, a, b),
+            });
+        }
+        cone.roots.iter().map(|root| renamed(&new, *root)).collect()
     }
 
     /// Tries about `wanted` random assignments on all cores. Gives how many of them satisfy `given`,
     /// or else one that also satisfies `fault`.
     pub fn sample(&mut self, given: Bit, fault: Bit, wanted: u64) -> Result<u64, Model> {
         let cone = self.cone(&[given, fault]);
-        sweep::sample(&cone, wanted, self.limits.evaluations / 2)
+        trials::sample(&cone, wanted, self.limits.evaluations / 2)
     }
 
     pub fn evaluate(&mut self, model: &Model, bits: &[Bit]) -> Vec<bool> {
@@ -281,20 +394,34 @@ impl<'g> Solver<'g> {
         cone.gates.len() <= self.limits.gates / 4
     }
 
-    fn decide_by_diagram(&mut self, conditions: &[Bit]) -> Answer {
-        let mut diagrams = match std::mem::replace(&mut self.diagrams, DiagramState::Overflowed) {
-            DiagramState::Unused if self.limits.diagram_nodes > 0 => {
-                Box::new(Diagrams::new(self.graph, self.limits.diagram_nodes))
-            }
-            DiagramState::InUse(diagrams) => diagrams,
-            _ => return Answer::Unknown,
-        };
-        // The later conditions are the small ones, so only the last product is large.
-        let root = self.graph.all(conditions.iter().rev().copied());
-        let Some(answer) = diagrams.satisfy(self.graph, &self.cone(&[root]), root) else {
+    fn diagram_nodes(&self) -> usize {
+        self.diagrams.as_ref().map_or(0, Diagrams::nodes)
+    }
+
+    fn decide_by_diagram(&mut self, conditions: &[Bit], max_nodes: usize) -> Answer {
+        let (graph, capacity) = (self.graph, self.limits.diagram_nodes);
+        let max_nodes = max_nodes.min(capacity);
+        if self.diagram_nodes() >= max_nodes {
+            self.diagrams_help = false;
             return Answer::Unknown;
-        };
-        self.diagrams = DiagramState::InUse(diagrams);
-        answer
+        }
+        // The later conditions are the small ones, so only the last product is large.
+        let root = graph.all(conditions.iter().rev().copied());
+        let cone = self.cone(&[root]);
+        let diagrams = self.diagrams.get_or_insert_with(|| Diagrams::new(graph, capacity));
+        diagrams.max_nodes = max_nodes;
+        let answer = diagrams.satisfy(graph, &cone, root);
+        self.diagrams_help = answer.is_some();
+        answer.unwrap_or(Answer::Unknown)
+    }
+
+    fn decide_by_sweep(&mut self, conditions: &[Bit]) -> Answer {
+        let root = self.graph.all(conditions.iter().copied());
+        let Some(sweep) = self.plan(Bit::TRUE, &[root], &[]) else { return Answer::Unknown };
+        self.run(&sweep, Pass::Proving).first_fault.map_or(Answer::No, |position| {
+            let mut model = Model::default();
+            model.grant(self.graph, &sweep.assignment(position));
+            Answer::Yes(model)
+        })
     }
 }

@@ -7,7 +7,8 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::cone::{self, Cone, Lanes, every_lane};
+use super::cone::{self, Cone, Lanes};
+use super::gate::every_lane;
 use super::sat::Sat;
 use super::{Answer, Bit, Graph, Model};
 

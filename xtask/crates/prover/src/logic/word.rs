@@ -63,7 +63,7 @@ impl Graph {
 
     /// The wrapping sum with a constant.
     pub fn offset<const N: usize>(&self, a: [Bit; N], by: i64) -> [Bit; N] {
-        self.plus(a, constant(by.cast_unsigned()))
+        if by == 0 { a } else { self.plus(a, constant(by.cast_unsigned())) }
     }
 
     pub fn bitwise(&self, a: Byte, b: Byte, gate: fn(&Self, Bit, Bit) -> Bit) -> Byte {
@@ -76,6 +76,9 @@ impl Graph {
         then: [Bit; N],
         otherwise: [Bit; N],
     ) -> [Bit; N] {
+        if then == otherwise {
+            return then;
+        }
         from_fn(|index| self.mux(when, then[index], otherwise[index]))
     }
 

@@ -5,7 +5,7 @@ use super::explorer::Explorer;
 use super::state::State;
 use crate::cpu::Bus;
 use crate::image::Kind;
-use crate::logic::{Bit, Byte, Rank, Word, constant, known};
+use crate::logic::{Bit, Byte, Word, constant, known};
 use crate::{Cpu, MAX_ADDRESSES, Obstacle};
 
 /// The most instructions that one self-modified opcode may be.
@@ -50,7 +50,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
                 let mut fork = self.state.clone();
                 fork.assume(graph, graph.has_value(bits, value));
                 fork.choices.push(value);
-                self.explorer.steps += fork.weight();
+                self.explorer.charge(fork.weight());
                 self.explorer.splitting.push(fork);
             }
             if values.len() > 1 {
@@ -73,7 +73,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
         let (graph, image, stack_pointer) =
             (entry.graph, entry.contract.image, entry.stack_pointer);
         let on_stack = self.explorer.stack_is_exposed && known(&address).is_none() && {
-            let support = self.explorer.solver.support(&address);
+            let support = self.explorer.support(&address);
             stack_pointer.iter().any(|bit| support.contains(bit))
         };
         let key =
@@ -106,7 +106,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
             self.stop(obstacle);
         }
         let cells = cells.unwrap_or_default();
-        self.explorer.steps += cells.len() as u64 / 8;
+        self.explorer.charge(cells.len() as u64 / 8);
         (key, cells)
     }
 
@@ -123,9 +123,10 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
         let allowed = match cell {
             Cell::Memory(address) => {
                 self.touch(address, true);
-                let allowed = contract.may_write(address) && contract.image.is_ram(address);
+                let allowed = contract.may_write(self.explorer.callee, address)
+                    && contract.image.is_ram(address);
                 if allowed {
-                    self.explorer.found.overwritten.insert(address);
+                    self.explorer.found.footprint.overwritten.insert(address);
                 }
                 allowed
             }
@@ -155,7 +156,7 @@ impl<'s, 'x, 'a> Step<'s, 'x, 'a> {
             Kind::Io | Kind::Rom => {
                 self.stop(Obstacle::Io { at: self.state.pc, address: Some(address) })
             }
-            _ => _ = self.explorer.found.touched.insert(address),
+            _ => _ = self.explorer.found.footprint.touched.insert(address),
         }
     }
 
@@ -211,18 +212,7 @@ impl Bus for Step<'_, '_, '_> {
     }
 
     fn decide(&mut self, condition: Bit) -> bool {
-        let outcomes = |step: &mut Self| {
-            let known = [step.explorer.found.assumed, step.state.condition()];
-            let mut may_be = |value: &u16| {
-                step.explorer.solver.may_hold(&[known[0], known[1], condition.is(*value == 1)])
-            };
-            if may_be(&0) {
-                [0].into_iter().chain(Some(1).filter(may_be)).collect()
-            } else {
-                vec![1]
-            }
-        };
-        self.choose(&[condition], outcomes) == 1
+        self.choose(&[condition], |step| step.explorer.outcomes(step.state, condition)) == 1
     }
 
     fn read(&mut self, address: Word) -> Byte {
@@ -275,6 +265,6 @@ impl Bus for Step<'_, '_, '_> {
     }
 
     fn unknown(&mut self) -> Bit {
-        self.explorer.entry.graph.variable(Rank::Bulk)
+        self.explorer.entry.graph.unknown()
     }
 }

@@ -4,6 +4,8 @@ use std::array::from_fn;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use super::order::groups;
 use crate::concrete::Call;
 use crate::cpu::Registers;
@@ -25,6 +27,8 @@ pub struct Entry<'a> {
     cells: BTreeMap<Cell, Byte>,
     /// Bytes of an image that does not tell code from data, known because they were executed.
     pub fetched: BTreeSet<u16>,
+    /// Every address that has been looked at.
+    pub consulted: FxHashSet<u16>,
 }
 
 impl<'a> Entry<'a> {
@@ -45,6 +49,7 @@ impl<'a> Entry<'a> {
             return_link,
             cells,
             fetched: BTreeSet::new(),
+            consulted: FxHashSet::default(),
         };
         let groups = groups(contract);
         for input in &contract.inputs {
@@ -71,10 +76,11 @@ impl<'a> Entry<'a> {
     }
 
     pub fn cell(&mut self, cell: Cell) -> Byte {
-        if let Cell::Memory(address) = cell
-            && let Some(value) = self.known(address)
-        {
-            return constant(value);
+        if let Cell::Memory(address) = cell {
+            self.consulted.insert(address);
+            if let Some(value) = self.known(address) {
+                return constant(value);
+            }
         }
         // An undeclared byte may be either, but so few are operands that it does no harm to guess.
         let is_operand = self.cells.len() < MAX_OPERAND_BYTES * 2;
@@ -190,7 +196,12 @@ impl<'a> Entry<'a> {
         call
     }
 
-    fn bits_mut(&mut self, slot: Slot) -> &mut [Bit] {
+    /// Everything that it holds.
+    pub fn all_bits(&self) -> impl Iterator<Item = Bit> {
+        self.registers.iter().chain(self.cells.values()).flatten().copied()
+    }
+
+    pub fn bits_mut(&mut self, slot: Slot) -> &mut [Bit] {
         match slot {
             Slot::Flag(bit) => std::slice::from_mut(&mut self.registers[F][usize::from(bit)]),
             Slot::Register(register) => &mut self.registers[usize::from(register)],

@@ -1,7 +1,8 @@
 //! Follows every path, and merges those that meet.
 //!
 //! The path at the lowest address goes first, so the two arms of a branch are both at the join
-//! before either moves on, and the exits of a loop gather behind it.
+//! before either moves on, and the exits of a loop gather behind it. A path that jumps back waits
+//! for the end of its loop, so that paths which go round by different jumps stay on the same lap.
 
 use std::collections::btree_map;
 
@@ -9,50 +10,95 @@ use super::bus::Step;
 use super::entry::{Cell, Entry};
 use super::explorer::{Exploration, Explorer};
 use super::state::State;
+use super::survey::loop_end;
+use crate::contract::{Callee, Expected};
 use crate::cpu::{Flow, Unsupported};
 use crate::logic::{Bit, Solver, Word, constant, known};
 use crate::{Cpu, Limits, MAX_ADDRESSES, Obstacle};
 
+/// Follows the contract's routine, and before it the reference if there is one.
 pub fn explore<'a>(
     entry: &mut Entry<'a>,
     solver: &mut Solver<'a>,
     requires: Bit,
     limits: Limits,
 ) -> Exploration {
-    let mut next = Some(State::at_entry(entry, requires));
-    let (stuck, depths, instructions, touched, overwritten) = Default::default();
-    let (misbehaves, assumed) = (Bit::FALSE, Bit::TRUE);
-    let found = Exploration {
+    let contract = entry.contract;
+    let mut found = Exploration {
         returned: None,
-        misbehaves,
-        stuck,
-        depths,
-        assumed,
+        misbehaves: Bit::FALSE,
+        stuck: Vec::new(),
+        depths: <_>::default(),
+        assumed: Bit::TRUE,
         stack_pointers: None,
-        instructions,
-        touched,
-        overwritten,
+        footprint: <_>::default(),
+        doubt: None,
+        steps: 0,
+        expected: Vec::new(),
     };
-    let (splitting, waiting) = Default::default();
-    let mut explorer =
-        Explorer { entry, solver, found, splitting, steps: 0, stack_is_exposed: false, waiting };
-    while let Some(state) = next {
-        if explorer.entry.graph.size() > limits.gates {
-            explorer.found.stuck.push((state.condition(), Obstacle::TooHard));
-        } else if explorer.steps >= limits.steps {
-            explorer.found.stuck.push((state.condition(), Obstacle::StepLimit { at: state.pc }));
-        } else {
-            explorer.step(state);
-        }
-        next = explorer.take_next();
+    if let Some(reference) = &contract.reference {
+        found = Explorer::new(entry, solver, reference, found).run(requires, limits);
+        let returned = found.returned.take();
+        let results = contract.outputs.iter().map(|output| match (&output.expected, &returned) {
+            (Expected::Reference(place), Some(state)) => state.place(entry, place),
+            _ => Vec::new(),
+        });
+        found.expected = results.collect();
+        // The reference has a proof of its own, which shows that it behaves.
+        (found.misbehaves, found.depths, found.steps) = (Bit::FALSE, <_>::default(), 0);
+        found.footprint.instructions.clear();
+        found.footprint.touched_by_reference = std::mem::take(&mut found.footprint.touched);
     }
-    explorer.found.overwritten.retain(|address| explorer.entry.known(*address).is_some());
-    explorer.found
+    found = Explorer::new(entry, solver, &contract.callee, found).run(requires, limits);
+    found.footprint.overwritten.retain(|address| entry.known(*address).is_some());
+    found.footprint.consulted.extend(&entry.consulted);
+    found
 }
 
-impl Explorer<'_, '_> {
+impl<'x, 'a> Explorer<'x, 'a> {
+    fn new(
+        entry: &'x mut Entry<'a>,
+        solver: &'x mut Solver<'a>,
+        callee: &'a Callee,
+        found: Exploration,
+    ) -> Self {
+        let (splitting, waiting, loop_ends) = Default::default();
+        Self {
+            entry,
+            solver,
+            callee,
+            found,
+            splitting,
+            stack_is_exposed: false,
+            waiting,
+            loop_ends,
+        }
+    }
+
+    fn run(mut self, requires: Bit, limits: Limits) -> Exploration {
+        let graph = self.entry.graph;
+        let mut next = Some(State::at_entry(self.entry, self.callee, requires));
+        while let Some(state) = next.filter(|_| self.found.doubt.is_none()) {
+            graph.tidy(|| {
+                let states = self.splitting.iter().chain(self.waiting.values()).chain([&state]);
+                let held = self.entry.all_bits().chain(self.found.all_bits()).chain([requires]);
+                held.chain(states.flat_map(State::all_bits))
+            });
+            if graph.size() > limits.gates {
+                self.found.stuck.push((state.condition(), Obstacle::TooHard));
+            } else if self.found.steps >= limits.steps {
+                self.found.stuck.push((state.condition(), Obstacle::StepLimit { at: state.pc }));
+            } else {
+                self.step(state);
+            }
+            next = self.take_next();
+        }
+        self.found
+    }
+
     fn take_next(&mut self) -> Option<State> {
         self.splitting.pop().or_else(|| {
+            self.start_next_lap();
             let (_, mut state) = self.waiting.pop_first()?;
             if self.waiting.is_empty()
                 && self.found.returned.is_none()
@@ -64,8 +110,22 @@ impl Explorer<'_, '_> {
         })
     }
 
+    /// Lets the paths that wait for the end of a loop go on, if no other has yet to get there.
+    fn start_next_lap(&mut self) {
+        let Some(((place, _), first)) = self.waiting.first_key_value() else { return };
+        if place.len() == first.calls.len() + 1 {
+            return;
+        }
+        let (end, mut held) = (place[..place.len() - 1].to_vec(), Vec::new());
+        while let Some(next) = self.waiting.first_entry().filter(|it| it.key().0.starts_with(&end))
+        {
+            held.push(next.remove());
+        }
+        held.into_iter().for_each(|state| self.wait(state, None));
+    }
+
     fn step(&mut self, mut state: State) {
-        self.steps += 1;
+        self.found.steps += 1;
         let (graph, cpu, at) = (self.entry.graph, self.entry.contract.image.cpu(), state.pc);
         let mut registers = state.registers;
         let mut step = Step::new(self, &mut state);
@@ -80,7 +140,7 @@ impl Explorer<'_, '_> {
             Ok(executed) => executed,
             Err(obstacle) => return self.found.stuck.push((state.condition(), obstacle)),
         };
-        self.found.instructions.insert(at);
+        self.found.footprint.instructions.insert(at);
         state.registers = registers;
         state.cycles.add(graph, executed.cycles, executed.penalty);
         while state.calls.last().is_some_and(|(_, inside)| state.stack_pointer > *inside) {
@@ -88,6 +148,13 @@ impl Explorer<'_, '_> {
         }
         match executed.flow {
             Flow::Next => self.jump(state, constant(after)),
+            Flow::Jump(target) if let Some(target) = known(&target).filter(|it| *it <= at) => {
+                let image = self.entry.contract.image;
+                let end = self.loop_ends.entry((at, target));
+                let end = *end.or_insert_with(|| loop_end(image, at, target));
+                state.pc = target;
+                self.wait(state, Some(end));
+            }
             Flow::Jump(target) | Flow::Indirect(target) => self.jump(state, target),
             Flow::Call(target) => {
                 state.calls.push((at, state.stack_pointer));
@@ -99,12 +166,12 @@ impl Explorer<'_, '_> {
     fn jump(&mut self, mut state: State, target: Word) {
         if let Some(target) = known(&target) {
             state.pc = target;
-            return self.wait(state);
+            return self.wait(state, None);
         }
         let graph = self.entry.graph;
         let past_the_call = i64::from(self.entry.contract.image.cpu() == Cpu::Mos6502);
         let elsewhere = !graph.equal(&target, &graph.offset(self.entry.return_link, past_the_call));
-        if !self.solver.may_hold(&[self.found.assumed, state.condition(), elsewhere]) {
+        if !self.may_hold(&state, elsewhere) {
             return self.finish(state);
         }
         // A jump to any of many hundreds of places is one to nowhere in particular.
@@ -112,12 +179,14 @@ impl Explorer<'_, '_> {
             let obstacle = Obstacle::UnknownJump { at: state.pc, data: self.data_behind(&target) };
             return self.found.stuck.push((state.condition(), obstacle));
         };
-        for pc in targets {
-            self.steps += state.weight();
+        for &pc in &targets {
+            self.charge(state.weight());
             let mut fork = state.clone();
             fork.pc = pc;
-            fork.assume(graph, graph.has_value(&target, pc));
-            self.wait(fork);
+            if targets.len() > 1 {
+                fork.assume(graph, graph.has_value(&target, pc));
+            }
+            self.wait(fork, None);
         }
     }
 
@@ -125,20 +194,22 @@ impl Explorer<'_, '_> {
         if state.stack_pointer != Cell::Stack(2) {
             return self.misbehave(state.condition());
         }
-        self.steps += state.weight();
+        self.charge(state.weight());
         match &mut self.found.returned {
             Some(returned) => returned.merge(state, self.entry),
             None => self.found.returned = Some(state),
         }
     }
 
-    fn wait(&mut self, state: State) {
-        let place = state.calls.iter().map(|(site, _)| *site).chain([state.pc]).collect();
+    fn wait(&mut self, state: State, loop_end: Option<u16>) {
+        let sites = state.calls.iter().map(|(site, _)| *site);
+        let place = sites.chain(loop_end).chain([state.pc]).collect();
         match self.waiting.entry((place, state.stack_pointer)) {
             btree_map::Entry::Vacant(vacant) => _ = vacant.insert(state),
             btree_map::Entry::Occupied(mut earlier) => {
-                self.steps += state.weight();
+                let weight = state.weight();
                 earlier.get_mut().merge(state, self.entry);
+                self.charge(weight);
             }
         }
     }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::entry::{Cell, Entry};
+use super::footprint::Footprint;
 use super::state::State;
-use crate::logic::{Bit, Solver};
+use crate::contract::Callee;
+use crate::logic::{Bit, Doubt, Solver, known};
 use crate::{Cpu, Obstacle};
 
 /// What can happen, each with the condition under which it does.
@@ -22,24 +24,39 @@ pub struct Exploration {
     pub assumed: Bit,
     /// The same as the values of a 6502's S at entry, if the routine reads S.
     pub stack_pointers: Option<RangeInclusive<u8>>,
-    /// The address of each instruction that was run.
-    pub instructions: BTreeSet<u16>,
-    pub touched: BTreeSet<u16>,
-    /// Known bytes that the routine writes, and so which its next call cannot count on.
-    pub overwritten: BTreeSet<u16>,
+    pub footprint: Footprint,
+    /// In a batch, the undeclared state that exploring stopped for.
+    pub doubt: Option<Doubt>,
+    pub steps: u64,
+    /// For each output, what the contract's reference gave, if it is one of those.
+    pub expected: Vec<Vec<Bit>>,
+}
+
+impl Exploration {
+    /// Everything that it holds.
+    pub fn all_bits(&self) -> impl Iterator<Item = Bit> {
+        let conditions =
+            self.stuck.iter().map(|(condition, _)| condition).chain(self.depths.values());
+        let held =
+            conditions.chain(self.expected.iter().flatten()).copied().chain([self.misbehaves]);
+        held.chain(self.returned.iter().flat_map(State::all_bits))
+    }
 }
 
 pub(super) struct Explorer<'x, 'a> {
     pub entry: &'x mut Entry<'a>,
     pub solver: &'x mut Solver<'a>,
+    pub callee: &'a Callee,
     pub found: Exploration,
     /// Paths that are part-way through an instruction that split them.
     pub splitting: Vec<State>,
-    pub steps: u64,
     /// Whether the routine has read the stack pointer, so that any address might depend on it.
     pub stack_is_exposed: bool,
-    /// By the addresses of the calls under way and of the next instruction.
+    /// By the addresses of the calls under way and of the next instruction. A path that has jumped
+    /// back has the end of its loop before that.
     pub waiting: BTreeMap<(Vec<u16>, Cell), State>,
+    /// By the address and the target of a jump back.
+    pub loop_ends: BTreeMap<(u16, u16), u16>,
 }
 
 impl Explorer<'_, '_> {
@@ -59,11 +76,61 @@ impl Explorer<'_, '_> {
 
     /// A byte of loaded data that `bits` depend on, and that `constants` could make known.
     pub(super) fn data_behind(&mut self, bits: &[Bit]) -> Option<u16> {
-        self.entry.loaded_data_among(&self.solver.support(bits))
+        let variables = self.support(bits);
+        self.entry.loaded_data_among(&variables)
+    }
+
+    /// The variables behind those of `bits` that are gates.
+    pub(super) fn support(&mut self, bits: &[Bit]) -> BTreeSet<Bit> {
+        self.solver.support(&Vec::from_iter(bits.iter().copied().filter(|bit| !bit.is_of_batch())))
+    }
+
+    /// False only if it is certain that `bit` is false for the inputs that lead to `state`.
+    pub(super) fn may_hold(&mut self, state: &State, bit: Bit) -> bool {
+        let (graph, assumed) = (self.entry.graph, self.found.assumed);
+        if !graph.has_batch() {
+            return self.solver.may_hold(&[assumed, state.condition(), bit]);
+        }
+        match graph.lanes_where(bit, state.condition()) {
+            Ok(lanes) => lanes != Bit::FALSE,
+            Err(_) => bit.is_of_batch() || self.solver.may_hold(&[assumed, bit]),
+        }
+    }
+
+    /// The values that a branch's condition may take for the inputs that lead to `state`.
+    pub(super) fn outcomes(&mut self, state: &State, condition: Bit) -> Vec<u16> {
+        if self.entry.graph.has_batch() {
+            return self.values(state, &[condition], 2).unwrap_or_default();
+        } else if !self.may_hold(state, !condition) {
+            return vec![1];
+        }
+        if self.may_hold(state, condition) { vec![0, 1] } else { vec![0] }
+    }
+
+    /// Counts the work of copying or merging a state, which in a batch is no reason to stop.
+    pub(super) fn charge(&mut self, steps: u64) {
+        if !self.entry.graph.has_batch() {
+            self.found.steps += steps;
+        }
     }
 
     /// The values that `bits` take for the inputs that lead to `state`.
     pub(super) fn values(&mut self, state: &State, bits: &[Bit], limit: usize) -> Option<Vec<u16>> {
-        self.solver.values(bits, &[self.found.assumed, state.condition()], limit)
+        let (graph, assumed) = (self.entry.graph, self.found.assumed);
+        if let Some(value) = known(bits) {
+            return Some(vec![value]);
+        } else if !graph.has_batch() {
+            return self.solver.values(bits, &[assumed, state.condition()], limit);
+        }
+        match graph.values_in(bits, state.condition(), limit) {
+            Ok(values) => Some(values).filter(|values| values.len() <= limit),
+            Err(doubt) => {
+                // A distance from the stack pointer is made of unknown bits, but has one value.
+                let is_circuit = !bits.iter().any(|bit| bit.is_of_batch());
+                let only = is_circuit.then(|| self.solver.values(bits, &[assumed], 1)).flatten();
+                self.found.doubt = self.found.doubt.or(only.is_none().then_some(doubt));
+                only
+            }
+        }
     }
 }

@@ -21,11 +21,29 @@ pub struct Circuit {
     pub undefined: Bit,
 }
 
+/// How a product is added up.
+#[derive(Clone, Copy)]
+pub enum Products {
+    /// A row for each bit, from the lowest. Many routines pass through the same sums.
+    ByRows,
+    /// From the products of bytes, few of which change from one input of a sweep to the next.
+    ByBytes,
+}
+
 impl Circuit {
     /// `None` if it needs more than `max_gates` in the graph.
     pub fn of(oracle: &Oracle, entry: &mut Entry, max_gates: usize) -> Option<Self> {
-        let mut lowering =
-            Lowering { g: entry.graph, oracle, entry, undefined: Bit::FALSE, max_gates };
+        Self::with(Products::ByRows, oracle, entry, max_gates)
+    }
+
+    pub fn with(
+        products: Products,
+        oracle: &Oracle,
+        entry: &mut Entry,
+        max_gates: usize,
+    ) -> Option<Self> {
+        let (g, undefined) = (entry.graph, Bit::FALSE);
+        let mut lowering = Lowering { g, oracle, entry, undefined, products, max_gates };
         let value = lowering.node(&oracle.expr.root, Bit::TRUE)?;
         Some(Self { value, undefined: lowering.undefined })
     }
@@ -46,6 +64,7 @@ struct Lowering<'x, 'a> {
     oracle: &'x Oracle,
     entry: &'x mut Entry<'a>,
     undefined: Bit,
+    products: Products,
     max_gates: usize,
 }
 
@@ -148,7 +167,10 @@ impl Lowering<'_, '_> {
         Some(match operator {
             Operator::Add => a.sum(g, b, Bit::FALSE),
             Operator::Subtract => a.difference(g, b),
-            Operator::Multiply => a.product(g, b),
+            Operator::Multiply => match self.products {
+                Products::ByRows => a.product(g, b),
+                Products::ByBytes => b.by_bytes(g, &|b| a.by_bytes(g, &|a| a.product(g, b))),
+            },
             Operator::Divide | Operator::Remainder => {
                 self.undefined_if(needed, !b.is_nonzero(g));
                 let (quotient, remainder) = a.magnitude(g).long_division(g, &b.magnitude(g));
@@ -289,6 +311,15 @@ impl Number {
                 total.sum(g, &row, Bit::FALSE)
             }
         })
+    }
+
+    /// The sum of `times` each of its bytes, in its place. Only the highest has a sign.
+    fn by_bytes(&self, g: &Graph, times: &dyn Fn(&Self) -> Self) -> Self {
+        if self.0.len() <= 9 {
+            return times(self);
+        }
+        let high = self.halved(8).by_bytes(g, times);
+        times(&self.truncated(8)).sum(g, &high.doubled(8, Bit::FALSE), Bit::FALSE)
     }
 
     /// The quotient and remainder of numbers that are not negative.

@@ -14,7 +14,7 @@ use crate::{Contract, Slot};
 pub fn groups(contract: &Contract) -> BTreeMap<Slot, usize> {
     let mut groups: Vec<BTreeSet<Slot>> = Vec::new();
     for oracle in
-        contract.outputs.iter().flat_map(|output| &output.oracle).chain(&contract.requires)
+        contract.outputs.iter().filter_map(|output| output.oracle()).chain(&contract.requires)
     {
         let mut pending = vec![&oracle.expr.root];
         while let Some(node) = pending.pop() {

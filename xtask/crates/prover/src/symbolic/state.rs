@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::entry::{Cell, Entry};
-use crate::Slot;
+use crate::contract::Callee;
 use crate::cpu::Registers;
 use crate::cpu::register::F;
 use crate::logic::{Bit, Byte, Graph};
+use crate::{Place, Slot};
 
 #[derive(Clone)]
 pub struct State {
@@ -25,9 +26,9 @@ pub struct State {
 }
 
 impl State {
-    pub fn at_entry(entry: &Entry, requires: Bit) -> Self {
-        Self {
-            pc: entry.contract.entry,
+    pub fn at_entry(entry: &mut Entry, callee: &Callee, requires: Bit) -> Self {
+        let mut state = Self {
+            pc: callee.entry,
             stack_pointer: Cell::Stack(0),
             calls: Vec::new(),
             registers: entry.registers,
@@ -35,7 +36,18 @@ impl State {
             cycles: Counter::default(),
             path: vec![(requires, requires)],
             choices: Vec::new(),
+        };
+        for (to, from) in &callee.moves {
+            let bits = match *to {
+                Slot::Flag(bit) => &mut state.registers[F][usize::from(bit)..][..1],
+                Slot::Register(register) => &mut state.registers[usize::from(register)],
+                Slot::Memory(at) => {
+                    state.written.entry(Cell::Memory(at)).or_insert([Bit::FALSE; 8])
+                }
+            };
+            bits.copy_from_slice(&entry.bits(*from));
         }
+        state
     }
 
     /// True for the inputs that lead here.
@@ -44,7 +56,18 @@ impl State {
     }
 
     pub fn assume(&mut self, graph: &Graph, condition: Bit) {
-        self.path.push((condition, graph.and(self.condition(), condition)));
+        let both = graph.and(self.condition(), condition);
+        if graph.has_batch() {
+            self.path = vec![(graph.surely(both), graph.surely(both))];
+        } else {
+            self.path.push((condition, both));
+        }
+    }
+
+    /// Everything that it holds.
+    pub fn all_bits(&self) -> impl Iterator<Item = Bit> {
+        let bytes = self.registers.iter().chain(self.written.values()).flatten();
+        bytes.chain(&self.cycles.extra).copied().chain([self.condition()])
     }
 
     /// For when every input leads here.
@@ -61,7 +84,11 @@ impl State {
         self.written.get(&cell).copied().unwrap_or_else(|| entry.cell(cell))
     }
 
-    pub fn bits(&self, entry: &mut Entry, slot: Slot) -> Vec<Bit> {
+    pub fn place(&self, entry: &mut Entry, place: &Place) -> Vec<Bit> {
+        place.slots().iter().flat_map(|slot| self.bits(entry, *slot)).collect()
+    }
+
+    fn bits(&self, entry: &mut Entry, slot: Slot) -> Vec<Bit> {
         match slot {
             Slot::Flag(bit) => vec![self.registers[F][usize::from(bit)]],
             Slot::Register(register) => self.registers[usize::from(register)].to_vec(),
@@ -72,6 +99,27 @@ impl State {
     /// Takes in a state that other inputs have brought to the same place.
     pub fn merge(&mut self, other: Self, entry: &mut Entry) {
         let graph = entry.graph;
+        let mine = self.join_paths(graph, &other);
+        for (ours, theirs) in self.registers.iter_mut().zip(other.registers) {
+            *ours = graph.select(mine, *ours, theirs);
+        }
+        for cell in other.written.keys() {
+            self.written.entry(*cell).or_insert_with(|| entry.cell(*cell));
+        }
+        for (cell, ours) in &mut self.written {
+            *ours = graph.select(mine, *ours, other.cell(entry, *cell));
+        }
+        self.cycles = self.cycles.select(graph, mine, &other.cycles);
+    }
+
+    /// Makes its condition true for `other`'s inputs too. Gives a bit that tells its own from those.
+    fn join_paths(&mut self, graph: &Graph, other: &Self) -> Bit {
+        // In a batch a condition is one row, however it came about.
+        if graph.has_batch() {
+            let (mine, either) = (self.condition(), graph.or(self.condition(), other.condition()));
+            self.path[0] = (either, either);
+            return mine;
+        }
         let shared =
             self.path.iter().zip(&other.path).take_while(|(ours, theirs)| ours == theirs).count();
         let [ours, theirs] = [&self.path, &other.path]
@@ -85,16 +133,7 @@ impl State {
         if ours != !theirs {
             self.assume(graph, graph.or(ours, theirs));
         }
-        for (ours, theirs) in self.registers.iter_mut().zip(other.registers) {
-            *ours = graph.select(mine, *ours, theirs);
-        }
-        for cell in other.written.keys() {
-            self.written.entry(*cell).or_insert_with(|| entry.cell(*cell));
-        }
-        for (cell, ours) in &mut self.written {
-            *ours = graph.select(mine, *ours, other.cell(entry, *cell));
-        }
-        self.cycles = self.cycles.select(graph, mine, &other.cycles);
+        mine
     }
 }
 

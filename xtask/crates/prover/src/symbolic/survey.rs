@@ -1,19 +1,25 @@
-//! A routine's size: what its paths ran, and what lies behind the branches that no input takes.
+//! What shows in a routine's instructions without running them: its size, and where its loops end.
 
 use std::collections::BTreeSet;
 
-use super::Exploration;
-use crate::cpu::{Bus, Flow, register};
+use super::Footprint;
+use crate::cpu::{Bus, Executed, Flow, register};
 use crate::image::Kind;
 use crate::logic::{Bit, Byte, Graph, Word, constant, known};
 use crate::{Contract, Image};
 
-/// The addresses of the routine's instruction bytes.
-pub fn code_bytes(contract: &Contract, exploration: &Exploration) -> BTreeSet<u16> {
+/// How many instructions after a jump back are searched for another.
+const MAX_LOOK_AHEAD: usize = 32;
+
+/// The addresses of the routine's instruction bytes. It `ran_everything` if no path was stuck.
+pub fn code_bytes(
+    contract: &Contract,
+    footprint: &Footprint,
+    ran_everything: bool,
+) -> BTreeSet<u16> {
     let (image, graph) = (contract.image, Graph::default());
-    let ran_everything = exploration.stuck.is_empty();
     let mut pending: Vec<u16> =
-        exploration.instructions.iter().copied().chain([contract.entry]).collect();
+        footprint.instructions.iter().copied().chain([contract.callee.entry]).collect();
     let (mut seen, mut bytes): (BTreeSet<u16>, BTreeSet<u16>) =
         (pending.iter().copied().collect(), BTreeSet::new());
     while let Some(at) = pending.pop() {
@@ -44,6 +50,26 @@ pub fn code_bytes(contract: &Contract, exploration: &Exploration) -> BTreeSet<u1
         }
     }
     bytes
+}
+
+/// The last jump back of the loop in which the instruction at `at` jumps back to `target`. A later
+/// jump to before `target` belongs to an outer loop.
+pub(super) fn loop_end(image: &Image, at: u16, target: u16) -> u16 {
+    let (graph, mut bus, mut end) =
+        (Graph::default(), Decoder { image, next: at, taken: true }, at);
+    for _ in 0..MAX_LOOK_AHEAD {
+        let here = bus.next;
+        match image.cpu().execute(&graph, &mut [[Bit::FALSE; 8]; register::COUNT], &mut bus) {
+            Ok(Executed { flow: Flow::Jump(to), .. })
+                if known(&to).is_some_and(|to| (target..=end).contains(&to)) =>
+            {
+                end = end.max(here);
+            }
+            Ok(_) => {}
+            Err(_) => break,
+        }
+    }
+    end
 }
 
 /// Gives an instruction its own bytes and nothing else.

@@ -6,8 +6,10 @@ use retro_prover::{Limits, Verdict, prove};
 use crate::support::{BOXES_OVERLAP, MULTIPLY_16, Program, RECTS_OVERLAP};
 
 /// Small enough that giving up is quick.
-const LIMITS: Limits = Limits {
+pub const LIMITS: Limits = Limits {
     steps: 20_000,
+    call_steps: 20_000,
+    sweeps: 100_000_000,
     gates: 400_000,
     evaluations: 50_000_000,
     diagram_nodes: 300_000,
@@ -18,10 +20,10 @@ const LIMITS: Limits = Limits {
     sample_steps: 2_000_000,
 };
 
-fn summary(program: &Program, entry: &str, clauses: &str) -> String {
+fn summary(limits: Limits, program: &Program, entry: &str, clauses: &str) -> String {
     let image = program.image();
     let outcome =
-        match program.contract(&image, entry, clauses).map(|contract| prove(&contract, LIMITS)) {
+        match program.contract(&image, entry, clauses).map(|contract| prove(&contract, limits)) {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(error)) => return format!("error: {error}"),
             Err(mistake) => return format!("mistake: {mistake}"),
@@ -29,12 +31,13 @@ fn summary(program: &Program, entry: &str, clauses: &str) -> String {
     let inputs = outcome.inputs.map_or("?".to_owned(), |inputs| inputs.to_string());
     match outcome.verdict {
         Verdict::Proved(proof) => format!(
-            "proved for {inputs}: {} bytes, stack {}, {} to {} cycles, slowest {}",
+            "proved for {inputs}: {} bytes, stack {}, {} to {} cycles, slowest {}; mean {:?}",
             outcome.code_bytes,
             proof.stack_bytes,
-            proof.best_cycles,
-            proof.worst_cycles,
-            proof.worst_inputs
+            proof.cycles.best,
+            proof.cycles.worst,
+            proof.worst_inputs,
+            proof.cycles.mean
         ),
         Verdict::Failed(failure) => {
             let named = |(slot, value): &(_, u8)| {
@@ -58,8 +61,13 @@ fn summary(program: &Program, entry: &str, clauses: &str) -> String {
 /// Each case is a routine, its contract, and the pieces of its summary with ` .. ` between them.
 #[track_caller]
 fn check(cpu: Cpu, cases: &[(&str, &str, &str)]) {
+    check_within(LIMITS, cpu, cases);
+}
+
+#[track_caller]
+pub fn check_within(limits: Limits, cpu: Cpu, cases: &[(&str, &str, &str)]) {
     let wrong = cases.iter().filter_map(|(source, clauses, expected)| {
-        let actual = summary(&Program::new(cpu, source), "start", clauses);
+        let actual = summary(limits, &Program::new(cpu, source), "start", clauses);
         let agrees = expected.split(" .. ").all(|piece| actual.contains(piece));
         (!agrees)
             .then(|| format!("{source}\n  {clauses}\n  gave     {actual}\n  expected {expected}\n"))
@@ -398,12 +406,14 @@ fn a_wide_division_is_proved_digit_by_digit() {
 #[test]
 fn the_framework_rectangles_are_proved() {
     let boxes = summary(
+        LIMITS,
         &Program::framework(Z80, "", "spectrum/boxes_overlap.inc"),
         "boxes_overlap",
         BOXES_OVERLAP,
     );
     assert!(boxes.starts_with("proved for 18446744073709551616: "), "{boxes}");
     let rects = summary(
+        LIMITS,
         &Program::framework(Mos6502, "", "nes/collision_rects.inc"),
         "collision_rects_overlap",
         RECTS_OVERLAP,

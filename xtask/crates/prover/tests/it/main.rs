@@ -1,4 +1,5 @@
 mod contracts;
+mod exhaustive;
 mod expressions;
 mod mutations;
 mod random;

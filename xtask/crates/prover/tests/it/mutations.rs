@@ -9,6 +9,8 @@ use crate::support::{BOXES_OVERLAP, Program, RECTS_OVERLAP};
 /// With no samples of its own, the prover has to find each fault by reasoning.
 const PROVING: Limits = Limits {
     steps: 300,
+    call_steps: 300,
+    sweeps: 0,
     gates: 30_000,
     evaluations: 4_000_000,
     diagram_nodes: 200_000,
@@ -101,7 +103,7 @@ fn mutate(stride: usize, program: &Program, entry: &str, clauses: &str) {
                 let samples = sample(&contract, SWEEPING).unwrap().expect(&context);
                 let (best, worst) = samples.cycles.expect(&context);
                 assert_eq!(samples.passed, samples.tried, "{context}");
-                assert!(proof.best_cycles <= best && worst <= proof.worst_cycles, "{context}");
+                assert!(proof.cycles.best <= best && worst <= proof.cycles.worst, "{context}");
                 [1, 0, 0, 0]
             }
             Verdict::Failed(_) => [0, 1, 0, 0],

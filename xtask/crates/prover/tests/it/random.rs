@@ -5,6 +5,7 @@ use retro_prover::Cpu::{Mos6502, Z80};
 use retro_prover::expr::{Expr, Path};
 use retro_prover::{ContractError, Limits, Verdict, prove, sample};
 
+use crate::exhaustive::{BY_RUNNING, BY_SWEEP};
 use crate::support::Program;
 
 /// `RETRO_PROVER_SEEDS=5000` runs many more.
@@ -110,32 +111,41 @@ const MOS6502_STEPS: &[&str] = &[
     "dey / beq DONE / bcs BACK",
 ];
 
+/// With its source and its scratch memory. One that `is_careless` leaves its carry as it finds it.
+fn routine(rng: &mut Rng, is_careless: bool) -> (Program, String, &'static str) {
+    let (cpu, steps, start, end, scratch) = if rng.bool() {
+        (
+            Z80,
+            Z80_STEPS,
+            "ld b,4 / ld c,a / ld e,a / ld (cell),a / or a",
+            "ret / helper: add a,e / ret c / cpl / ret / cell: db 0",
+            "cell",
+        )
+    } else {
+        let end =
+            "rts / helper: lsr a / bcc out / inx / out: rts / table: .res 128, 7 / .res 128, 200";
+        (Mos6502, MOS6502_STEPS, "ldy #4 / tax / sta v / sta v+1 / clc / clv", end, "v[2]")
+    };
+    let start =
+        if is_careless { start.replace(" / or a", "").replace(" / clc", "") } else { start.into() };
+    let mut source = format!("{start}\n");
+    for line in 0..12 {
+        let step = rng.choice(steps).unwrap().replace("DONE", "s12");
+        let step = step
+            .replace("NEXT", &format!("s{}", rng.u32(line + 1..=12)))
+            .replace("BACK", &format!("s{}", rng.u32(..=line)));
+        source += &format!("s{line}: {step}\n");
+    }
+    let program = Program::new(cpu, &format!("{source}s12: {end}"));
+    (program, source, scratch)
+}
+
 /// One input byte decides everything, so samples meet every case, and the cycles must be the same.
 #[test]
 fn exact_cycles_and_failures_agree_with_trying_every_input() {
     for seed in seeds(120) {
         let mut rng = Rng::with_seed(seed);
-        let (cpu, steps, start, end, scratch) = if rng.bool() {
-            (
-                Z80,
-                Z80_STEPS,
-                "ld b,4 / ld c,a / ld e,a / ld (cell),a / or a",
-                "ret / helper: add a,e / ret c / cpl / ret / cell: db 0",
-                "cell",
-            )
-        } else {
-            let end = "rts / helper: lsr a / bcc out / inx / out: rts / table: .res 128, 7 / .res 128, 200";
-            (Mos6502, MOS6502_STEPS, "ldy #4 / tax / sta v / sta v+1 / clc / clv", end, "v[2]")
-        };
-        let mut source = format!("{start}\n");
-        for line in 0..12 {
-            let step = rng.choice(steps).unwrap().replace("DONE", "s12");
-            let step = step
-                .replace("NEXT", &format!("s{}", rng.u32(line + 1..=12)))
-                .replace("BACK", &format!("s{}", rng.u32(..=line)));
-            source += &format!("s{line}: {step}\n");
-        }
-        let program = Program::new(cpu, &format!("{source}s12: {end}"));
+        let (program, source, scratch) = routine(&mut rng, false);
         let image = program.image();
         let promise = if rng.bool() { "keep a" } else { "" };
         let contract = program
@@ -148,7 +158,7 @@ fn exact_cycles_and_failures_agree_with_trying_every_input() {
         ) {
             (Verdict::Proved(proof), Ok(samples)) => {
                 assert_eq!(
-                    Some((proof.best_cycles, proof.worst_cycles)),
+                    Some((proof.cycles.best, proof.cycles.worst)),
                     samples.cycles,
                     "{source}"
                 );
@@ -157,4 +167,36 @@ fn exact_cycles_and_failures_agree_with_trying_every_input() {
             (proved, sampled) => panic!("{source}: {proved:?}, but samples gave {sampled:?}"),
         }
     }
+}
+
+/// The solvers, a sweep of the circuit, and running each input have little code in common.
+#[test]
+fn every_way_to_a_verdict_gives_the_same_figures() {
+    let mut compared = 0;
+    for seed in seeds(60) {
+        let mut rng = Rng::with_seed(seed);
+        let is_careless = rng.bool();
+        let (program, source, scratch) = routine(&mut rng, is_careless);
+        let (image, other) = (program.image(), if program.cpu == Z80 { "hl" } else { "w[2]" });
+        let requires =
+            rng.choice(["k < 200", "n % 3 != k % 5 && k < 900", "k == n * 200"]).unwrap();
+        let promise = rng.choice(["", "keep a", "out carry = n > k % 256"]).unwrap();
+        let clauses =
+            format!("in n = a; in k = {other}; requires {requires}; scratch {scratch}; {promise}");
+        let contract = program.contract(&image, "start", &clauses).unwrap();
+        let by_solvers = Limits { sweeps: 0, ..Limits::default() };
+        let [solved, swept, run] = [by_solvers, BY_SWEEP, BY_RUNNING].map(|limits| {
+            let outcome = prove(&contract, Limits { samples: 0, ..limits }).unwrap();
+            match outcome.verdict {
+                Verdict::Proved(it) => Some(Ok((it.cycles, it.stack_bytes, outcome.inputs))),
+                Verdict::Failed(failure) => failure.failing_inputs.map(Err),
+                Verdict::NotProved(..) => None,
+            }
+        });
+        for other in [swept, run].into_iter().flatten() {
+            assert_eq!(Some(other), solved, "{source}{clauses}");
+            compared += 1;
+        }
+    }
+    assert!(compared * 10 >= seeds(60).end * 2 * 9, "only {compared} could be compared");
 }

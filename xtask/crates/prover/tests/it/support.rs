@@ -80,7 +80,8 @@ impl Program {
     }
 
     /// Clauses end with `;`: `in NAME = PLACE`, `out PLACE = ORACLE`, `requires EXPRESSION`, and
-    /// `keep`, `scratch` or `const` with a place.
+    /// `keep`, `scratch` or `const` with a place. After `as LABEL` come `pass OURS = THEIRS` and
+    /// `same OURS = THEIRS`.
     pub fn contract<'a>(
         &self,
         image: &'a Image,
@@ -99,6 +100,12 @@ impl Program {
                 "keep" => builder.preserve(rest),
                 "scratch" => builder.scratch(rest),
                 "const" => builder.constant(rest),
+                "as" => {
+                    builder.same_as(self.symbols[rest] as u16);
+                    Ok(())
+                }
+                "pass" => builder.pass(left, &builder.find(left)?, &builder.find(right)?),
+                "same" => builder.same_output(left, builder.find(right)?),
                 other => panic!("no clause `{other}`"),
             }?;
         }

@@ -30,5 +30,6 @@ pub(super) fn entry_points(program: &Program) -> Vec<String> {
             Action::Wait(Wait::Label(label)) => Some(label.to_string()),
             _ => None,
         });
-    program.routine.iter().map(|routine| routine.entry.value.clone()).chain(labels).collect()
+    let entries = program.routine.iter().flat_map(|routine| routine.entries());
+    entries.map(|entry| entry.value.clone()).chain(labels).collect()
 }

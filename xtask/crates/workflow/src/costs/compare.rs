@@ -221,7 +221,13 @@ fn failure(baseline: &Baseline, change: &Change, costs: &Costs) -> Verdict {
         None => metric.name(),
     };
     let Some(new) = change.new else {
-        return unavailable(Check::Cost, &subject, &format!("baseline {}", baseline.name));
+        let verdict = unavailable(Check::Cost, &subject, &format!("baseline {}", baseline.name));
+        return verdict.with_details(
+            (*metric == Metric::CyclesMean).then_some(
+                "a mean that takes long to work out needs `cycles_mean` in the routine's `budget`"
+                    .to_owned(),
+            ),
+        );
     };
     let verb = if new > *old { "grew" } else { "fell" };
     let message = format!(

@@ -71,11 +71,7 @@ impl<'a> CostGate<'a> {
     }
 
     pub fn applies_to(&self, program: &Program) -> bool {
-        let has_routine_budget = program.routine.iter().any(|routine| {
-            routine.budget.bytes.is_some()
-                || routine.budget.cycles.is_some()
-                || routine.budget.stack.is_some()
-        });
+        let has_routine_budget = program.routine.iter().any(|routine| !routine.budget.is_empty());
         self.has_baseline(program)
             || has_routine_budget
             || !Rules::of(self.project, program).budgets.is_empty()

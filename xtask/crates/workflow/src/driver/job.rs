@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 
-use super::parallel;
+use super::parallel::{self, Delivery};
 use crate::costs::Rules;
 use crate::event::Costs;
-use crate::event::{Check, EvidenceState, Output, ProgramReport, Verdict};
+use crate::event::{Check, EvidenceState, Output, ProgramReport, ProofProgress, Verdict};
 use crate::evidence::{Evidence, Purpose};
 use crate::examine::{Examination, examine};
+use crate::routine::Tell;
 use crate::run::Gallery;
 use crate::{Artifact, Diagnostics, Program, Project};
 
@@ -68,10 +69,10 @@ impl<'a> Job<'a> {
         Self { project, programs, measure, checks, twins: twins.collect() }
     }
 
-    pub fn each(&self, mut deliver: impl FnMut(&Program, Done)) {
-        let work = |program: &&Program| {
+    pub fn each(&self, deliver: impl FnMut(Delivery<(&&Program, Done), ProofProgress>)) {
+        let work = |program: &&Program, tell: &Tell| {
             let mut done = Done { report: ProgramReport::new(program), source_sha256: None };
-            if catch_unwind(AssertUnwindSafe(|| self.work(program, &mut done))).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| self.work(program, &mut done, tell))).is_err() {
                 let verdict =
                     Verdict::failed(Check::Build, "the tool itself failed on this program");
                 done.report
@@ -80,10 +81,10 @@ impl<'a> Job<'a> {
             }
             done
         };
-        parallel::in_order(self.programs, work, |program, done| deliver(program, done));
+        parallel::in_order(self.programs, work, deliver);
     }
 
-    fn work(&self, program: &Program, Done { report, source_sha256 }: &mut Done) {
+    fn work(&self, program: &Program, Done { report, source_sha256 }: &mut Done, tell: &Tell) {
         let own;
         let built = match self.twin(&program.id()) {
             Some(shared) => shared,
@@ -101,7 +102,7 @@ impl<'a> Job<'a> {
         match self.measure {
             Measure::Nothing => {}
             Measure::Static => self.add_costs(program, Costs::of(artifact), report),
-            Measure::Everything => match examine(self.project, program, artifact) {
+            Measure::Everything => match examine(self.project, program, artifact, tell) {
                 Ok(examination) => self.judge(program, artifact, examination, report),
                 Err(error) => report.verdicts.push(Verdict::of_diagnostic(Check::Manifest, &error)),
             },

@@ -26,8 +26,9 @@ mod revision;
 
 pub use self::check::{CheckOptions, Trial, check};
 use self::gate::CostGate;
-use self::job::{Checks, Job, Measure};
+use self::job::{Checks, Done, Job, Measure};
 pub use self::look::{RunOptions, profile, run};
+use self::parallel::Delivery;
 pub use self::revision::Revision;
 use crate::costs::Recording;
 use crate::event::{
@@ -78,8 +79,7 @@ pub struct DiffOptions {
 pub fn build(project: &Project, selection: &Selection, sink: Sink) -> Result<Summary, Diagnostics> {
     let programs = project.select(selection)?;
     let mut stream = Stream::start(Command::Build, programs.len(), sink);
-    Job::new(project, &programs, Measure::Nothing, Checks::None)
-        .each(|_, done| stream.program(done.report));
+    stream.follow(&Job::new(project, &programs, Measure::Nothing, Checks::None), |_, _| {});
     Ok(stream.finish())
 }
 
@@ -93,8 +93,7 @@ pub fn verify(
     let programs = project.select(selection)?;
     let mut stream = Stream::start_verifying(Command::Verify, project, selection, &programs, sink);
     let checks = Checks::All(if options.record { Purpose::Record } else { Purpose::Verify });
-    Job::new(project, &programs, Measure::Everything, checks)
-        .each(|_, done| stream.program(done.report));
+    stream.follow(&Job::new(project, &programs, Measure::Everything, checks), |_, _| {});
     Ok(stream.finish())
 }
 
@@ -119,11 +118,10 @@ pub fn bench(
     let mut stream = Stream::start(Command::Bench, programs.len(), sink);
     let job =
         Job::new(project, &programs, Measure::unless_static(options.static_only), Checks::None);
-    job.each(|program, done| {
+    stream.follow(&job, |program, done| {
         if let (Some(recording), Some(costs)) = (&mut recording, &done.report.costs) {
             recording.add(program, costs, done.source_sha256.as_deref());
         }
-        stream.program(done.report);
     });
     if let Some(recording) = recording {
         let mut report = record(&recording, selection, stream.summary.failed);
@@ -180,10 +178,7 @@ pub fn release_check(
 }
 
 fn compare(mut stream: Stream, job: &Job, mut gate: CostGate, selection: &Selection) -> Summary {
-    job.each(|program, mut done| {
-        gate.compare(program, &mut done);
-        stream.program(done.report);
-    });
+    stream.follow(job, |program, done| gate.compare(program, done));
     gate.finish(selection).for_each(|report| stream.baseline(report));
     stream.finish()
 }
@@ -249,6 +244,17 @@ impl<'a> Stream<'a> {
         stream.summary.stray_records = strays.len();
         strays.into_iter().for_each(|report| stream.program(report));
         stream
+    }
+
+    /// Does the job, and sends each program's report once `finish` has seen it.
+    fn follow(&mut self, job: &Job, mut finish: impl FnMut(&Program, &mut Done)) {
+        job.each(|delivery| match delivery {
+            Delivery::News(progress) => (self.sink)(Event::Proving(progress)),
+            Delivery::Result((program, mut done)) => {
+                finish(program, &mut done);
+                self.program(done.report);
+            }
+        });
     }
 
     fn program(&mut self, mut report: ProgramReport) {

@@ -10,14 +10,21 @@ const LOOKAHEAD: usize = 256;
 /// The assembler recurses on nested expressions, and a thread's default stack is small.
 const STACK_BYTES: usize = 64 << 20;
 
-/// Calls `work` on each item in parallel, and `deliver` on this thread in the items' order.
+/// What the workers hand over.
+pub(super) enum Delivery<R, N> {
+    Result(R),
+    News(N),
+}
+
+/// Calls `work` on each item in parallel, and `deliver` on this thread in the items' order. The news
+/// that `work` tells on its way is delivered at once.
 ///
 /// These are threads of their own, not rayon's: work on one program may block until another
 /// program is built, and a pool that steals work could be holding that very build up.
-pub(super) fn in_order<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> R + Sync,
-    mut deliver: impl FnMut(&T, R),
+pub(super) fn in_order<'t, T: Sync, R: Send, N: Send>(
+    items: &'t [T],
+    work: impl Fn(&T, &(dyn Fn(N) + Sync)) -> R + Sync,
+    mut deliver: impl FnMut(Delivery<(&'t T, R), N>),
 ) {
     let (tickets, queue) = mpsc::channel();
     let (queue, work) = (&Mutex::new(queue), &work);
@@ -27,8 +34,10 @@ pub(super) fn in_order<T: Sync, R: Send>(
         for finished in vec![finished; cores.min(items.len())] {
             let next = || queue.lock().ok()?.recv().ok();
             let worker = move || {
-                std::iter::from_fn(next)
-                    .try_for_each(|index: usize| finished.send((index, work(&items[index]))).ok())
+                let tell = |news| _ = finished.send(Delivery::News(news));
+                std::iter::from_fn(next).try_for_each(|index: usize| {
+                    finished.send(Delivery::Result((index, work(&items[index], &tell)))).ok()
+                })
             };
             let thread = thread::Builder::new().stack_size(STACK_BYTES);
             thread.spawn_scoped(scope, worker).expect("the system can start a thread");
@@ -40,10 +49,13 @@ pub(super) fn in_order<T: Sync, R: Send>(
         let mut early = BTreeMap::new();
         for (index, item) in items.iter().enumerate() {
             while !early.contains_key(&index) {
-                early.extend([results.recv().expect("`work` does not panic")]);
+                match results.recv().expect("`work` does not panic") {
+                    Delivery::Result((index, result)) => _ = early.insert(index, result),
+                    Delivery::News(news) => deliver(Delivery::News(news)),
+                }
             }
             issue(1);
-            early.remove(&index).into_iter().for_each(|result| deliver(item, result));
+            early.remove(&index).into_iter().for_each(|it| deliver(Delivery::Result((item, it))));
         }
     });
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::job::{Checks, Job, Measure};
+use super::parallel::Delivery;
 use crate::costs::Baseline;
 use crate::event::{Check, ProgramReport, Verdict};
 use crate::wording::{at_most, joined};
@@ -70,7 +71,8 @@ impl Revision {
         }
 
         let (mut measured, mut ids) = (Vec::new(), ids.into_iter());
-        Job::new(&then, &old_programs, measure, Checks::None).each(|_, done| {
+        Job::new(&then, &old_programs, measure, Checks::None).each(|delivery| {
+            let Delivery::Result((_, done)) = delivery else { return };
             let id = ids.next().expect("each program is delivered once, in order");
             let inputs = done.report.output.iter().flat_map(|output| &output.inputs);
             let strayed = self.strays_into_today(&then, inputs.map(Utf8PathBuf::as_path));

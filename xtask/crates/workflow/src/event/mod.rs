@@ -31,12 +31,28 @@ pub enum Event {
         /// How many [`Event::Program`]s will follow.
         programs: usize,
     },
+    /// A long proof has come further. These come as they happen, in no stable order.
+    Proving(ProofProgress),
     /// Everything about one program.
     Program(Box<ProgramReport>),
     /// What concerns a baseline as a whole.
     Baseline(BaselineReport),
     /// The last event.
     Finished(Summary),
+}
+
+/// How far one pass over a routine's inputs has come.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ProofProgress {
+    /// The program's name in the manifest.
+    pub program: String,
+    /// The contract's name.
+    pub routine: String,
+    /// What the pass is for, in words that come before the routine's name: `proving`.
+    pub purpose: &'static str,
+    /// Up to 100, when the pass ends.
+    pub percent: u8,
 }
 
 /// The commands that send events.

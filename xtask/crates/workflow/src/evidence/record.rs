@@ -9,6 +9,7 @@ use crate::costs::bytes_by_file;
 use crate::examine::Examination;
 use crate::files::sha256;
 use crate::manifest::Plan;
+use crate::metric::Metric;
 use crate::{Artifact, InputKind, Program};
 
 /// The format that this version writes and reads.
@@ -54,8 +55,13 @@ impl Record {
             let inputs = artifact.inputs.iter().filter(|it| is_the_tools(it.kind) == by_the_tool);
             inputs.map(|input| (&input.path, &input.sha256)).collect()
         };
-        let routines: BTreeMap<_, _> =
-            costs.routines.iter().map(|it| (&it.entry, &it.metrics)).collect();
+        // Whether a mean can be had depends on the budget, so only baselines hold it.
+        let routines = costs.routines.iter().map(|routine| {
+            let mut metrics = routine.metrics.clone();
+            metrics.remove(&Metric::CyclesMean);
+            (&routine.entry, metrics)
+        });
+        let routines: BTreeMap<_, _> = routines.collect();
         let by_file = Some(bytes_by_file(artifact)).filter(|files| files.len() > 1);
         let ours = [(crate::TOOL_NAME, crate::TOOL_VERSION), program.machine.emulator];
         let tools = artifact.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_str()));

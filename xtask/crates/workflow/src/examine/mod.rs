@@ -19,7 +19,7 @@ use crate::costs::Rules;
 use crate::event::Costs;
 use crate::event::{Check, RunReport, Verdict};
 use crate::manifest::{Plan, Route};
-use crate::routine::{self, Patches, Subject};
+use crate::routine::{self, Desk, Patches, Subject, Tell};
 use crate::run::{Capture, Gallery, Played, Stage};
 use crate::{Artifact, Diagnostic, Program, Project, files};
 
@@ -48,6 +48,7 @@ pub(crate) fn examine(
     project: &Project,
     program: &Program,
     artifact: &Artifact,
+    tell: &Tell,
 ) -> Result<Examination, Diagnostic> {
     let slot = Slot::new(project, program, "examination", &files::sha256(&artifact.image));
     if let Some(kept) = slot.get() {
@@ -90,7 +91,7 @@ pub(crate) fn examine(
     examination.verdicts.extend(boot.into_iter().flat_map(|boot| boot.verdicts));
     let calls: Vec<_> = (0..probes.calls.len()).map(|probe| all_calls(&runs, probe)).collect();
     plans.iter().zip(runs).for_each(|(plan, played)| examination.add_run(plan, played));
-    examination.check_contracts(&stage, &calls, &patches);
+    examination.check_contracts(&stage, &calls, &patches, Desk { project, program, tell });
     meant_to_fail::turn_round(program, examination.arrived, &mut examination.verdicts);
 
     slot.put(stage.reader.dependencies(), &examination);
@@ -109,12 +110,19 @@ impl Examination {
         self.gallery.append(played.gallery);
     }
 
-    fn check_contracts(&mut self, stage: &Stage, calls: &[CallCycles], patches: &Patches) {
+    fn check_contracts(
+        &mut self,
+        stage: &Stage,
+        calls: &[CallCycles],
+        patches: &Patches,
+        desk: Desk,
+    ) {
         let system_rom = stage.rom.as_ref().map_or(&[][..], |rom| rom.basic());
         for (contract, &measured) in stage.program.routine.iter().zip(calls) {
             match routine::check(
                 contract,
                 Subject { artifact: stage.artifact, system_rom, measured, patches },
+                desk,
             ) {
                 Ok(report) => {
                     self.contracts.insert(contract.name().to_owned(), report.result);
@@ -130,7 +138,8 @@ impl Examination {
 /// A source with nothing but routines to prove has no start: on the NES no reset vector, and on the
 /// Spectrum a tape that would call one of them with inputs that nobody chose.
 fn can_start(Stage { artifact, program, .. }: &Stage) -> bool {
-    let mut entries = program.routine.iter().filter_map(|it| artifact.address(&it.entry));
+    let entries = program.routine.iter().flat_map(|routine| routine.entries());
+    let mut entries = entries.filter_map(|entry| artifact.address(entry));
     match &artifact.payload {
         _ if program.routine.is_empty() => true,
         Payload::Code { origin, .. } => {

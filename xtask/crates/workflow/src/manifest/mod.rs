@@ -28,7 +28,7 @@ pub(crate) use self::plan::{Action, Plan, Wait, check_length, max_frames};
 pub use self::raw::manifest_schema;
 pub(crate) use self::route::{Assembly, Command, Define, Pascal, Route, extension};
 pub use self::route::{Language, Toolchain};
-pub(crate) use self::routine::{Oracle, Routine};
+pub(crate) use self::routine::{Oracle, Routine, SameAs};
 pub(crate) use self::run::{Expect, Run, TracePart, Value};
 use crate::Located;
 pub use art::{FontSheet, PathOr, SpriteSheet};

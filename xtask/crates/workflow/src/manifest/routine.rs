@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::metric::Amount;
 use crate::{Diagnostic, Located};
 
 /// One routine, checked for every input.
@@ -27,6 +28,8 @@ pub struct Routine {
     /// For each place, or a Pascal function's `result`, the value that it must end with.
     #[serde(default)]
     pub outputs: IndexMap<Located<String>, Located<Oracle>>,
+    /// Another routine whose results this one must have.
+    pub same_as: Option<Located<SameAs>>,
     /// Places that must end as they began.
     #[serde(default)]
     pub preserves: Vec<Located<String>>,
@@ -45,6 +48,22 @@ pub struct Routine {
     /// The routine is wrong on purpose: it is an error unless a counterexample is found.
     #[serde(default)]
     pub meant_to_fail: bool,
+}
+
+/// Another routine of the program, which is called in the same state and may use any RAM.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SameAs {
+    /// Its label, or its name in Pascal.
+    pub entry: Located<String>,
+    /// The places that must end alike.
+    pub outputs: Vec<Located<String>>,
+    /// For each input that it takes in another place, the input's name and that place.
+    #[serde(default)]
+    pub inputs: IndexMap<Located<String>, Located<String>>,
+    /// For each of `outputs` that it leaves in another place, that place.
+    #[serde(default)]
+    pub outputs_at: IndexMap<Located<String>, Located<String>>,
 }
 
 /// An expression for the whole place, least significant byte first, or one for each of its bytes.
@@ -68,11 +87,26 @@ pub struct Budget {
     pub bytes: Option<Located<u32>>,
     /// Cycles or T-states in the worst case. The return counts and the call does not.
     pub cycles: Option<Located<u32>>,
+    /// The same on average, over all inputs.
+    pub cycles_mean: Option<Located<Amount>>,
     /// Bytes of stack below the return address.
     pub stack: Option<Located<u32>>,
 }
 
+impl Budget {
+    /// Whether it limits nothing.
+    pub fn is_empty(&self) -> bool {
+        self.cycles_mean.is_none()
+            && [&self.bytes, &self.cycles, &self.stack].iter().all(|it| it.is_none())
+    }
+}
+
 impl Routine {
+    /// Its entry, and that of the routine that it must equal.
+    pub fn entries(&self) -> impl Iterator<Item = &Located<String>> {
+        [&self.entry].into_iter().chain(self.same_as.iter().map(|other| &other.entry))
+    }
+
     /// Its name in reports and baselines.
     pub fn name(&self) -> &str {
         self.name.as_ref().unwrap_or(&self.entry)
@@ -82,7 +116,7 @@ impl Routine {
     pub fn promises_anything(&self) -> bool {
         let lists =
             [self.inputs.len(), self.outputs.len(), self.preserves.len(), self.scratch.len()];
-        self.requires.is_some() || lists.iter().any(|length| *length > 0)
+        self.requires.is_some() || self.same_as.is_some() || lists.iter().any(|length| *length > 0)
     }
 }
 

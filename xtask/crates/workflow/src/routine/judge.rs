@@ -4,12 +4,13 @@ use retro_machines::CallCycles;
 use retro_prover::{Breach, Failure, Obstacle, Outcome, Proof, Samples, Verdict as Proving};
 
 use super::RoutineReport;
+use super::same_as::side_by_side;
 use super::words::{Words, assumptions, grouped, quantity};
 use crate::Located;
 use crate::event::{Amount, Metric, RoutineCosts};
 use crate::event::{Check, Status, Verdict};
 use crate::manifest::Routine;
-use crate::wording::count;
+use crate::wording::{count, joined};
 
 pub(super) struct Judge<'a> {
     pub routine: &'a Located<Routine>,
@@ -26,6 +27,7 @@ pub(super) struct Judge<'a> {
 struct Cycles {
     best: u64,
     worst: u64,
+    mean: Option<f64>,
     method: String,
 }
 
@@ -69,7 +71,9 @@ impl Judge<'_> {
     fn proved(&self, proof: &Proof) -> Verdict {
         let name = self.words.name;
         let covered = match &self.outcome.inputs {
-            _ if proof.worst_inputs.0.is_empty() => "every state".to_owned(),
+            _ if proof.cycles.are_exact && proof.worst_inputs.0.is_empty() => {
+                "every state".to_owned()
+            }
             Some(inputs) => format!("all {}", quantity(inputs, "input")),
             None => "all inputs that satisfy `requires`".to_owned(),
         };
@@ -84,18 +88,53 @@ impl Judge<'_> {
             count(self.outcome.code_bytes as usize, "byte"),
             count(proof.stack_bytes as usize, "byte"),
         );
-        let cycles = self.words.cycles(proof.best_cycles, proof.worst_cycles);
+        let cycles = self.words.cycles(proof.cycles.best, proof.cycles.worst);
+        let mean = proof.cycles.mean.filter(|_| proof.cycles.best < proof.cycles.worst);
         Verdict::passed(Check::Routine, message)
             .with_detail(format!(
                 "{bytes} of code, {stack} of stack, {cycles} ({})",
-                self.words.exact_method()
+                self.words.method(proof)
             ))
+            .with_details(mean.map(|mean| format!("a mean of {mean:.2} {}", self.words.unit())))
             .with_details(self.words.worst_case(proof))
             .with_details(assumptions(proof))
+            .with_details(self.comparison())
+    }
+
+    /// The routine beside the one that it equals.
+    fn comparison(&self) -> Vec<String> {
+        let (Some(other), Some(outcome)) = (&self.routine.same_as, &self.outcome.reference) else {
+            return Vec::new();
+        };
+        let same = format!("it gives the same {} as {}", joined(&other.outputs, ", "), other.entry);
+        let table = side_by_side([(self.words.name, self.outcome), (&other.entry, outcome)]);
+        [same].into_iter().chain(table).collect()
+    }
+
+    /// Why the routine that it must equal is no yardstick.
+    fn fault_of_reference(&self) -> Vec<String> {
+        let (Some(other), Some(outcome)) = (&self.routine.same_as, &self.outcome.reference) else {
+            return Vec::new();
+        };
+        let (fault, circumstances) = match &outcome.verdict {
+            Proving::Proved(_) => return Vec::new(),
+            Proving::Failed(failure) => {
+                (self.words.breach(&failure.breach), self.words.circumstances(failure, None))
+            }
+            Proving::NotProved(obstacle, _) => (self.words.obstacle(*obstacle), Vec::new()),
+        };
+        [format!("{} {fault}", other.entry)].into_iter().chain(circumstances).collect()
     }
 
     fn failed(&self, failure: &Failure) -> Verdict {
         let message = format!("{} {}", self.words.name, self.words.breach(&failure.breach));
+        let other = self.routine.same_as.as_ref().filter(|other| {
+            matches!(&failure.breach, Breach::Output { name, .. } if other.outputs.iter().any(|it| it.value == *name))
+        });
+        let message = match other {
+            Some(other) => format!("{message} as {} gives", other.entry),
+            None => message,
+        };
         let verdict = Verdict::failed(Check::Routine, message)
             .with_details(self.words.circumstances(failure, self.outcome.inputs.as_ref()))
             .with_details(self.words.label_as_number(self.routine, failure));
@@ -121,14 +160,18 @@ impl Judge<'_> {
                 .with_detail(format!("{tally}, which the manifest accepts"));
         }
         let tally = match samples.tried {
-            _ if all_passed => tally,
-            0 => format!("{tally}: none that was drawn satisfies `requires`"),
-            _ => format!("{tally}; the others did not return, or went wrong beyond that point"),
+            _ if all_passed => Some(tally),
+            0 if obstacle == Obstacle::Reference => None,
+            0 => Some(format!("{tally}: none that was drawn satisfies `requires`")),
+            _ => {
+                Some(format!("{tally}; the others did not return, or went wrong beyond that point"))
+            }
         };
         let settle =
             if all_passed { ", or settle for samples with `accept_sampling = true`" } else { "" };
         Verdict::failed(Check::Routine, message)
-            .with_detail(tally)
+            .with_details(self.fault_of_reference())
+            .with_details(tally)
             .with_next(format!("{}{settle}", self.words.way_round(obstacle)))
     }
 
@@ -138,7 +181,7 @@ impl Judge<'_> {
             format!("{} is not proved, so it has no exact cycles: it {reason}", self.words.name);
         let budget = &self.routine.budget;
         match self.cycles() {
-            Some(Cycles { best, worst, method }) => Verdict::note(Check::Routine, message)
+            Some(Cycles { best, worst, method, .. }) => Verdict::note(Check::Routine, message)
                 .with_detail(format!("{}, {method}", self.words.cycles(best, worst))),
             None if budget.bytes.is_some() || self.routine.accept_sampling => {
                 Verdict::note(Check::Routine, message)
@@ -182,7 +225,7 @@ impl Judge<'_> {
         let measured = format!("measured over {}", count(calls as usize, "call"));
         let ((best, worst), method) = match &self.outcome.verdict {
             Proving::Proved(proof) => {
-                ((proof.best_cycles, proof.worst_cycles), self.words.exact_method().to_owned())
+                ((proof.cycles.best, proof.cycles.worst), self.words.method(proof).to_owned())
             }
             Proving::NotProved(_, Samples { cycles: Some(range), passed, .. }) => {
                 (*range, format!("measured over {} seeded samples", grouped(passed)))
@@ -190,32 +233,46 @@ impl Judge<'_> {
             _ if calls > 0 => ((min, max), measured),
             _ => return None,
         };
-        Some(Cycles { best, worst, method })
+        Some(Cycles { best, worst, mean: self.proof().and_then(|it| it.cycles.mean), method })
     }
 
     fn over_budget(&self, cycles: Option<&Cycles>) -> Vec<Verdict> {
         let (name, budget) = (self.words.name, &self.routine.budget);
         let method = cycles
             .map(|cycles| format!("{} in the worst case ({})", self.words.unit(), cycles.method));
+        let whole = |limit: &Option<Located<u32>>| {
+            limit.as_ref().map(|limit| limit.with(Amount::whole(limit.value)))
+        };
         let figures = [
-            (&budget.bytes, Some(self.outcome.code_bytes.into()), "bytes of code".to_owned(), None),
             (
-                &budget.stack,
-                self.proof().map(|proof| proof.stack_bytes.into()),
+                whole(&budget.bytes),
+                Some(Amount::whole(self.outcome.code_bytes)),
+                "bytes of code".to_owned(),
+                None,
+            ),
+            (
+                whole(&budget.stack),
+                self.proof().map(|proof| Amount::whole(proof.stack_bytes)),
                 "bytes of stack".to_owned(),
                 None,
             ),
             (
-                &budget.cycles,
-                cycles.map(|cycles| cycles.worst),
+                whole(&budget.cycles),
+                cycles.map(|cycles| Amount::whole(cycles.worst)),
                 method.unwrap_or_else(|| self.words.unit().to_owned()),
                 self.proof().and_then(|proof| self.words.worst_case(proof)),
+            ),
+            (
+                budget.cycles_mean.clone(),
+                cycles.and_then(|cycles| cycles.mean).map(Amount::precise),
+                format!("{} on average", self.words.unit()),
+                None,
             ),
         ];
         let verdicts = figures.into_iter().filter_map(|(limit, figure, unit, detail)| {
             let limit = limit.as_ref()?;
             let verdict = match figure {
-                Some(figure) if figure <= u64::from(limit.value) => return None,
+                Some(figure) if figure <= limit.value => return None,
                 Some(figure) => Verdict::failed(
                     Check::Budget,
                     format!("{name} takes {figure} {unit}, over its budget of {limit}"),
@@ -246,11 +303,13 @@ impl Judge<'_> {
             (Metric::CyclesBest, cycles.as_ref().map(|cycles| cycles.best)),
             (Metric::CyclesWorst, cycles.as_ref().map(|cycles| cycles.worst)),
         ];
+        let mean = cycles.as_ref().and_then(|cycles| cycles.mean).map(Amount::precise);
         RoutineCosts {
             entry: self.words.name.to_owned(),
             metrics: figures
                 .into_iter()
                 .map(|(metric, figure)| (metric, figure.map(|figure: u64| Amount::whole(figure))))
+                .chain([(Metric::CyclesMean, mean)])
                 .collect(),
             method: cycles.map_or_else(|| "unavailable".to_owned(), |cycles| cycles.method),
         }

@@ -1,14 +1,19 @@
 //! Routine contracts: resolving a `[[program.routine]]` against a built program, and the verdict.
 
+mod desk;
 mod judge;
 mod patches;
+mod pointing;
 mod resolve;
+mod same_as;
 mod words;
 
 use retro_machines::CallCycles;
-use retro_prover::{Limits, prove};
+use retro_prover::{Limits, prove_with};
 use serde::{Deserialize, Serialize};
 
+use self::desk::Clerk;
+pub(crate) use self::desk::{Desk, Tell};
 use self::judge::Judge;
 pub use self::patches::Patches;
 pub(crate) use self::patches::find_patches;
@@ -41,15 +46,17 @@ pub struct Subject<'a> {
 }
 
 /// Proves `routine` for every input, or says why not. An error is a mistake in the contract.
-pub fn check(
+pub(crate) fn check(
     routine: &Located<Routine>,
     subject: Subject<'_>,
+    desk: Desk<'_>,
 ) -> Result<RoutineReport, Diagnostic> {
     let mut image = resolve::image(subject.artifact, &routine.entry, subject.system_rom);
     image.set_changing(subject.patches.keys().copied());
     let contract = resolve::contract(routine, subject.artifact, &image)?;
-    let outcome =
-        prove(&contract, Limits::default()).map_err(|error| resolve::blame(routine, error))?;
+    let clerk = Clerk { desk, routine: routine.name() };
+    let outcome = prove_with(&contract, Limits::default(), &clerk)
+        .map_err(|error| resolve::blame(routine, error))?;
     let judge = Judge {
         routine,
         words: Words {

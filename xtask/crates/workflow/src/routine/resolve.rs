@@ -6,6 +6,8 @@ use retro_prover::{
     Contract, ContractBuilder, ContractError, Cpu, Image, Mistake, Place, Scope, Symbol,
 };
 
+use super::pointing::at;
+use super::same_as;
 use crate::artifact::{
     self, Block, Location, MAX_NUMBER_BYTES, Parameter, Signature, SymbolKind, Type,
 };
@@ -69,16 +71,7 @@ pub(super) fn contract<'a>(
     artifact: &Artifact,
     image: &'a Image,
 ) -> Result<Contract<'a>, Diagnostic> {
-    let extent = artifact.routine(&routine.entry);
-    let entry = extent.map(|extent| extent.address).or_else(|| artifact.address(&routine.entry));
-    let entry =
-        entry.ok_or_else(|| routine.entry.blame(artifact.unknown_symbol(&routine.entry)))?;
-    let scope = Names {
-        artifact,
-        cpu: image.cpu(),
-        routine,
-        signature: extent.and_then(|extent| extent.signature.as_ref()),
-    };
+    let (entry, scope) = callee(routine, &routine.entry, artifact, image)?;
     let mut builder = ContractBuilder::new(image, &scope, entry);
     for (name, place) in &routine.inputs {
         builder.input(name, place).map_err(at(place))?;
@@ -108,10 +101,33 @@ pub(super) fn contract<'a>(
             if mistake.span.is_some() { at(oracle)(mistake) } else { at(place)(mistake) }
         })?;
     }
+    if let Some(other) = &routine.same_as {
+        let (entry, names) = callee(routine, &other.entry, artifact, image)?;
+        builder.same_as(entry);
+        let theirs = (&ContractBuilder::new(image, &names, entry), names.signature);
+        same_as::declare(routine, other, (&mut builder, scope.signature), theirs)?;
+    }
     for place in &routine.preserves {
         builder.preserve(place).map_err(at(place))?;
     }
+    if routine.budget.cycles_mean.is_some() {
+        builder.need_mean();
+    }
     Ok(builder.build())
+}
+
+/// The address of one of a contract's entries, and what names mean there.
+fn callee<'a>(
+    routine: &'a Routine,
+    entry: &Located<String>,
+    artifact: &'a Artifact,
+    image: &Image,
+) -> Result<(u16, Names<'a>), Diagnostic> {
+    let extent = artifact.routine(entry);
+    let address = extent.map(|extent| extent.address).or_else(|| artifact.address(entry));
+    let address = address.ok_or_else(|| entry.blame(artifact.unknown_symbol(entry)))?;
+    let signature = extent.and_then(|extent| extent.signature.as_ref());
+    Ok((address, Names { artifact, cpu: image.cpu(), routine, signature }))
 }
 
 /// Points a mistake that only proving could find at the expression that has it.
@@ -175,23 +191,6 @@ fn limit_to_types(builder: &mut ContractBuilder, scope: &Names) {
         {
             builder.limit(&place, largest);
         }
-    }
-}
-
-/// Points a mistake at the value that holds it and, in a one-line expression, at the very spot.
-fn at<T>(value: &Located<T>) -> impl Fn(Mistake) -> Diagnostic {
-    |Mistake { message, help, span }| {
-        let mut place = value.place();
-        let written: String =
-            place.source_line.chars().skip(place.column.saturating_sub(1) as usize).collect();
-        let text = written.strip_prefix(['"', '\'']).filter(|text| !text.starts_with(['"', '\'']));
-        if let (Some(span), Some(text)) = (span, text)
-            && let (Some(before), Some(part)) = (text.get(..span.start), text.get(span))
-        {
-            let column = place.column + 1 + before.chars().count() as u32;
-            place = place.columns(column, part.chars().count() as u32);
-        }
-        Diagnostic { help, ..Diagnostic::error(message).at(place) }
     }
 }
 

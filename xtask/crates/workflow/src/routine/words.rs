@@ -30,8 +30,13 @@ impl Words<'_> {
         self.artifact.machine.cpu.cycles()
     }
 
-    pub fn exact_method(&self) -> &'static str {
-        if self.image.cpu() == Cpu::Z80 { "exact, uncontended" } else { "exact" }
+    pub fn method(&self, proof: &Proof) -> &'static str {
+        match (proof.cycles.are_exact, self.image.cpu()) {
+            (true, Cpu::Z80) => "exact, uncontended",
+            (true, Cpu::Mos6502) => "exact",
+            (false, Cpu::Z80) => "bounds, uncontended",
+            (false, Cpu::Mos6502) => "bounds",
+        }
     }
 
     pub fn cycles(&self, best: u64, worst: u64) -> String {
@@ -45,7 +50,7 @@ impl Words<'_> {
             .into_iter()
             .filter(|part| !part.is_empty())
             .collect();
-        (proof.best_cycles < proof.worst_cycles && !parts.is_empty())
+        (proof.cycles.best < proof.cycles.worst && !parts.is_empty())
             .then(|| format!("slowest for {}", parts.join(", with ")))
     }
 
@@ -200,6 +205,7 @@ impl Words<'_> {
                 "make whatever ends the loop or recursion an input and bound it in `requires`"
             }
             Obstacle::NoRoomForStack => "keep its pointers and indexes off the stack with `requires`",
+            Obstacle::Reference => "give the other routine a contract of its own, and mend what that finds",
             Obstacle::TooHard => "narrow the inputs with `requires`",
             Obstacle::NotConfirmed => "leave what depends on that state out of the contract",
         }
@@ -264,6 +270,9 @@ impl Words<'_> {
             ),
             Obstacle::NoRoomForStack => {
                 return "may overwrite or read its own stack, wherever that is".to_owned();
+            }
+            Obstacle::Reference => {
+                return "is compared with a routine that is not proved to return".to_owned();
             }
             Obstacle::TooHard => return "is too hard for the solvers' limits".to_owned(),
             Obstacle::NotConfirmed => {

@@ -2,10 +2,11 @@
 
 mod names;
 mod places;
+mod reference;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Contract, Input, Mistake, Output, Place, Scope, Slot};
+use super::{Callee, Contract, Expected, Input, Mistake, Output, Place, Scope, Slot};
 use crate::Image;
 use crate::expr::{Expr, Node, Reference};
 
@@ -30,7 +31,9 @@ impl<'a, 's> ContractBuilder<'a, 's> {
         let (inputs, outputs, writable, constants, varying) = Default::default();
         let contract = Contract {
             image,
-            entry,
+            callee: Callee { entry, moves: Vec::new(), is_reference: false },
+            reference: None,
+            needs_mean: false,
             inputs,
             requires: None,
             largest: BTreeMap::new(),
@@ -149,10 +152,15 @@ impl<'a, 's> ContractBuilder<'a, 's> {
                 name: text.to_owned(),
                 place: self.whole_place(text)?,
                 is_signed: false,
-                oracle: None,
+                expected: Expected::Preserved,
             });
         }
         Ok(())
+    }
+
+    /// Asks for the mean of the cycles even if it takes much longer than the proof.
+    pub fn need_mean(&mut self) {
+        self.contract.needs_mean = true;
     }
 
     pub fn build(self) -> Contract<'a> {
@@ -168,8 +176,8 @@ impl<'a, 's> ContractBuilder<'a, 's> {
     ) -> Result<(), Mistake> {
         check_width(&name, &place)?;
         self.allow_writes(&name, place.addresses().collect())?;
-        let oracle = Some(self.oracle(expression)?);
-        self.contract.outputs.push(Output { name, place, is_signed, oracle });
+        let expected = Expected::Oracle(self.oracle(expression)?);
+        self.contract.outputs.push(Output { name, place, is_signed, expected });
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use self::draft::Draft;
 use super::job::{Checks, Job, Measure};
+use super::parallel::Delivery;
 use super::{Sink, Stream};
 use crate::event::{Check, Command, Finding, ProgramReport, Proposal, Summary, Verdict};
 use crate::manifest::extension;
@@ -141,7 +142,11 @@ impl Trial {
         let project = self.open(draft)?;
         let mut report = ProgramReport::default();
         Job::new(&project, &[only_program(&project)], Measure::Everything, Checks::AllButEvidence)
-            .each(|_, done| report = done.report);
+            .each(|delivery| {
+                if let Delivery::Result((_, done)) = delivery {
+                    report = done.report;
+                }
+            });
         report.verdicts.extend(left_out);
         Ok((project, report))
     }

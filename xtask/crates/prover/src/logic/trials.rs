@@ -1,20 +1,21 @@
-//! The simulation engine: it tries every assignment of a few variables, or samples those of many.
+//! Simulation with no planning: every assignment of a few variables, or samples of those of many.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::cone::{self, BLOCK, Cone, Lanes, in_lane, lanes, lanes_where};
+use super::gate::every_lane;
 use super::{Answer, Bit, Graph, Model};
 use crate::BATCHES;
 
 /// Every assignment of a cone's variables, but for those that a condition fixes outright.
-pub(super) struct Sweep<'c> {
+pub(super) struct Trials<'c> {
     cone: &'c Cone,
     fixed: FxHashMap<usize, bool>,
     pub blocks: u64,
 }
 
-impl<'c> Sweep<'c> {
+impl<'c> Trials<'c> {
     pub fn new(graph: &Graph, cone: &'c Cone, conditions: &[Bit]) -> Self {
         let fixes = |bit: &Bit| Some((graph.variable_of(*bit)?, !bit.is_inverted()));
         let fixed: FxHashMap<_, _> = conditions.iter().filter_map(fixes).collect();
@@ -28,7 +29,7 @@ impl<'c> Sweep<'c> {
     pub fn assignment(&self, block: u64) -> Vec<Lanes<BLOCK>> {
         let mut position = 0;
         let lanes = |variable| match self.fixed.get(variable) {
-            Some(value) => [cone::every_lane(*value); BLOCK],
+            Some(value) => [every_lane(*value); BLOCK],
             None => {
                 position += 1;
                 cone::counting(position - 1, block)

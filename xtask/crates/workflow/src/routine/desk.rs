@@ -1,0 +1,43 @@
+//! Keeps long proofs in the project's cache, and passes on their progress.
+
+use retro_prover::{Host, Pass};
+
+use crate::cache::Slot;
+use crate::event::ProofProgress;
+use crate::{Dependencies, Program, Project};
+
+/// Hears of progress, on any thread.
+pub(crate) type Tell<'a> = dyn Fn(ProofProgress) + Sync + 'a;
+
+/// Where a program's proofs are made.
+#[derive(Clone, Copy)]
+pub(crate) struct Desk<'a> {
+    pub project: &'a Project,
+    pub program: &'a Program,
+    pub tell: &'a Tell<'a>,
+}
+
+pub(super) struct Clerk<'a> {
+    pub desk: Desk<'a>,
+    pub routine: &'a str,
+}
+
+impl Host for Clerk<'_> {
+    fn recall(&self, question: &[u8]) -> Option<Vec<u8>> {
+        Slot::of_question(self.desk.project, question).get()
+    }
+
+    fn keep(&self, question: &[u8], answer: Vec<u8>) {
+        Slot::of_question(self.desk.project, question).put(&Dependencies::default(), &answer);
+    }
+
+    fn progress(&self, pass: Pass, percent: u8) {
+        let purpose = match pass {
+            Pass::Proving => "proving",
+            Pass::Counting => "counting inputs of",
+            Pass::Timing => "timing",
+        };
+        let (program, routine) = (self.desk.program.name.to_string(), self.routine.to_owned());
+        (self.desk.tell)(ProofProgress { program, routine, purpose, percent });
+    }
+}
