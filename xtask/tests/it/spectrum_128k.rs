@@ -201,6 +201,18 @@ fn a_proof_sees_its_routine_s_bank() {
     two_banks(&contract("twice", "n + 1")).retro("verify").fails().says("expected");
 }
 
+#[test]
+fn a_failed_proof_names_what_is_in_its_routine_s_bank() {
+    let project = two_banks("[[program.routine]]\nentry = 'twice'\noutputs.b = '0'");
+    let mut banks = vec![vec![0; 0x4000]; 8];
+    // `ld ($C005),a` and `ret`.
+    banks[3][..4].copy_from_slice(&[0x32, 0x05, 0xC0, 0xC9]);
+    banks[2][..2].copy_from_slice(&[0x18, 0xFE]);
+    project.write("p.sna", sna(&banks, Some(0x10)));
+    project.write("p.sym", "first EQU 01C005H\ntwice EQU 03C000H\nsecond EQU 03C004H\n");
+    project.retro("verify").fails().says("wrote to second+1").never_says("first");
+}
+
 /// A tape that tells the models apart by their ROMs, and only on the 128K loads its second part.
 fn loads_on_or(ending: &str) -> Project {
     let load = " ld ix,$C000\n ld de,17\n xor a\n scf\n call $0556\nplay: inc a\n jr play";

@@ -61,6 +61,7 @@ pub(crate) fn check(
         routine,
         words: Words {
             name: routine.name(),
+            entry: &routine.entry,
             artifact: subject.artifact,
             image: &image,
             patches: subject.patches,

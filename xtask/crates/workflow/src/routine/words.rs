@@ -1,5 +1,6 @@
 //! Puts what the prover found into words, with the program's own names for its addresses.
 
+use retro_machines::spectrum::PAGED_START;
 use retro_prover::expr::{Expr, Reference};
 use retro_prover::{
     BigUint, Breach, Cpu, Failure, Image, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot,
@@ -20,6 +21,7 @@ const MAKE_IT_AN_INPUT: &str = "make that byte an input, and say in `requires` w
 
 pub(super) struct Words<'a> {
     pub name: &'a str,
+    pub entry: &'a str,
     pub artifact: &'a Artifact,
     pub image: &'a Image,
     pub patches: &'a Patches,
@@ -67,16 +69,13 @@ impl Words<'_> {
                 format!(
                     "wrote to {}, outside its outputs, scratch and stack, at {}",
                     self.byte(*address),
-                    self.artifact.describe(*at)
+                    self.place(*at)
                 )
             }
             Breach::Unbalanced { surplus, at } => {
                 let bytes = count(surplus.unsigned_abs().into(), "byte");
                 let way = if *surplus > 0 { "many" } else { "few" };
-                format!(
-                    "left the stack unbalanced, with {bytes} too {way}, at {}",
-                    self.artifact.describe(*at)
-                )
+                format!("left the stack unbalanced, with {bytes} too {way}, at {}", self.place(*at))
             }
         }
     }
@@ -280,7 +279,7 @@ impl Words<'_> {
                     .to_owned();
             }
         };
-        format!("{what} at {}", self.artifact.describe(at))
+        format!("{what} at {}", self.place(at))
     }
 
     fn is_switchable(&self, address: u16) -> bool {
@@ -301,6 +300,11 @@ impl Words<'_> {
         )
     }
 
+    /// An instruction, in the routine's own bank.
+    fn place(&self, address: u16) -> String {
+        self.artifact.describe(self.artifact.in_bank_of(self.entry, address))
+    }
+
     /// A byte as a contract would name it.
     fn byte(&self, address: u16) -> String {
         match self.label_before(address) {
@@ -316,8 +320,12 @@ impl Words<'_> {
             .variables
             .iter()
             .map(|global| (global.name.as_str(), i64::from(global.address)));
-        let labels =
-            self.artifact.symbols.iter().filter(|(_, symbol)| symbol.kind == SymbolKind::Label);
+        let own_bank = self.artifact.symbol(self.entry).and_then(|it| self.artifact.ram_bank(it));
+        let labels = self.artifact.symbols.iter().filter(|(_, symbol)| {
+            let is_paged = symbol.value >= PAGED_START.into();
+            let bank = self.artifact.ram_bank(*symbol).filter(|_| is_paged);
+            symbol.kind == SymbolKind::Label && bank.zip(own_bank).is_none_or(|(a, b)| a == b)
+        });
         let all = globals.chain(labels.map(|(name, symbol)| (name, symbol.value)));
         let offsets = all.map(|(name, start)| (name, i64::from(address) - start));
         offsets
