@@ -80,6 +80,13 @@ fn a_snapshot_starts_where_it_was_taken_and_only_on_its_model() {
 }
 
 #[test]
+fn a_clone_s_snapshot_is_refused_by_name() {
+    let mut file = z80(&adding_banks(), Some(0x10));
+    file[34] = 9;
+    snapshot("128k", "p.z80", &file, "").retro("build").fails().says("needs the Pentagon");
+}
+
+#[test]
 fn a_snapshot_that_holds_a_bank_twice_keeps_the_others_in_place() {
     let labels = "top EQU 0FFFFH\nlast EQU 07FFFFH\n";
     let project = snapshot("128k", "p.sna", &sna(&adding_banks(), Some(0x15)), labels);
@@ -314,6 +321,52 @@ fn a_tape_whose_program_never_starts_fails() {
         "[[program.run]]\nsteps = [{ wait = 20 }, { press = 'r' }, { press = 'enter', wait = 20 }]";
     project.write("targets/t.toml", project.read("targets/t.toml") + run);
     project.retro("verify").passes();
+}
+
+#[test]
+fn a_tape_that_ends_before_its_loader_does_fails() {
+    let project =
+        behind_basic("10 CLEAR 32767: LOAD \"\"CODE: LOAD \"\"CODE: PRINT USR 32768\n", true);
+    for machine in ["48k", "128k"] {
+        project.replace("targets/t.toml", "48k", machine);
+        project.retro("verify").fails().says("never-started").says("the tape has ended");
+    }
+}
+
+#[test]
+fn a_run_with_no_check_at_its_end_sees_the_loading_out() {
+    // The second `POKE` makes the code `di` and `halt`.
+    let listing = "10 CLEAR 32767: PAUSE 0: LOAD \"\"CODE\n\
+                   20 POKE 32768,243: POKE 32769,118: PRINT USR 32768\n";
+    let project = behind_basic(listing, true);
+    project.retro("verify").passes().says("with 2 blocks still on the tape");
+    let manifest = project.read("targets/t.toml");
+    let run = |rest: &str| {
+        let steps = format!("steps = [{{ wait = 10 }}, {{ press = 'y', {rest} }}]");
+        project.write("targets/t.toml", format!("{manifest}[[program.run]]\n{steps}"));
+        project.retro("verify")
+    };
+    for rest in ["wait = 1", "wait = 100, capture = 'loading'", "wait = 300"] {
+        run(rest).fails().says("di-halt");
+    }
+    run("wait = 100, expect = { '$8000' = 0 }").passes();
+}
+
+#[test]
+fn a_tight_wait_for_a_key_leaves_the_next_block_on_the_tape() {
+    let text = " org 32768\nstart: xor a\n in a,(254)\n cpl\n and 31\n jr z,start\n\
+                \x20ld ix,level\n ld de,1\n ld a,255\n scf\n call $0556\ndone: jr done\nlevel: db 0\n";
+    let built = program("48k", "p.asm", "");
+    built.write("p.asm", text);
+    built.retro("build").passes();
+    for machine in ["48k", "128k"] {
+        let run = "[[program.run]]\nsteps = [{ wait = 400 }, \
+                   { press = 'y', wait = { seconds = 1 }, expect = { '$8017' = 7 } }]";
+        let project = program(machine, "p.tap", run);
+        project
+            .write("p.tap", [&built.bytes("build/t/p.tap")[..], &[3, 0, 255, 7, 255 ^ 7]].concat());
+        project.retro("verify").passes();
+    }
 }
 
 #[test]

@@ -139,7 +139,7 @@ fault_kinds! {
     LoadOverSystem "load-over-system" "move the code to a higher address",
     /// The tape has loaded, and nothing has started its program.
     NeverStarted "never-started"
-        "have the loader start by itself and call the code; for pasmo, end the source with `end` and the first label",
+        "have the loader start by itself, find all its blocks and call the code; for pasmo, end the source with `end` and the first label",
     /// A program on the 48K Spectrum relies on the 128K's memory.
     Needs128K "needs-128k" "set `machine = \"zx-spectrum-128k\"`",
     /// The palette has colour `$0D`. This is only worth knowing.

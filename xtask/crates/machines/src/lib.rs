@@ -60,6 +60,16 @@ pub trait Machine {
     #[must_use]
     fn poke(&mut self, address: u16, value: u8) -> bool;
 
+    /// Whether a tape is playing to the program, or has only paused between two blocks.
+    fn is_loading(&self) -> bool {
+        false
+    }
+
+    /// The blocks of a tape that have not been played.
+    fn blocks_left(&self) -> usize {
+        0
+    }
+
     /// As [`Machine::peek`], but from the bank of RAM that `at` names, paged in or not.
     fn peek_at(&self, at: Location) -> u8 {
         self.peek(at.address)

@@ -21,7 +21,7 @@ use crate::Location;
 const MAX_BOOT_FRAMES: u64 = 500;
 const MIC: u8 = 1 << 3;
 pub(super) const SPEAKER: u8 = 1 << 4;
-const EAR: u8 = 1 << 6;
+pub(super) const EAR: u8 = 1 << 6;
 /// The 128K holds its interrupt for four T-states more than the library does.
 const INTERRUPT_T_STATES_128K: i16 = 36;
 /// The address lines that the 128K's paging register wants low.

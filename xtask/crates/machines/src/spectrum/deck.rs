@@ -19,6 +19,7 @@ pub(super) struct Deck {
     blocks: Arc<[Vec<u16>]>,
     started: usize,
     motor: Motor,
+    has_new_start: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -85,9 +86,27 @@ impl Deck {
         self.blocks.len() - self.started
     }
 
+    /// Whether the port is being read for a block that the tape does not have.
+    pub fn has_run_out(&self) -> bool {
+        self.blocks_left() == 0
+            && matches!(self.motor, Motor::Paused { reads, .. } if reads >= LISTENING_READS)
+    }
+
+    /// Whether a block has started since the last call.
+    pub fn take_start(&mut self) -> bool {
+        std::mem::take(&mut self.has_new_start)
+    }
+
+    /// Goes back to the start of the latest block, and waits there.
+    pub fn rewind_block(&mut self) {
+        self.started -= 1;
+        self.motor = Motor::default();
+    }
+
     fn start_next_block(&mut self, now: u64) {
         let Some(pulses) = self.blocks.get(self.started) else { return };
         self.started += 1;
+        self.has_new_start = true;
         let length: u64 = pulses.iter().map(|&length| u64::from(length)).sum();
         let next_edge = now + u64::from(pulses[0]);
         self.motor = Motor::Playing { pulse: 0, next_edge, last_edge: now + length };

@@ -1,6 +1,7 @@
 //! Loading a tape and running what was on it.
 
 mod dead_ends;
+mod listening;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,6 +25,8 @@ use crate::{
     Location, Machine, Measurements, Picture, Sound, Stop, TextScreen, Until, Use,
 };
 
+/// A loader may stop for this long between two blocks, and still be at work.
+const MAX_FRAMES_OF_A_GAP: u32 = 50;
 /// A program that has not asked for the next block after ten seconds has finished loading.
 const MAX_FRAMES_BETWEEN_BLOCKS: u32 = 500;
 
@@ -57,6 +60,8 @@ pub struct Spectrum<C: Chipset> {
     /// Whether the tape has a block that is no picture or set of characters.
     may_have_code: bool,
     stall: Option<Stall>,
+    /// The value of `elapsed` when the tape last played, if it has since loading ended.
+    tape_played_at: Option<u32>,
     /// Absent while the tape loads.
     watch: Option<Box<Watch>>,
     listener: Option<Box<Listener>>,
@@ -116,6 +121,7 @@ impl<C: Chipset> Spectrum<C> {
             untried_tape: None,
             may_have_code: false,
             stall: None,
+            tape_played_at: None,
             watch: None,
             listener: None,
             keys: Keys::default(),
@@ -153,6 +159,7 @@ impl<C: Chipset> Spectrum<C> {
         let mut loaded = None;
         let mut idle_frames = 0;
         while idle_frames < MAX_FRAMES_BETWEEN_BLOCKS {
+            listening::rewind_if_unheard(&mut self.board);
             self.board.begin_frame_if_due();
             let now = self.board.now();
             let end_of_block = self.board.bus.deck.end_of_block(now);
@@ -217,7 +224,11 @@ impl<C: Chipset> Spectrum<C> {
             }
             self.frame += 1;
             self.listener.iter_mut().for_each(|it| it.hear(&mut self.board, self.frame));
-            self.elapsed += u32::from(self.board.bus.deck.end_of_block(self.board.now()).is_none());
+            listening::rewind_if_unheard(&mut self.board);
+            match self.board.bus.deck.end_of_block(self.board.now()) {
+                Some(_) => self.tape_played_at = Some(self.elapsed),
+                None => self.elapsed += 1,
+            }
             if let Some(watch) = &mut self.watch
                 && let Some((kind, at, message)) = watch.end_frame(self.frame, &self.board)
             {
@@ -445,6 +456,15 @@ impl<C: Chipset> Machine for Spectrum<C> {
             }
             None => self.poke(at.address, value),
         }
+    }
+
+    fn is_loading(&self) -> bool {
+        let gap = if self.blocks_left() > 0 { MAX_FRAMES_OF_A_GAP } else { 0 };
+        self.tape_played_at.is_some_and(|at| self.elapsed - at <= gap)
+    }
+
+    fn blocks_left(&self) -> usize {
+        self.board.bus.deck.blocks_left()
     }
 
     fn picture(&mut self) -> Picture {

@@ -83,6 +83,8 @@ pub(super) mod routine {
     pub const START: u16 = 0x0000;
     pub const MASK_INT: u16 = 0x0038;
     pub const LD_BYTES: u16 = 0x0556;
+    /// LD-BYTES, with the routines by which it finds edges.
+    pub const LOADER: std::ops::Range<u16> = LD_BYTES..0x0605;
     pub const LD_WAIT: u16 = 0x0574;
     pub const LD_EDGE_1: u16 = 0x05E7;
     pub const LD_SAMPLE: u16 = 0x05ED;

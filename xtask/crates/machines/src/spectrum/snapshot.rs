@@ -19,6 +19,9 @@ use super::rom::Rom;
 /// A 48K, a 128K, and a 128K that has bank 2 or 5 paged in and so holds it twice.
 const SNA_BYTES: [usize; 3] = [49_179, 131_103, 147_487];
 const Z80_HEADER_BYTES: usize = 30;
+const Z80_MODEL: usize = 34;
+/// The models that the library refuses without naming them.
+const CLONES: [(u8, &str); 3] = [(9, "Pentagon"), (10, "Scorpion"), (11, "Didaktik Kompakt")];
 /// In a `.z80` of version 3, the quarter of the frame that the beam is in.
 const Z80_QUARTER: usize = 57;
 /// A `.sna` does not say where the beam is. This is just after the interrupt.
@@ -117,8 +120,13 @@ impl Snapshot {
         if file.len() < Z80_HEADER_BYTES + 4 {
             return Err(SnapshotError::Truncated);
         }
+        let has_model = file[6..8] == [0, 0];
+        let clone = CLONES.iter().find(|(code, _)| has_model && file.get(Z80_MODEL) == Some(code));
+        if let Some((_, name)) = clone {
+            return Err(SnapshotError::Hardware(format!("the {name}")));
+        }
         let mut file = file.to_vec();
-        let is_version_3 = file[6..8] == [0, 0] && file[Z80_HEADER_BYTES] >= 54;
+        let is_version_3 = has_model && file[Z80_HEADER_BYTES] >= 54;
         file.get_mut(Z80_QUARTER).filter(|_| is_version_3).into_iter().for_each(|it| *it %= 4);
         Loader::default().run(|loader| z80::load_z80(file.as_slice(), loader))
     }

@@ -24,7 +24,7 @@ pub(crate) use self::intent::{AllowedFault, Catcher, MeantToFail};
 pub(crate) use self::limits::{Budgets, Tolerances};
 pub use self::machine::Machine;
 pub(crate) use self::names::check_name;
-pub(crate) use self::plan::{Action, Plan, Wait, check_length, max_frames};
+pub(crate) use self::plan::{Action, BOOT_SECONDS, Plan, Wait, check_length, max_frames};
 pub use self::raw::manifest_schema;
 pub(crate) use self::route::{Assembly, Command, Define, Pascal, Route, extension};
 pub use self::route::{Language, Toolchain};

@@ -14,7 +14,7 @@ pub const MAX_RUN_SECONDS: u32 = 3600;
 pub const MAX_CAPTURES: usize = 1000;
 
 /// How long a program with no run is watched for faults.
-const BOOT_SECONDS: u32 = 3;
+pub(crate) const BOOT_SECONDS: u32 = 3;
 
 /// A run that is ready to play.
 #[derive(Debug, Clone)]

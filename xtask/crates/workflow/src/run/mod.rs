@@ -7,6 +7,7 @@ mod case_verdict;
 mod checks;
 mod dependences;
 mod gallery;
+mod loading;
 mod movie;
 mod picture;
 mod player;

@@ -142,6 +142,7 @@ impl<'a, 'w> Player<'a, 'w> {
         if let Some((Action::Reset, place)) = self.plan.actions.last() {
             self.let_it_start(place)?;
         }
+        self.finish_loading()?;
         match (self.checkpoints.first(), self.plan.trace) {
             (Some(missed), Some(trace)) if !self.is_cut_off() => Err(mistake(
                 Diagnostic::error(format!(

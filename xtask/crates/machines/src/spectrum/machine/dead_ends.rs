@@ -8,7 +8,7 @@ use spectrusty::z80emu::{Cpu, InterruptMode};
 use super::Spectrum;
 use crate::spectrum::chipset::{BANK_BYTES, Chips128, Chipset};
 use crate::spectrum::missing_banks::{MAX_LOST_BYTES, refusal};
-use crate::spectrum::rom::system;
+use crate::spectrum::rom::{routine, system};
 use crate::spectrum::screen::SCREEN;
 use crate::spectrum::tape::{Load, LoadKind};
 use crate::{BasicReport, Boot, FaultKind, Location, Machine, Stop, Until};
@@ -72,6 +72,14 @@ impl<C: Chipset> Spectrum<C> {
         };
         if hangs {
             self.try_the_128k(DeadEnd::Hang(pc));
+        }
+        // After a key, the program may be asking for a saved game or for the other side.
+        if self.board.bus.deck.has_run_out()
+            && routine::LOADER.contains(&self.board.as_48k(pc))
+            && self.watch.as_ref().is_some_and(|watch| watch.meter.key_changes == 0)
+        {
+            let message = "the loader waits for another block, but the tape has ended";
+            self.fault(FaultKind::NeverStarted, None, None, message.to_owned());
         }
     }
 
