@@ -6,6 +6,9 @@ use crate::runtime::{BuiltinUse, Name, Runtime};
 
 const HIDDEN: u8 = 0xFF;
 const PALETTE_BITS: u8 = 0b11;
+/// The calls in a frame from which setting Y is worth writing out in place.
+const INLINED_POSITIONS: f32 = 2.5;
+const INLINED_YS: f32 = 16.0;
 pub const BEHIND: u8 = 0x20;
 pub const FLIP_X: u8 = 0x40;
 pub const FLIP_Y: u8 = 0x80;
@@ -42,7 +45,9 @@ pub fn set_position(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse)
 /// Takes Y from the call's last argument.
 pub fn set_y(runtime: &Runtime, builder: &mut Builder, call: &BuiltinUse) {
     let (slot, y) = (call.arguments[0], call.arguments[call.arguments.len() - 1]);
-    if slot.number().is_none() {
+    // `set_position` has the slot's offset at hand, so there it takes fewer bytes to do without the call.
+    let least = if call.arguments.len() > 2 { INLINED_POSITIONS } else { INLINED_YS };
+    if slot.number().is_none() && call.weight < least {
         call_routine(runtime, builder, Name::SpriteSetY, &[(A, slot), (Y, y)], None);
         return;
     }

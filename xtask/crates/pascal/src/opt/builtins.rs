@@ -8,7 +8,9 @@ use crate::runtime::{BuiltinUse, Runtime};
 use crate::{emit, hir};
 
 pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a> {
-    let uses: Vec<BuiltinUse> = program.functions.iter().flat_map(uses_in).collect();
+    let frequencies = program.frequencies();
+    let uses = program.functions.iter().flat_map(|it| uses_in(it, frequencies[&it.label]));
+    let uses: Vec<BuiltinUse> = uses.collect();
     let is_lock = |op: &Op| matches!(op, Op::Call(call) if call.callee == Callee::Lock);
     let shares_words = program.functions.iter().flat_map(Function::ops).any(is_lock);
     let runtime = Runtime::plan(source, &uses, shares_words, &mut program.symbols);
@@ -40,7 +42,7 @@ pub fn expand<'a>(program: &mut Program, source: &'a hir::Program) -> Runtime<'a
     runtime
 }
 
-fn uses_in(function: &Function) -> Vec<BuiltinUse> {
+fn uses_in(function: &Function, frequency: f32) -> Vec<BuiltinUse> {
     let runs_once = blocks_run_once(function);
     let mut starting = function.role == Role::Main;
     let mut uses = Vec::new();
@@ -53,6 +55,7 @@ fn uses_in(function: &Function) -> Vec<BuiltinUse> {
                 before_run,
                 in_vblank: function.in_vblank,
                 once: starting && runs_once,
+                weight: frequency * block.weight,
             });
             starting &= !id.does(Effect::StartsFrames);
         }

@@ -1,5 +1,5 @@
 //! Turns `if x = 0 then y := a else if x = 1 then y := b ...`, or the same as a `case`, into a
-//! table in ROM.
+//! table in ROM, or into a sum if the constants count up.
 
 use crate::ir::{
     BlockId, Comparison, Condition, Exit, Expression, Function, Instruction, Op, Operator, Place,
@@ -64,16 +64,18 @@ fn arm(function: &Function, test: BlockId) -> Option<Arm> {
         Comparison::NotEqual => (otherwise, then),
         Comparison::Below | Comparison::AtLeast => return None,
     };
-    let (action, constant) =
-        match (&*function.blocks[body].instructions, function.blocks[body].exit) {
-            ([], Exit::Return([Some(value), None])) => (Action::Return, value),
-            ([Instruction { op: Op::Assign(place, Expression::Copy(value)), .. }], exit) => {
-                (Action::Store(*place, exit), *value)
-            }
-            _ => return None,
-        };
-    let (selector, key, constant) = (condition.left, condition.right.number()?, constant.number()?);
-    Some(Arm { selector, key, body, next_test, action, constant })
+    let ((action, constant), key) = (action(function, body)?, condition.right.number()?);
+    Some(Arm { selector: condition.left, key, body, next_test, action, constant })
+}
+
+fn action(function: &Function, body: BlockId) -> Option<(Action, u8)> {
+    match (&*function.blocks[body].instructions, function.blocks[body].exit) {
+        ([], Exit::Return([Some(value), None])) => Some((Action::Return, value.number()?)),
+        ([Instruction { op: Op::Assign(place, Expression::Copy(value)), .. }], exit) => {
+            Some((Action::Store(*place, exit), value.number()?))
+        }
+        _ => None,
+    }
 }
 
 fn replace(
@@ -85,25 +87,42 @@ fn replace(
 ) {
     let (first, last) = (arms[0], arms[arms.len() - 1]);
     let bytes: Vec<Immediate> = arms.iter().map(|arm| Immediate::Number(arm.constant)).collect();
-    let label = table_of(bytes, tables, symbols);
     let index = symbols.temporary();
-    let element = Value::Place(Place { index: Some(index), ..label.into() });
+    let counts_up =
+        (0..).zip(arms).all(|(at, arm)| arm.constant == first.constant.wrapping_add(at));
+    let element = match counts_up {
+        true => Expression::Binary(Operator::Add, index.into(), first.constant.into()),
+        false => {
+            let table = table_of(bytes, tables, symbols);
+            Expression::Copy(Place { index: Some(index), ..table.into() }.into())
+        }
+    };
     let position = match first.key.wrapping_neg() {
         0 => Expression::Copy(first.selector),
         shift => Expression::Binary(Operator::Add, first.selector, shift.into()),
     };
+    // If the last `else` goes on counting, the sum serves for the next key too. That is often the
+    // highest that a loop reaches, and then no test is left.
+    let goes_on =
+        action(function, last.next_test) == Some((last.action, last.constant.wrapping_add(1)));
+    let count = (arms.len() as u8).saturating_add(u8::from(counts_up && goes_on));
     let block = &mut function.blocks[test];
-    let origin = block.exit_origin;
+    let (origin, weight) = (block.exit_origin, block.weight);
     block.instructions.push(Instruction::new(Op::Assign(index.into(), position), origin));
-    let condition = Condition::new(index, Comparison::Below, arms.len() as u8);
+    let condition = Condition::new(index, Comparison::Below, count);
     block.exit = Exit::Branch { condition, then: first.body, otherwise: last.next_test };
     let body = &mut function.blocks[first.body];
-    match first.action {
-        Action::Store(place, _) => {
-            body.instructions[0].op = Op::Assign(place, Expression::Copy(element))
+    let place = match first.action {
+        Action::Store(place, _) => place,
+        Action::Return => {
+            let result = symbols.temporary();
+            body.exit = Exit::Return([Some(result.into()), None]);
+            result.into()
         }
-        Action::Return => body.exit = Exit::Return([Some(element), None]),
-    }
+    };
+    let origin = body.instructions.first().map_or(body.exit_origin, |store| store.origin);
+    body.instructions = vec![Instruction::new(Op::Assign(place, element), origin)];
+    body.weight = weight;
 }
 
 /// The label of a table with these bytes, which is added if there is none.

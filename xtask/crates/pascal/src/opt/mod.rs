@@ -49,6 +49,12 @@ pub fn optimise<'a>(
 ) -> Result<(Runtime<'a>, InitialValues), Diagnostic> {
     inspector.program("lower", program);
     simplify_all(program, inspector);
+    // A routine that is one long chain of tests may then be small enough to inline.
+    for function in &mut program.functions {
+        lookup::run(function, &mut program.symbols, &mut names.tables);
+        control_flow::run(function);
+    }
+    inspector.program("lookup", program);
     inline::run(program);
     inspector.program("inline", program);
     handles::run(program, &names.handles);

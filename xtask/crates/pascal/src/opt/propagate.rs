@@ -21,6 +21,10 @@ struct Holds(Place, Expression);
 pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
     let live = function.live_at_exits(symbols);
     let (blocks, reads) = (&function.blocks, &count_reads(function, symbols));
+    let mut starts_loop = vec![false; blocks.len()];
+    for (id, block) in blocks.iter().enumerate() {
+        block.exit.successors().for_each(|target| starts_loop[target] |= target <= id);
+    }
     let mut simplified: Vec<(Vec<Option<Op>>, Exit)> =
         blocks.iter().map(|block| (Vec::new(), block.exit)).collect();
     // A block's last visit is with its final facts, so what that visit wrote is the answer.
@@ -29,7 +33,7 @@ pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> boo
         let (ops, exit) = &mut simplified[id];
         ops.clear();
         ops.extend(blocks[id].ops().map(|op| known.instruction(op.clone())));
-        *exit = known.threaded_exit(blocks[id].exit, blocks);
+        *exit = known.threaded_exit(blocks[id].exit, blocks, &starts_loop);
         if exit.successors().any(|next| blocks[next].weight > blocks[id].weight * 2.0) {
             known.forget_indexed_loads();
         }
@@ -241,8 +245,9 @@ impl Knowledge<'_> {
     }
 
     /// A jump to a block that only tests or returns a value is replaced by what that block would
-    /// do, if this way in knows more about the value than the block does.
-    fn threaded_exit(&self, exit: Exit, blocks: &[Block]) -> Exit {
+    /// do, if this way in knows more about the value than the block does. A loop keeps its top,
+    /// by which other passes know it.
+    fn threaded_exit(&self, exit: Exit, blocks: &[Block], starts_loop: &[bool]) -> Exit {
         let mut exit = self.exit(exit);
         for _ in 0..LONGEST_THREAD {
             let Exit::Jump(target) = exit else { break };
@@ -265,7 +270,7 @@ impl Knowledge<'_> {
                         && condition.left != tested
                 }),
             };
-            if !instructions.is_empty() || !gains {
+            if !instructions.is_empty() || starts_loop[target] || !gains {
                 break;
             }
             exit = shortcut;

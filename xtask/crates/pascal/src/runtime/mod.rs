@@ -50,6 +50,8 @@ pub struct BuiltinUse {
     pub in_vblank: bool,
     /// It is in start-up code that surely runs exactly once, in the order of the uses.
     pub once: bool,
+    /// How often it is expected to run in a frame.
+    pub weight: f32,
 }
 
 impl BuiltinUse {
