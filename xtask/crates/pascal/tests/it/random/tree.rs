@@ -162,8 +162,9 @@ pub enum Statement {
     WaitFrame,
 }
 
-/// The first and last value of each label, and the body.
-pub type Arm = (Vec<(i32, i32)>, Vec<Statement>);
+/// The first and last value of each.
+pub type Labels = Vec<(i32, i32)>;
+pub type Arm = (Labels, Vec<Statement>);
 
 impl Program {
     pub fn shape_of(&self, place: &Place) -> &Shape {

@@ -159,7 +159,7 @@ impl Generator {
     }
 
     /// A selector, and rising labels that it is likely to meet. Half are dense.
-    pub fn selection(&mut self) -> Option<(Type, Expr, Vec<(i32, i32)>)> {
+    pub fn selection(&mut self) -> Option<(Type, Expr, Labels)> {
         let ty = self.plain_type();
         let (least, most) = ty.values().into_inner();
         let mut count = self.random.usize(1..=8);

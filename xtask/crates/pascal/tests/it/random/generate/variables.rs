@@ -81,7 +81,7 @@ impl Generator {
         let span = length as i32 - 1;
         let (index, first, span) = match self.random.u8(..20) {
             _ if self.is_flat => (Type::Byte, 0, span),
-            0 | 1 if span >= PHASES - 1 && span < 16 => (Type::Phase, 0, PHASES - 1),
+            0 | 1 if (PHASES - 1..16).contains(&span) => (Type::Phase, 0, PHASES - 1),
             2 if span < 26 => (Type::Char, b'a'.into(), span),
             3 if span == 1 => (Type::Boolean, 0, span),
             4..8 => (Type::Byte, self.one_of(&[1, 1, 1, 2, 100, 250]), span),
