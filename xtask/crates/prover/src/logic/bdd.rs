@@ -152,6 +152,10 @@ impl Diagrams {
 }
 
 /// Gives the node of `listing` that is `function`.
+#[expect(
+    clippy::mutable_key_type,
+    reason = "a function is hashed by its node, which never changes"
+)]
 fn copy(
     function: &BCDDFunction,
     levels: &FxHashMap<VarNo, usize>,
