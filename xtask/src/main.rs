@@ -17,8 +17,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::{
     commands::{
-        bench, bench_diff, build, check, completions, init, pascal, profile, release_check, run,
-        schema, verify,
+        bench, bench_diff, build, check, completions, coverage, explore, init, pascal, profile,
+        release_check, run, schema, verify,
     },
     error::{Error, Outcome},
     report::Format,
@@ -61,6 +61,10 @@ enum Command {
     Run(run::Args),
     /// Show where a program's cycles and bytes go, and what made its worst frame slow
     Profile(profile::Args),
+    /// Show the source lines and branch directions that the runs reach
+    Coverage(coverage::Args),
+    /// Play a program in search of faults, broken `always` expressions, hangs and slow frames
+    Explore(explore::Args),
     /// Start a project that already builds and verifies
     Init(init::Args),
     /// Print a shell's completion script for cargo-retro
@@ -102,6 +106,8 @@ fn dispatch(Cli { directory, format, command }: Cli) -> Outcome {
         Command::Pascal(args) => pascal::run(*args, format),
         Command::Run(args) => run::run(args, format),
         Command::Profile(args) => profile::run(args, format),
+        Command::Coverage(args) => coverage::run(args, format),
+        Command::Explore(args) => explore::run(args, format),
         Command::Init(args) => init::run(args, format),
         Command::Completions(args) => completions::run(args, Cli::command()),
         Command::Schema => schema::run(),

@@ -46,6 +46,10 @@ pub struct Reporting {
 }
 
 impl Session {
+    pub fn add_reports(&mut self, files: impl IntoIterator<Item = ReportFile>) {
+        self.reporting.reports.extend(files);
+    }
+
     /// Runs a driver, with its events going to the reporters: once or, with `--watch`, after every
     /// save.
     pub fn drive<E: Into<Diagnostics>>(

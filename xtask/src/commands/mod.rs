@@ -5,6 +5,8 @@ pub mod bench_diff;
 pub mod build;
 pub mod check;
 pub mod completions;
+pub mod coverage;
+pub mod explore;
 pub mod init;
 pub mod pascal;
 pub mod profile;

@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use retro_workflow::event::{Command, Status};
 
 use super::{
-    Detail, Report, cost_tables, profile_tables,
+    Detail, Report, cost_tables, coverage, exploration, profile_tables,
     table::{Cell, Column, Table, Tone},
     wording,
 };
@@ -19,11 +19,13 @@ pub fn render(report: &Report, root: &Utf8Path, detail: Detail) -> String {
     text += &tables(&cost_tables::means(report));
     text += &tables(&cost_tables::details(report, detail));
     text += &tables(&profile_tables::all(report, detail));
+    text += &tables(&coverage::tables(report, detail));
     if !matches!(report.summary.command, Command::Bench | Command::BenchDiff) {
         text += &tables(&[programs(report)]);
     }
-    let first_play = report.programs.iter().flat_map(wording::first_play);
-    text.extend(first_play.map(|line| format!("- {}\n", escape(&line))));
+    let remarks =
+        report.programs.iter().flat_map(|it| [wording::first_play(it), exploration::lines(it)]);
+    text.extend(remarks.flatten().map(|line| format!("- {}\n", escape(&line))));
     for manifest in report.manifests(root) {
         text += &format!("\n{}", code_block("toml", manifest.trim_end()));
     }

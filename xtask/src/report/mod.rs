@@ -2,6 +2,8 @@
 //! the others render the whole [`Report`] at the end.
 
 mod cost_tables;
+mod coverage;
+mod exploration;
 mod html;
 pub mod json;
 mod junit;
@@ -16,6 +18,7 @@ use std::{str::FromStr, time::Duration};
 use camino::{Utf8Path, Utf8PathBuf};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use retro_diagnostic::wording::count;
 use retro_workflow::{
     ReportFiles,
     event::{BaselineReport, Command, Event, ProgramReport, ProofProgress, Summary, Verdict},
@@ -36,6 +39,8 @@ pub enum Format {
     Markdown,
     Junit,
     Html,
+    #[value(skip)]
+    Lcov,
 }
 
 impl Format {
@@ -56,6 +61,12 @@ impl Format {
 pub struct ReportFile {
     pub path: Utf8PathBuf,
     format: Format,
+}
+
+impl ReportFile {
+    pub fn lcov(path: Utf8PathBuf) -> Self {
+        Self { path, format: Format::Lcov }
+    }
 }
 
 impl FromStr for ReportFile {
@@ -149,6 +160,11 @@ impl Reporter {
                 self.progress = progress_bar(command, programs);
             }
             Event::Proving(proof) => self.show_proof(&proof),
+            Event::Searching { percent, frames, failures } => {
+                let failures = count(failures, "failure");
+                self.progress.set_position(100 * self.programs.len() as u64 + u64::from(percent));
+                self.progress.set_message(format!("{frames} frames, {failures}"));
+            }
             Event::Program(mut program) => {
                 name_commands_as_typed(&mut program.verdicts);
                 if self.format == Format::Text && self.printed.is_ok() {
@@ -157,7 +173,7 @@ impl Reporter {
                     self.printed = self.progress.suspend(|| output::print(&text));
                 }
                 self.programs.push(*program);
-                self.progress.inc(1);
+                self.progress.set_position(steps_of(self.command, self.programs.len()));
             }
             Event::Baseline(mut baseline) => {
                 name_commands_as_typed(&mut baseline.verdicts);
@@ -193,6 +209,7 @@ impl Reporter {
             Format::Markdown => markdown::render(&report, root, self.detail),
             Format::Junit => junit::render(&report, root),
             Format::Html => html::render(&report, root),
+            Format::Lcov => coverage::lcov(&report),
         };
         let printed = self.printed.and_then(|()| output::print(&render(self.format)));
         to.iter().try_for_each(|file| files.write(&file.path, &render(file.format)))?;
@@ -215,9 +232,11 @@ pub fn refusal(Error(mut errors): Error, format: Format) -> u8 {
 }
 
 fn progress_bar(command: Command, programs: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{prefix:.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}");
-    let bar = ProgressBar::new(programs as u64)
+    let style = ProgressStyle::with_template(match command {
+        Command::Explore => "{prefix:.bold} [{bar:30}] {percent}% {elapsed} {msg}",
+        _ => "{prefix:.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}",
+    });
+    let bar = ProgressBar::new(steps_of(command, programs))
         .with_style(style.expect("the template is valid").progress_chars("=> "))
         .with_prefix(command.name())
         .with_finish(ProgressFinish::AndClear);
@@ -225,6 +244,11 @@ fn progress_bar(command: Command, programs: usize) -> ProgressBar {
         bar.enable_steady_tick(Duration::from_millis(250));
     }
     bar
+}
+
+/// How far along the bar so many programs go. A search tells its percentage.
+fn steps_of(command: Command, programs: usize) -> u64 {
+    programs as u64 * if command == Command::Explore { 100 } else { 1 }
 }
 
 fn name_commands_as_typed(verdicts: &mut [Verdict]) {

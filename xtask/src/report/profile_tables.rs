@@ -13,8 +13,29 @@ const USUAL_WORST_ROWS: usize = 5;
 const SOURCE_WIDTH: usize = 48;
 
 pub fn all(report: &Report, detail: Detail) -> Vec<Table> {
-    let profiles = report.programs.iter().filter_map(|program| program.profile.as_ref());
-    profiles.flat_map(|profile| of_one(profile, detail)).collect()
+    let tables = report.programs.iter().filter_map(|program| {
+        let profile = program.profile.as_ref()?;
+        Some(match program.exploration {
+            Some(_) => of_worst_frame(&report.label(program), profile, detail),
+            None => of_one(profile, detail),
+        })
+    });
+    tables.flatten().collect()
+}
+
+fn of_worst_frame(program: &str, profile: &ProfileReport, detail: Detail) -> Vec<Table> {
+    let Some(WorstFrame { frame, cycles, .. }) = &profile.worst_frame else { return Vec::new() };
+    let ProfileReport { run, unit, .. } = profile;
+    let title = format!("The slowest frame of {program}: {frame} of `{run}`, with {cycles} {unit}");
+    let parts =
+        [(&*title, Kind::Routine, &profile.routines), ("Its lines", Kind::Line, &profile.lines)];
+    let tables = parts.into_iter().map(|(title, kind, entries)| {
+        let mut entries: Vec<_> =
+            entries.iter().filter(|it| it.worst_frame_cycles > 0).cloned().collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.worst_frame_cycles));
+        table(title, kind, &[WORST, PER_FRAME], shown(&entries, USUAL_WORST_ROWS, detail))
+    });
+    tables.filter(|table| !table.rows.is_empty()).collect()
 }
 
 fn of_one(profile: &ProfileReport, detail: Detail) -> Vec<Table> {

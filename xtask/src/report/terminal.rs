@@ -5,7 +5,7 @@ use console::{Style, Term};
 use retro_workflow::event::{Command, ProgramReport, Status, Verdict};
 
 use super::{
-    Detail, Report, cost_tables, profile_tables,
+    Detail, Report, cost_tables, coverage, exploration, profile_tables,
     table::{Table, Tone},
     text::printable,
     wording,
@@ -41,7 +41,8 @@ pub fn program(
             );
         }
     }
-    text.extend(wording::first_play(program).iter().map(|line| format!("     {line}\n")));
+    let remarks = [wording::first_play(program), exploration::lines(program)].concat();
+    text.extend(remarks.iter().map(|line| format!("     {line}\n")));
     if command == Command::Run {
         for image in program.runs.iter().flat_map(|run| &run.captures) {
             text += &format!("     saved {}\n", printable(image.path.as_str()));
@@ -60,6 +61,7 @@ pub fn conclusion(report: &Report, root: &Utf8Path, detail: Detail) -> String {
     }
     text += &tables(&cost_tables::means(report));
     text += &tables(&profile_tables::all(report, detail));
+    text += &tables(&coverage::tables(report, detail));
     for program in report.programs.iter().filter(|_| held_back) {
         let unusual = program.verdicts.iter().filter(|verdict| verdict.status != Status::Passed);
         text += &verdicts(&report.label(program), unusual);

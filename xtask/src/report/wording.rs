@@ -3,7 +3,7 @@
 use camino::Utf8Path;
 use retro_diagnostic::wording::{at_most, count, joined};
 use retro_workflow::event::{
-    BaselineReport, Check, Command, ProgramReport, Proposal, Status, Summary, Verdict,
+    BaselineReport, Check, Command, ProgramReport, Proposal, Share, Status, Summary, Verdict,
 };
 
 use super::{
@@ -44,6 +44,11 @@ pub fn outcome(command: Command, program: &ProgramReport) -> String {
             _ => count(checks.len(), "check"),
         }),
         (Command::Check, 0) => parts.push("no faults".to_owned()),
+        (Command::Explore, 0) => parts.push("no failure in what the search reached".to_owned()),
+        (Command::Coverage, 0) => {
+            let lines: Share = program.coverage.iter().flatten().map(|it| it.line_share()).sum();
+            parts.push(format!("{lines} lines"));
+        }
         (_, 0) => {
             parts.push(printable(output.path.as_str()));
             parts.push(count(output.payload_bytes, "byte") + " of payload");

@@ -18,6 +18,7 @@ const CRATES: &[(&str, &[&str])] = &[
     ("crates/workflow/src", &[]),
     ("crates/machines/src", &["model imports nes", "spectrum imports model"]),
     ("crates/prover/src", &[]),
+    ("crates/search/src", &[]),
 ];
 
 /// A module or an item, from its crate's root.

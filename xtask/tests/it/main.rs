@@ -3,6 +3,7 @@
 pub mod harness;
 pub mod snapshot;
 
+mod always;
 mod any_rom;
 mod art;
 mod assembler;
@@ -14,13 +15,16 @@ mod command_line;
 mod compilers;
 mod consoles;
 mod costs;
+mod coverage;
 mod declared_widths;
 mod differential;
 mod edited_checks;
 mod evidence;
+mod explore;
 mod first_verdict;
 mod guests;
 mod idle_gates;
+mod indexes;
 mod init;
 mod layers;
 mod names;

@@ -1,6 +1,8 @@
 //! What a machine is switched on with.
 
-use crate::{CaseProbe, FaultKind, Listening, Location, Reserved, Timeline, Variation};
+use std::sync::Arc;
+
+use crate::{CaseProbe, FaultKind, Listening, Location, Reserved, Timeline, Twin, Variation};
 
 /// What to run, and what to measure while it runs.
 #[derive(Debug, Clone, Default)]
@@ -57,6 +59,10 @@ pub struct Probes {
     pub changes: bool,
     /// The frames whose pictures are to be digested.
     pub pictures: Vec<u32>,
+    /// Whether to keep a [`Trail`](crate::Trail).
+    pub trail: bool,
+    /// NES: probed builds to run beside the program.
+    pub twins: Vec<Arc<Twin>>,
 }
 
 /// Why a machine could not be switched on. The caller adds the file's name.

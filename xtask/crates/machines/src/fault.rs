@@ -15,6 +15,8 @@ pub struct Fault {
     pub location: Option<Location>,
     /// The line and statement of the BASIC program to blame, if there is one.
     pub basic_line: Option<(u16, u8)>,
+    /// The probe of the [`Twin`](crate::Twin) that saw it, if one did.
+    pub probe: Option<u16>,
     /// [`Machine::frame`](crate::Machine::frame) at the time.
     pub frame: u32,
     /// What happened, as a clause in lower case with no full stop.
@@ -23,7 +25,13 @@ pub struct Fault {
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, at: Option<Location>, frame: u32, message: String) -> Self {
-        Self { kind, location: at, basic_line: None, frame, message }
+        Self { kind, location: at, basic_line: None, probe: None, frame, message }
+    }
+
+    /// Whether it is only BASIC's report that the player asked it to stop.
+    pub fn is_a_break(&self) -> bool {
+        let reports = ["`D BREAK", "`H STOP in INPUT", "`L BREAK"];
+        self.kind == FaultKind::BasicError && reports.iter().any(|it| self.message.contains(it))
     }
 }
 
@@ -42,7 +50,7 @@ impl FaultLog {
     #[cold]
     pub fn add(&mut self, fault: Fault) -> Fault {
         let of_its_kind = || self.0.iter().filter(|old| old.kind == fault.kind);
-        let place = |fault: &Fault| (fault.location, fault.basic_line);
+        let place = |fault: &Fault| (fault.location, fault.basic_line, fault.probe);
         if let Some(first) = of_its_kind().find(|old| place(old) == place(&fault)) {
             return first.clone();
         }
@@ -121,6 +129,10 @@ fault_kinds! {
     /// The stack ran out, or ran into variables or the screen.
     StackOverflow "stack-overflow"
         "look for endless recursion or a push with no pull, or give the stack more room",
+    /// A Pascal array was given an index outside its bounds.
+    IndexOutOfRange "index-out-of-range" "test the index first, or make the array longer",
+    /// The program has stopped reading its buttons for good. Only a search, or a run that asks, sees this.
+    Hang "hang" "find out why the loop there never ends",
     /// The program went back to where it starts at power-on.
     Reset "reset" "check the jump or the interrupt vector that led there",
     /// `halt` with interrupts off, which nothing can end.

@@ -21,10 +21,7 @@ impl Device {
 
     /// Parses names joined by `+`, or `-` for nothing.
     pub fn parse(self, names: &str) -> Result<Input, InputError> {
-        let (device, known): (_, &[_]) = match self {
-            Self::Pad1 | Self::Pad2 => ("button", &Buttons::NAMES),
-            Self::Keys => ("key", &Keys::NAMES),
-        };
+        let (device, known) = (if self == Self::Keys { "key" } else { "button" }, self.names());
         let mut names = names.split('+').map(str::trim).filter(|_| names.trim() != "-");
         let bits = names.try_fold(0, |bits, name| {
             let bit = known.iter().position(|known| known.eq_ignore_ascii_case(name));
@@ -32,6 +29,13 @@ impl Device {
                 | 1 << bit.ok_or_else(|| InputError { device, name: name.to_owned(), known })?)
         });
         bits.map(|bits| self.holding(bits))
+    }
+
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Pad1 | Self::Pad2 => &Buttons::NAMES,
+            Self::Keys => &Keys::NAMES,
+        }
     }
 
     /// Bit n is the nth of the device's names.
@@ -58,6 +62,18 @@ impl Input {
         match self {
             Self::Pad1(buttons) | Self::Pad2(buttons) => buttons.0.into(),
             Self::Keys(keys) => keys.0,
+        }
+    }
+}
+
+/// As [`Device::parse`] reads it.
+impl std::fmt::Display for Input {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names = self.device().names().iter().enumerate();
+        let held = names.filter(|(bit, _)| self.bits() >> bit & 1 == 1).map(|(_, name)| *name);
+        match held.collect::<Vec<_>>().join("+").as_str() {
+            "" => formatter.write_str("-"),
+            names => formatter.write_str(names),
         }
     }
 }

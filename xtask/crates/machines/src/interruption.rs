@@ -4,6 +4,8 @@
 //! instructions later. That stops being so as soon as the code takes notice of the handler, tells
 //! the handler something, or waits for a device.
 
+use crate::table::AddressTable;
+
 /// How many instructions "a few" are.
 const LENGTH: u8 = 48;
 
@@ -22,8 +24,8 @@ pub(crate) struct ReturnPoint {
 #[derive(Clone)]
 pub(crate) struct HandlerTraffic {
     interrupts: u32,
-    read_in: Vec<u32>,
-    written_in: Vec<u32>,
+    read_in: AddressTable<u32>,
+    written_in: AddressTable<u32>,
 }
 
 /// The instructions after an interrupt's return at which it could have fallen instead.
@@ -73,7 +75,11 @@ impl<T> OpenHandlers<T> {
 
 impl HandlerTraffic {
     pub fn new() -> Self {
-        Self { interrupts: 0, read_in: vec![0; 1 << 16], written_in: vec![0; 1 << 16] }
+        Self {
+            interrupts: 0,
+            read_in: AddressTable::default(),
+            written_in: AddressTable::default(),
+        }
     }
 
     /// An interrupt begins. If the code `is_in_step` with it, it can fall nowhere else.
@@ -100,7 +106,8 @@ impl Window {
 
     /// An instruction of the interrupted code has run, with these accesses to RAM.
     pub fn advance(&mut self, read: Option<u16>, written: Option<u16>, handlers: &HandlerTraffic) {
-        let is_recent = |stamps: &[u32], at: u16| stamps[usize::from(at)] >= self.interrupt;
+        let is_recent =
+            |stamps: &AddressTable<u32>, at: u16| stamps[usize::from(at)] >= self.interrupt;
         if read.is_some_and(|at| is_recent(&handlers.written_in, at)) {
             self.get_in_step();
         } else if written.is_some_and(|at| is_recent(&handlers.read_in, at)) {

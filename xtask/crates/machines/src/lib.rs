@@ -16,6 +16,9 @@ mod observe;
 mod sound;
 pub mod spectrum;
 mod stack;
+mod table;
+mod trail;
+mod twin;
 mod unknown;
 
 pub use boot::{Boot, BootError, Emulation, Probes};
@@ -29,10 +32,12 @@ pub use model::{Capability, Cpu, Description, Medium, Model, Region, RegionKind,
 pub use observe::{BasicReport, BasicValue, Location, NesVideo, Picture};
 pub use sound::{Listening, SAMPLE_RATE, Sound};
 pub use stack::Reserved;
+pub use trail::{Site, Trail, Turn};
+pub use twin::{Counterpart, IndexProbe, Twin};
 pub use unknown::{Unknown, Use, Variation, find_dependences};
 
 /// A machine that is switched on. Get one from [`Model::boot`].
-pub trait Machine {
+pub trait Machine: Send {
     /// Runs until the first of the things in `until` happens, or the program crashes.
     fn run(&mut self, until: &Until<'_>) -> Stop;
 
@@ -49,6 +54,11 @@ pub trait Machine {
 
     /// The emulated time used so far, in display periods, on the scale of [`Until::deadline`].
     fn elapsed(&self) -> u32;
+
+    /// Whether frames count already, though the program has yet to set itself up.
+    fn is_starting(&self) -> bool {
+        false
+    }
 
     /// The instruction that the CPU will execute next.
     fn location(&self) -> Location;
@@ -97,6 +107,15 @@ pub trait Machine {
     /// a read. Hand these to [`find_dependences`].
     fn uses(&self) -> Vec<Use>;
 
+    /// What the program has done since the last call. It is empty without [`Probes::trail`].
+    fn take_trail(&mut self) -> Trail;
+
+    /// A copy that goes on by itself from here. It leaves a trail, and has no pictures or sound.
+    fn fork(&self) -> Box<dyn Machine>;
+
+    /// Roughly how much memory a fork takes. The figure is the same on any computer.
+    fn fork_bytes(&self) -> usize;
+
     /// Present if the model has [`Capability::Basic`], and so on for the others.
     fn basic(&self) -> Option<&dyn Basic> {
         None
@@ -134,6 +153,9 @@ pub trait Basic {
 
     /// The number of the line that is running, or that ran last.
     fn line(&self) -> Option<u16>;
+
+    /// Whether the program is over, so that keys go to the editor.
+    fn has_stopped(&self) -> bool;
 
     /// The memory that the variables take.
     fn variable_bytes(&self) -> usize;

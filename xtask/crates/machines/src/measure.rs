@@ -26,6 +26,8 @@ pub struct Measurements {
     pub pictures: Vec<u64>,
     /// The most sprites that one line has had, drawn or not, on a machine with sprites.
     pub sprites_per_line: Option<u8>,
+    /// The frame from which one of [`Probes::twins`](crate::Probes::twins) could not follow the program.
+    pub twin_lost_in: Option<u32>,
 }
 
 impl Measurements {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::Location;
+use crate::table::AddressTable;
 
 /// Memory that is set aside for something other than the stack.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,7 +32,7 @@ pub(crate) struct StackGuard {
     floor: u32,
     /// Where the oldest return address is that may still be on the stack.
     outermost_call: Option<u32>,
-    bytes: Box<[Byte; 1 << 16]>,
+    bytes: AddressTable<Byte>,
     overwritten_by: HashMap<u16, Location>,
 }
 
@@ -53,7 +54,7 @@ impl StackGuard {
             is_above_screen: false,
             floor: 0,
             outermost_call: None,
-            bytes: Box::new([Byte::Unused; 1 << 16]),
+            bytes: AddressTable::filled(Byte::Unused),
             overwritten_by: HashMap::new(),
         };
         guard.variables.sort_by_key(|variable| variable.addresses.end);

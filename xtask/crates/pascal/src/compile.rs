@@ -8,7 +8,7 @@ use crate::m6502::{self, Unit};
 use crate::output::{Image, PRG_START};
 use crate::symbols::SymbolId;
 use crate::{Compiled, Diagnostic, Input, Options};
-use crate::{codegen, entry_points, hir, layout, lower, opt, overflow};
+use crate::{codegen, entry_points, hir, layout, lower, opt, overflow, probing};
 
 /// The phases recurse over statements, expressions and calls, whose depth the checker limits.
 const HOST_STACK_BYTES: usize = 64 << 20;
@@ -32,10 +32,11 @@ pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnos
 }
 
 fn back_end(
-    program: hir::Program,
+    mut program: hir::Program,
     input: &Input,
     options: &Options,
 ) -> Result<Compiled, Diagnostic> {
+    let probes = options.probing.map(|it| probing::insert(&mut program, &input.source, it));
     let (mut ir, mut names) = lower::lower(&program, &input.source, options);
     let mut inspector = Inspector::new(options);
     let (runtime, initial) = opt::optimise(&mut ir, &program, &mut names, &mut inspector)?;
@@ -88,6 +89,7 @@ fn back_end(
         collision_map_bytes: if has_map { COLLISION_MAP_SIZE } else { 0 },
         external: options.external.room(|name| ram.address(symbols.find(name)?)),
         ir: inspector.listing,
+        probes: probes.unwrap_or_default(),
         program,
     })
 }

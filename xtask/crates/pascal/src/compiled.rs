@@ -28,6 +28,8 @@ pub struct Compiled {
     pub external: Room,
     /// The IR after each pass, if `Options::print_ir` asked for it.
     pub ir: Option<String>,
+    /// Empty, unless it is a probed build.
+    pub probes: crate::Probes,
 }
 
 impl Compiled {

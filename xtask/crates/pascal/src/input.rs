@@ -44,10 +44,22 @@ pub struct Options {
     pub entry_points: Vec<String>,
     /// What the assembly of the `external` routines needs.
     pub external: Needs,
+    /// Makes a build with probes in it, which is only for running beside the real one.
+    pub probing: Option<Probing>,
     /// For tests: verifies the IR after every pass, and panics if it is malformed.
     pub verify_ir: bool,
     /// For developers: keeps the IR after every pass, as text in `Compiled::ir`.
     pub print_ir: bool,
+}
+
+/// Which probes to put in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Probing {
+    /// Whether to mark lines and branch directions, besides checking indexes.
+    pub marks: bool,
+    /// A large program has no room for them all. A build has every `parts`th, from the `part`th.
+    pub part: usize,
+    pub parts: usize,
 }
 
 /// An asset's name and the outcome of reading it.

@@ -1,6 +1,7 @@
 //! The report as one page that needs no other file, no network and no script.
 
 mod plot;
+mod source;
 
 use std::fs;
 
@@ -11,7 +12,7 @@ use retro_diagnostic::wording::count;
 use retro_workflow::event::{Command, Image, ProgramReport, Status, Verdict};
 
 use super::{
-    Detail, Report, cost_tables, profile_tables,
+    Detail, Report, cost_tables, coverage, exploration, profile_tables,
     table::{Table, Tone},
     text::printable,
     wording,
@@ -43,6 +44,8 @@ pub fn render(report: &Report, root: &Utf8Path) -> String {
                 (tables_section("Against the baselines", &cost_tables::means(report)))
                 (tables_section("Costs", &cost_tables::costs(report)))
                 (tables_section("Profile", &profile_tables::all(report, Detail::Usual)))
+                (tables_section("Coverage", &coverage::tables(report, Detail::Usual)))
+                @for file in coverage::files(report) { (source::marked(&file)) }
                 @for (target, programs) in report.targets() {
                     section {
                         h2 { (printable(target)) }
@@ -110,6 +113,7 @@ fn program(program: &ProgramReport, command: Command, root: &Utf8Path) -> Markup
                 (badge(wording::program_label(program))) " " (printable(&program.name)) " "
                 small { (wording::outcome(command, program)) }
             }
+            @for line in exploration::lines(program) { div { (line) } }
             @for run in &program.runs {
                 div.run {
                     (pictures(&run.captures, root))

@@ -60,8 +60,18 @@ objects! {
     }
     ProgramReport {
         target, name, passed, cached, output, verdicts, runs, costs, comparisons, evidence,
-        profile = if_any, manifest = if_any
+        profile = if_any, manifest = if_any, coverage = if_any, exploration = if_any
     }
+    FileCoverage { path, lines }
+    LineCoverage { line, runs, branches }
+    Exploration {
+        frames, seed, starts, buttons, by_runs, with_search, growth, found, found_after, slowest,
+        covering
+    }
+    Reach { lines, branches, places, slowest_frame }
+    Share { reached, total }
+    Milestone { frames, reached }
+    SavedRuns { path, runs }
     Proposal { path, text, machine, symbols }
     Output { path, payload_bytes }
     Verdict { check, status, message, expected, actual, details, place = file_and_line, next, images }

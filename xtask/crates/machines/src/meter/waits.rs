@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::interruption::{OpenHandlers, ReturnPoint};
+use crate::table::AddressTable;
 
-const ADDRESSES: usize = 1 << 16;
 /// The most bytes, the stack aside, that a wait may keep changing.
 const MAX_STIRRED_BYTES: usize = 16;
 /// A lap of a wait takes at most this part of a display period: enough to scan a keyboard.
@@ -58,12 +58,12 @@ pub struct WaitFinder {
     /// What interrupts have set aside.
     suspended: OpenHandlers<Thread>,
     /// By address, when it was last stored to.
-    stored_at: Vec<u64>,
+    stored_at: AddressTable<u64>,
     /// By address, its reader's count of reads when it was last read.
-    read_as: Vec<u32>,
+    read_as: AddressTable<u32>,
     /// By instruction, when it last read anything, and what a device last gave it.
-    read_at: Vec<u64>,
-    device_gave: Vec<u8>,
+    read_at: AddressTable<u64>,
+    device_gave: AddressTable<u8>,
 }
 
 /// The main program, or one run of an interrupt handler.
@@ -123,7 +123,7 @@ struct Verdicts {
     /// of work can end just after an interrupt by chance, but not most of the time.
     votes: BTreeMap<u16, i64>,
     /// By instruction, the wait that its read has ended.
-    poll_of: Vec<Option<u16>>,
+    poll_of: AddressTable<Option<u16>>,
 }
 
 impl WaitFinder {
@@ -136,19 +136,25 @@ impl WaitFinder {
                 period,
                 likely: Vec::new(),
                 votes: BTreeMap::new(),
-                poll_of: vec![None; ADDRESSES],
+                poll_of: AddressTable::default(),
             },
             thread: Thread::default(),
             suspended: OpenHandlers::default(),
-            stored_at: vec![0; ADDRESSES],
-            read_as: vec![0; ADDRESSES],
-            read_at: vec![0; ADDRESSES],
-            device_gave: vec![0; ADDRESSES],
+            stored_at: AddressTable::default(),
+            read_as: AddressTable::default(),
+            read_at: AddressTable::default(),
+            device_gave: AddressTable::default(),
         }
     }
 
     pub fn period(&self) -> u64 {
         self.verdicts.period
+    }
+
+    /// Roughly the memory that it takes, with room for a machine's other tables and its periods.
+    pub fn bytes(&self) -> usize {
+        let tables = self.stored_at.bytes() + self.read_as.bytes() + self.read_at.bytes();
+        2 * (tables + size_of::<Wait>() * (self.certain.len() + self.verdicts.likely.len()))
     }
 
     /// How many interrupt handlers are under way.

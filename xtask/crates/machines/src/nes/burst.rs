@@ -6,7 +6,7 @@
 use tetanes_core::cpu::Cpu;
 
 use super::Nes;
-use super::instruction::Operand;
+use super::instruction::{Instruction, Operand};
 use crate::Location;
 
 impl Nes {
@@ -18,12 +18,15 @@ impl Nes {
             || self.unknowns.has_unknown_banks()
             || self.interrupts.is_following_registers();
         if let Some(end) = self.console.undisturbed_until().filter(|_| !is_watched) {
-            self.compute_until(end, watched);
+            match self.is_tracked() {
+                true => self.compute_until::<true>(end, watched),
+                false => self.compute_until::<false>(end, watched),
+            }
         }
     }
 
     #[inline(never)]
-    fn compute_until(&mut self, end: u64, watched: &[u16]) {
+    fn compute_until<const IS_TRACKED: bool>(&mut self, end: u64, watched: &[u16]) {
         let frame = self.console.frame();
         while self.console.cycle() < end {
             let instruction = self.console.next_instruction();
@@ -35,12 +38,17 @@ impl Nes {
             }
             match instruction.operand {
                 None if self.console.begin_work() => {
+                    self.track_in_burst::<IS_TRACKED>(&instruction);
                     let now = self.console.compute(false);
+                    if IS_TRACKED {
+                        self.track_jump(&instruction, self.console.bus().cpu.pc);
+                    }
                     if let Some(kind) = instruction.jump {
                         self.meter.note_jump(pc, kind, self.console.bus().cpu.pc, now);
                     }
                 }
                 Some(it) if it.address | it.base < 0x2000 && self.console.begin_work() => {
+                    self.track_in_burst::<IS_TRACKED>(&instruction);
                     self.compute_with(here, Operand { address: it.address & 0x7FF, ..it }, frame);
                 }
                 Some(it)
@@ -48,12 +56,20 @@ impl Nes {
                         && !it.writes
                         && self.console.begin_work() =>
                 {
+                    self.track_in_burst::<IS_TRACKED>(&instruction);
                     let address = it.address | 0x8000;
                     self.compute_with(here, Operand { address, writes: false, ..it }, frame);
                 }
                 _ => return,
             }
             self.checks.after_computing(here, instruction.jump, self.console.bus(), frame);
+        }
+    }
+
+    #[inline(always)]
+    fn track_in_burst<const IS_TRACKED: bool>(&mut self, instruction: &Instruction) {
+        if IS_TRACKED {
+            self.track_before(instruction);
         }
     }
 

@@ -5,12 +5,14 @@ use tetanes_core::cpu::instr::Instr;
 use super::{console::Step, instruction::Instruction};
 use crate::{CallCycles, Location};
 
+#[derive(Clone)]
 pub struct CallTimer {
     routines: Vec<(Location, CallCycles)>,
     /// The calls and interrupts that have not returned, outermost first.
     open: Vec<Open>,
 }
 
+#[derive(Clone)]
 struct Open {
     /// An index into `routines`; `None` for an interrupt.
     routine: Option<usize>,

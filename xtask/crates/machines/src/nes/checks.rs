@@ -21,6 +21,7 @@ use crate::{Boot, Fault, FaultKind, Location};
 
 const STACK_BYTES: i32 = 256;
 
+#[derive(Clone)]
 pub struct Checks {
     pub faults: FaultLog,
     /// Whether the CPU may go anywhere. A jam still ends the run.

@@ -81,6 +81,11 @@ pub struct PictureEnd {
 }
 
 impl Step {
+    /// Whether it was part of a loop that changes nothing.
+    pub fn is_idle(&self) -> bool {
+        self.activity != Activity::Working
+    }
+
     /// The scanline `cycles` before the end of the instruction, unless the PPU was at rest then.
     pub fn line_being_drawn(&self, bus: &Bus, cycles: u32) -> Option<u32> {
         let vblank = raster::PICTURE_END..Standard::of(&bus.ppu).vblank_end();

@@ -20,6 +20,7 @@ pub const PPU_SCROLL: u16 = 0x2005;
 pub const PPU_ADDRESS: u16 = 0x2006;
 pub const PPU_DATA: u16 = 0x2007;
 pub const OAM_DMA: u16 = 0x4014;
+pub const PADS: [u16; 2] = [0x4016, 0x4017];
 pub const WRITE_ONLY_PPU_REGISTERS: [u16; 5] =
     [PPU_CONTROL, PPU_MASK, 0x2003, PPU_SCROLL, PPU_ADDRESS];
 pub const IGNORED_IN_WARM_UP: [u16; 4] = [PPU_CONTROL, PPU_MASK, PPU_SCROLL, PPU_ADDRESS];
@@ -209,6 +210,16 @@ fn peek(bus: &Bus, address: u16) -> u8 {
         0x8000.. => bus.memory.prg_peek(address),
         ..0x2000 => bus.wram()[usize::from(address & 0x7FF)],
         _ => bus.peek(address),
+    }
+}
+
+/// What the instruction that has just run has kept of the value that it read.
+pub fn value_read(kind: Instr, bus: &Bus) -> u8 {
+    match kind {
+        Instr::BIT => bus.cpu.status.bits() & 0xC0,
+        Instr::LDX => bus.cpu.x,
+        Instr::LDY => bus.cpu.y,
+        _ => bus.cpu.acc,
     }
 }
 

@@ -22,6 +22,7 @@ const IN_STEP_CYCLES: u64 = 16;
 /// What went wrong, and the instruction that suffers.
 pub type Corruption = (FaultKind, Location, String);
 
+#[derive(Clone)]
 pub struct Interrupts {
     open: OpenHandlers<Entry>,
     /// What the last handler to return left behind, for as long as that can do harm.
@@ -31,6 +32,7 @@ pub struct Interrupts {
     register_wait: RegisterWait,
 }
 
+#[derive(Clone)]
 struct Entry {
     handler: Location,
     /// `None` if a change to them is a signal.

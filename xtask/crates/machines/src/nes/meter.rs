@@ -5,18 +5,21 @@ use tetanes_core::{bus::Bus, cpu::instr::Instr};
 use super::{
     console::{Console, INTERRUPT_CYCLES, Step},
     idle::Activity,
-    instruction::{Instruction, OAM_DATA, OAM_DMA, Operand, PPU_DATA, PPU_STATUS, ram_address},
+    instruction::{
+        Instruction, OAM_DATA, OAM_DMA, Operand, PADS, PPU_DATA, PPU_STATUS, ram_address,
+        value_read,
+    },
 };
 use crate::meter::{Jump, Period, Profiler, WaitFinder, account};
 use crate::{Location, Measurements, Model, Timeline};
 
 /// The first frame holds the end of start-up.
 const FIRST_MEASURED_FRAME: u32 = 2;
-const PADS: [u16; 2] = [0x4016, 0x4017];
 const SAMPLE_OUTPUT: u16 = 0x4011;
 const DATA_PORTS: [u16; 4] = [OAM_DATA, PPU_DATA, OAM_DMA, SAMPLE_OUTPUT];
 const PPU_STATUS_FLAGS: u8 = 0xE0;
 
+#[derive(Clone)]
 pub struct FrameMeter {
     finder: WaitFinder,
     periods: Vec<Period>,
@@ -149,6 +152,16 @@ impl FrameMeter {
         self.profiler.is_some()
     }
 
+    /// Whether no interrupt handler is under way.
+    #[inline(always)]
+    pub fn is_in_main(&self) -> bool {
+        self.finder.depth() == 0
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.finder.bytes()
+    }
+
     fn note_device(&mut self, instruction: Instruction, operand: Operand, bus: &Bus, now: u64) {
         let register = operand.register();
         if DATA_PORTS.contains(&register) {
@@ -157,12 +170,7 @@ impl FrameMeter {
         if operand.writes {
             return self.finder.store(register, now);
         }
-        let value = match instruction.kind {
-            Instr::BIT => bus.cpu.status.bits() & 0xC0,
-            Instr::LDX => bus.cpu.x,
-            Instr::LDY => bus.cpu.y,
-            _ => bus.cpu.acc,
-        };
+        let value = value_read(instruction.kind, bus);
         let state = match register {
             _ if PADS.contains(&register) => self.pad_changes,
             PPU_STATUS => value & PPU_STATUS_FLAGS,

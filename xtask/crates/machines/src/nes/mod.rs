@@ -21,6 +21,8 @@ mod pictures;
 mod raster;
 mod reset;
 mod taint;
+mod tracking;
+mod twin;
 mod unknowns;
 mod variation;
 
@@ -34,18 +36,23 @@ use listener::Listener;
 use meter::FrameMeter;
 use pictures::Pictures;
 use raster::Standard;
-use tetanes_core::cpu::instr::Instr;
+use tetanes_core::{cpu::instr::Instr, memory::Src};
+use twin::Follower;
 use unknowns::Unknowns;
 
 use crate::cases::CaseWatch;
+use crate::trail::Tracker;
 use crate::{
     Blanking, Boot, BootError, Capability, Cpu, Description, Device, Fault, FaultKind, Input,
     Location, Machine, Measurements, Medium, Model, NesVideo, Picture, Region, RegionKind,
-    ResetButton, Sound, Stop, TileVideo, Unknown, Until, Use, Variation,
+    ResetButton, Sound, Stop, TileVideo, Trail, Unknown, Until, Use, Variation,
 };
 
 /// The smallest window by which any common mapper switches PRG.
 pub const PRG_WINDOW_BYTES: u32 = 0x2000;
+
+/// What a console takes besides its cartridge and its tables, mostly for its pixels.
+const CONSOLE_BYTES: usize = 256 << 10;
 
 pub(crate) static NES_NTSC: Description = NTSC;
 
@@ -93,7 +100,14 @@ fn boot(model: Model, standard: Standard, boot: &Boot<'_>) -> Result<Box<dyn Mac
     let mut console = Console::new(bus, boot);
     Ok(Box::new(Nes {
         listener: Listener::attach(&mut console, boot),
-        pictures: Pictures::new(&console, &boot.probes.pictures),
+        pictures: Some(Pictures::new(&console, &boot.probes.pictures)),
+        tracker: boot.probes.trail.then(Box::default),
+        followers: boot
+            .probes
+            .twins
+            .iter()
+            .map(|twin| Follower::new(twin.clone(), &console))
+            .collect(),
         checks: Checks::new(console.bus(), boot),
         unknowns: Unknowns::new(console.bus(), &header, boot),
         variation: boot.variation.clone(),
@@ -109,7 +123,10 @@ fn boot(model: Model, standard: Standard, boot: &Boot<'_>) -> Result<Box<dyn Mac
 
 struct Nes {
     console: Console,
-    pictures: Pictures,
+    /// A fork has none.
+    pictures: Option<Pictures>,
+    tracker: Option<Box<Tracker>>,
+    followers: Vec<Follower>,
     listener: Option<Box<Listener>>,
     unknowns: Unknowns,
     variation: Variation,
@@ -149,7 +166,14 @@ impl Nes {
             self.console.execute_this_lap();
         }
 
+        let is_tracked = self.is_tracked();
+        if is_tracked {
+            self.track_before_step(instruction);
+        }
         let step = self.console.step(&instruction, u64::MAX);
+        if is_tracked {
+            self.track_after(instruction, step);
+        }
         if step.interrupted {
             self.unknowns.ram.push(step.stack_pointer, 3);
         }
@@ -227,7 +251,7 @@ impl Nes {
     fn picture_ended(&mut self, frame: Option<u32>) {
         self.unknowns.picture_ended(self.console.bus(), frame, self.console.cycle());
         self.listener.iter_mut().for_each(|it| it.picture_ended(&mut self.console));
-        self.pictures.picture_ended(&self.console, frame);
+        self.pictures.iter_mut().for_each(|it| it.picture_ended(&self.console, frame));
         for byte in std::mem::take(&mut self.unknowns.video.decayed) {
             if let Some(value) = self.variation.get(Unknown::DecayedOam(byte)) {
                 self.change(Change::Oam(byte, value));
@@ -257,7 +281,8 @@ impl Nes {
             self.checks.has_been_played = true;
             self.meter.pad_changes = self.meter.pad_changes.wrapping_add(1);
         }
-        self.pictures.changed(self.console.cycle(), change);
+        self.followers.iter_mut().for_each(|follower| follower.changed(change));
+        self.pictures.iter_mut().for_each(|it| it.changed(self.console.cycle(), change));
         self.console.apply(change);
     }
 }
@@ -279,6 +304,7 @@ impl Machine for Nes {
             self.burst(&watched);
         };
         self.console.settle();
+        self.hear_from_twins(&stop);
         stop
     }
 
@@ -317,7 +343,10 @@ impl Machine for Nes {
     }
 
     fn picture(&mut self) -> Picture {
-        self.pictures.draw(self.console.pictures())
+        match &mut self.pictures {
+            Some(pictures) => pictures.draw(self.console.pictures()),
+            None => pictures::last_drawn(&self.console),
+        }
     }
 
     fn take_sound(&mut self) -> Sound {
@@ -333,7 +362,8 @@ impl Machine for Nes {
             visits: self.visits.iter().map(|&(_, count)| count).collect(),
             calls: self.calls.finished(),
             stored_results: self.cases.as_ref().map(CaseWatch::stored).unwrap_or_default(),
-            pictures: self.pictures.digests.taken.clone(),
+            pictures: self.pictures.iter().flat_map(|it| it.digests.taken.clone()).collect(),
+            twin_lost_in: self.followers.iter().filter_map(|follower| follower.lost_in).min(),
             sprites_per_line: Some(self.unknowns.video.most_sprites_on_a_line),
             ..self.meter.measurements(&self.console)
         }
@@ -341,6 +371,36 @@ impl Machine for Nes {
 
     fn uses(&self) -> Vec<Use> {
         self.unknowns.uses()
+    }
+
+    fn take_trail(&mut self) -> Trail {
+        let peek = |address| self.console.bus().peek(address);
+        self.tracker.as_mut().map(|tracker| tracker.take(peek)).unwrap_or_default()
+    }
+
+    fn fork(&self) -> Box<dyn Machine> {
+        let mut console = self.console.clone();
+        console.apu_mut().skip_mixing = true;
+        Box::new(Self {
+            console,
+            pictures: None,
+            tracker: Some(Box::default()),
+            followers: self.followers.clone(),
+            listener: None,
+            unknowns: self.unknowns.clone(),
+            variation: self.variation.clone(),
+            interrupts: self.interrupts.clone(),
+            checks: self.checks.clone(),
+            meter: self.meter.clone(),
+            cases: None,
+            calls: self.calls.clone(),
+            visits: self.visits.clone(),
+            stopped_at_cycle: self.stopped_at_cycle,
+        })
+    }
+
+    fn fork_bytes(&self) -> usize {
+        CONSOLE_BYTES + cartridge::region(self.console.bus(), Src::Chr).end + self.meter.bytes()
     }
 
     fn tile_video(&self) -> Option<&dyn TileVideo> {

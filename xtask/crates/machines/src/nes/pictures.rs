@@ -76,12 +76,17 @@ impl Pictures {
                 console.step(&console.next_instruction(), next_change);
             }
         }
-        let pixels = console.bus().ppu.frame_buffer().iter().map(|&pixel| pixel as u8 & 0x3F);
-        Picture {
-            width: size::WIDTH.into(),
-            height: size::HEIGHT.into(),
-            pixels: pixels.collect(),
-            palette: &PALETTE,
-        }
+        last_drawn(console)
+    }
+}
+
+/// Whatever pixels the console last computed.
+pub fn last_drawn(console: &Console) -> Picture {
+    let pixels = console.bus().ppu.frame_buffer().iter().map(|&pixel| pixel as u8 & 0x3F);
+    Picture {
+        width: size::WIDTH.into(),
+        height: size::HEIGHT.into(),
+        pixels: pixels.collect(),
+        palette: &PALETTE,
     }
 }

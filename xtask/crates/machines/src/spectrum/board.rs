@@ -27,7 +27,7 @@ const INTERRUPT_T_STATES_128K: i16 = 36;
 /// The address lines that the 128K's paging register wants low.
 const PAGING_LINES: u16 = 0x8002;
 /// A Kempston interface answers when A5 to A7 are low. The ULA has the even ports.
-const JOYSTICK_LINES: u16 = 0b1110_0001;
+pub(super) const JOYSTICK_LINES: u16 = 0b1110_0001;
 
 pub(super) type Beam<C> = VFrameTsCounter<<C as Video>::VideoFrame, <C as Video>::Contention>;
 
@@ -57,6 +57,12 @@ pub(super) struct Bus<C> {
     /// Whether this step used the paging port, which decides what memory is contended.
     has_paged: bool,
 }
+
+// SAFETY: the library's paged memory is not `Send` because it has pointers, and may have an `Rc`
+// for an add-on's ROM. The pointers lead only into a box that the same value owns, and no such ROM
+// is ever attached.
+#[expect(unsafe_code)]
+unsafe impl<C: Chipset> Send for Bus<C> {}
 
 /// The CPU's latest uses of the bus, opcode fetches aside.
 #[derive(Clone, Default)]

@@ -39,7 +39,7 @@ pub(super) mod paging {
 pub trait Chipset:
     Io<Timestamp = VideoTs, WrIoBreak = (), RetiBreak = ()>
     + Memory<Timestamp = VideoTs>
-    + Video<VideoFrame: 'static, Contention: 'static>
+    + Video<VideoFrame: Send + 'static, Contention: Send + 'static>
     + UlaControlExt
     + MemoryAccess
     + KeyboardInterface

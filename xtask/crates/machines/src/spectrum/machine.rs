@@ -22,13 +22,19 @@ use super::{faults, keyboard, screen, shortcuts, unknowns};
 use crate::fault::FaultLog;
 use crate::{
     Basic, BasicReport, BasicValue, Boot, BootError, Emulation, Fault, FaultKind, Input, Keys,
-    Location, Machine, Measurements, Picture, Sound, Stop, TextScreen, Until, Use,
+    Location, Machine, Measurements, Picture, Sound, Stop, TextScreen, Trail, Until, Use,
 };
 
 /// A loader may stop for this long between two blocks, and still be at work.
 const MAX_FRAMES_OF_A_GAP: u32 = 50;
 /// A program that has not asked for the next block after ten seconds has finished loading.
 const MAX_FRAMES_BETWEEN_BLOCKS: u32 = 500;
+
+/// Code that has not waited for anything after a second is not going to.
+const MAX_FRAMES_TO_START: u32 = 50;
+
+/// What a machine takes besides its RAM and the tables of its meter.
+const BOARD_BYTES: usize = 256 << 10;
 
 /// The places in the ROM at which something is noted.
 const WATCHED: [u16; 5] = [
@@ -73,6 +79,7 @@ pub struct Spectrum<C: Chipset> {
     crash: Option<Fault>,
     /// The report on the screen, until a run has stopped for it.
     report: Option<BasicReport>,
+    has_stopped: bool,
 }
 
 impl<C: Chipset> Spectrum<C> {
@@ -131,6 +138,7 @@ impl<C: Chipset> Spectrum<C> {
             forgives_crash: false,
             crash: None,
             report: None,
+            has_stopped: false,
         }
     }
 
@@ -317,6 +325,7 @@ impl<C: Chipset> Spectrum<C> {
     fn observe_rom(&mut self, pc: u16, until: &Until<'_>) -> Option<Stop> {
         match self.board.as_48k(pc) {
             role if role == routine::START || routine::INITIALISATION.contains(&role) => {
+                self.has_stopped = true;
                 if self.forgives_crash {
                     return None;
                 }
@@ -336,11 +345,12 @@ impl<C: Chipset> Spectrum<C> {
                 None
             }
             routine::CHECK_LINE => {
-                self.report = None;
+                (self.report, self.has_stopped) = (None, false);
                 None
             }
             // The ROM waits for an interrupt before it prints, and one may never come.
             routine::MAIN_4 => {
+                self.has_stopped = true;
                 self.basic_error();
                 self.try_the_128k(DeadEnd::Report(basic::report(&self.board)));
                 None
@@ -393,7 +403,14 @@ impl<C: Chipset> Spectrum<C> {
         basic_line: Option<(u16, u8)>,
         message: String,
     ) -> Fault {
-        self.faults.add(Fault { kind, location, basic_line, frame: self.frame, message })
+        self.faults.add(Fault {
+            kind,
+            location,
+            basic_line,
+            probe: None,
+            frame: self.frame,
+            message,
+        })
     }
 }
 
@@ -429,6 +446,11 @@ impl<C: Chipset> Machine for Spectrum<C> {
 
     fn elapsed(&self) -> u32 {
         self.elapsed
+    }
+
+    fn is_starting(&self) -> bool {
+        self.elapsed <= MAX_FRAMES_TO_START
+            && self.watch.as_ref().is_some_and(|watch| watch.meter.is_starting(self.board.now()))
     }
 
     fn location(&self) -> Location {
@@ -488,6 +510,22 @@ impl<C: Chipset> Machine for Spectrum<C> {
         self.watch.iter().flat_map(|watch| watch.unknowns.uses.clone()).collect()
     }
 
+    fn take_trail(&mut self) -> Trail {
+        self.watch.as_mut().and_then(|watch| watch.take_trail(&self.board)).unwrap_or_default()
+    }
+
+    fn fork(&self) -> Box<dyn Machine> {
+        let mut fork = Box::new(self.clone());
+        fork.listener = None;
+        fork.watch.iter_mut().for_each(|watch| watch.track());
+        fork
+    }
+
+    fn fork_bytes(&self) -> usize {
+        let tables = self.watch.as_ref().map_or(0, |watch| watch.meter.bytes());
+        BOARD_BYTES + self.board.ram().len() + tables
+    }
+
     fn basic(&self) -> Option<&dyn Basic> {
         Some(self)
     }
@@ -512,6 +550,10 @@ impl<C: Chipset> Basic for Spectrum<C> {
 
     fn line(&self) -> Option<u16> {
         Some(basic::report(&self.board).line).filter(|&line| line != 0)
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.has_stopped
     }
 
     fn variable_bytes(&self) -> usize {

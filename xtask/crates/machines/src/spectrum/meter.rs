@@ -81,6 +81,25 @@ impl FrameMeter {
         self.periods.push(Period { start, frame: next, depth: self.finder.depth() });
     }
 
+    /// Whether the loader has yet to call the machine code, or that has yet to wait for anything.
+    pub fn is_starting(&self, now: u64) -> bool {
+        match self.entered {
+            Some(entered) => {
+                self.finder.waiting(now).waits.iter().all(|wait| wait.cycles.start < entered)
+            }
+            None => self.basic_lines_begun <= 1,
+        }
+    }
+
+    /// Whether no interrupt handler is under way.
+    pub fn is_in_main(&self) -> bool {
+        self.finder.depth() == 0
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.finder.bytes()
+    }
+
     /// The CPU, halted at `pc`, has been taken through these T-states in one go.
     pub fn rest(&mut self, pc: u16, t_states: Range<u64>) {
         self.finder.rest(pc, t_states);

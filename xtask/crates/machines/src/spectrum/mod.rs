@@ -22,6 +22,7 @@ mod shortcuts;
 mod snapshot;
 mod step;
 mod tape;
+mod tracking;
 mod unknowns;
 mod watch;
 

@@ -82,6 +82,7 @@ impl Rom {
 pub(super) mod routine {
     pub const START: u16 = 0x0000;
     pub const MASK_INT: u16 = 0x0038;
+    pub const KEY_SCAN: u16 = 0x028E;
     pub const LD_BYTES: u16 = 0x0556;
     /// LD-BYTES, with the routines by which it finds edges.
     pub const LOADER: std::ops::Range<u16> = LD_BYTES..0x0605;
@@ -104,7 +105,11 @@ pub(super) mod routine {
     pub const STMT_RET: u16 = 0x1B76;
     /// The interpreter is about to run a line, or the rest of one.
     pub const LINE_USE: u16 = 0x1BBF;
+    /// The jump by which `IF` leaves its line.
+    pub const IF_FALSE: u16 = 0x1CFD;
     pub const READ: u16 = 0x1DED;
+    /// Where `PAUSE` looks for a key.
+    pub const PAUSE_KEY: u16 = 0x1F49;
     /// Makes every assignment, those of `READ` and `INPUT` too.
     pub const LET: u16 = 0x2AFF;
     /// The instruction that reads the port for BASIC's `IN`.
@@ -118,6 +123,7 @@ pub(super) mod system {
     pub const FIRST_128K: u16 = 0x5B00;
     pub const FIRST: u16 = 0x5C00;
     pub const ERR_NR: u16 = 0x5C3A;
+    pub const FLAGS: u16 = 0x5C3B;
     pub const ERR_SP: u16 = 0x5C3D;
     pub const PPC: u16 = 0x5C45;
     pub const SUBPPC: u16 = 0x5C47;
@@ -141,7 +147,7 @@ pub(super) mod editor_rom {
     /// The routines by which one ROM calls the other.
     pub const IN_RAM: std::ops::Range<u16> = 0x5B00..0x5B58;
     /// Each with the routine of the 48K that does the same job.
-    pub const COUNTERPARTS: [(u16, u16); 10] = [
+    pub const COUNTERPARTS: [(u16, u16); 11] = [
         (0x0000, routine::START),
         (0x0038, routine::MASK_INT),
         // The test of RAM, and `NEW`.
@@ -152,6 +158,7 @@ pub(super) mod editor_rom {
         (0x1821, routine::STMT_RET),
         (0x1838, routine::CHECK_LINE),
         (0x1870, routine::LINE_USE),
+        (0x197B, routine::IF_FALSE),
         (0x19AB, routine::READ),
     ];
 

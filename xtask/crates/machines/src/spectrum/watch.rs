@@ -14,11 +14,13 @@ use super::rom::{RAM_START, routine, system};
 use super::screen::{self, SCREEN};
 use super::step::{Action, Step};
 use super::tape::Load;
+use super::tracking::track;
 use super::unknowns::Unknowns;
 use crate::cases::CaseWatch;
 use crate::observe::Digests;
 use crate::stack::{Overrun, StackGuard};
-use crate::{Boot, CasePlace, FaultKind, Location, Measurements, Reserved};
+use crate::trail::Tracker;
+use crate::{Boot, CasePlace, FaultKind, Location, Measurements, Reserved, Trail};
 
 #[derive(Clone)]
 pub(super) struct Watch {
@@ -26,9 +28,10 @@ pub(super) struct Watch {
     pub unknowns: Unknowns,
     /// What the last step did wrong, for the machine to take.
     pub found: Vec<Corruption>,
+    tracker: Option<Box<Tracker>>,
     interrupts: Interrupts,
     digests: Digests,
-    /// Whether there are any calls, visits or cases to look out for.
+    /// Whether there are any calls, visits or cases to look out for, or a trail to keep.
     has_probes: bool,
     calls: CallTimer,
     visits: Vec<(Location, u64)>,
@@ -63,7 +66,8 @@ impl Watch {
             meter: FrameMeter::new(board, probes.profile.clone()),
             unknowns: Unknowns::default(),
             found: Vec::new(),
-            has_probes: places.clone().next().is_some() || probes.cases.is_some(),
+            has_probes: places.clone().next().is_some() || probes.cases.is_some() || probes.trail,
+            tracker: probes.trail.then(Box::default),
             interrupts: Interrupts::new(board),
             digests: Digests::of(&probes.pictures),
             calls: CallTimer::new(&probes.calls),
@@ -132,6 +136,15 @@ impl Watch {
         }
     }
 
+    /// Begins a trail afresh.
+    pub fn track(&mut self) {
+        (self.tracker, self.has_probes) = (Some(Box::default()), true);
+    }
+
+    pub fn take_trail(&mut self, board: &Board<impl Chipset>) -> Option<Trail> {
+        Some(self.tracker.as_mut()?.take(|address| board.peek(address)))
+    }
+
     #[inline(always)]
     fn probe(&mut self, pc: u16, board: &Board<impl Chipset>) {
         self.calls.before(pc, board);
@@ -150,6 +163,9 @@ impl Watch {
                 self.calls.interrupted(board, step.t_states.start);
             }
             self.calls.after(board);
+            if let Some(tracker) = &mut self.tracker {
+                track(tracker, step, (begins, self.meter.is_in_main()), board);
+            }
         }
         self.interrupts.after(step, board);
         self.follow_stack(step, board);

@@ -67,6 +67,8 @@ pub struct Program {
     pub tree_depth: u32,
     /// What is valid but is probably a mistake, in text order.
     pub warnings: Vec<Diagnostic>,
+    /// In a probed program, whether the real one surely fits its frames. The two are paced alike.
+    pub is_never_late: Option<bool>,
 }
 
 /// An index into [`Program::tables`].

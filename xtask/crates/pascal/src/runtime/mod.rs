@@ -21,6 +21,7 @@ use std::cell::Cell;
 
 use strum::IntoEnumIterator;
 
+pub use self::deadline::always_met;
 use self::linker::{Imports, Linked};
 pub use self::names::Name;
 pub(crate) use self::palette::{BACKDROP, palette_writes};
@@ -129,7 +130,8 @@ impl<'a> Runtime<'a> {
         let parts = Parts::needed_by(uses, program);
         let mut flow = flow::Flow::of(program);
         // The ring of writes is served by an NMI that the main program can wait for.
-        let never_late = !parts.has(Part::Writes) && deadline::always_met(program);
+        let never_late = !parts.has(Part::Writes)
+            && program.is_never_late.unwrap_or_else(|| always_met(program));
         flow.may_never_wait &= !never_late;
         let mut imports = Imports::default();
         for part in Part::iter() {

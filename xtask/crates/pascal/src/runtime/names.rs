@@ -82,6 +82,7 @@ pub enum Name {
     ScreenShow,
     ScrollX,
     ScrollY,
+    ServiceAwaited,
     ServiceLock,
     ServiceUnlock,
     SetTile,

@@ -17,6 +17,8 @@ pub(crate) struct Flow {
     /// Whether the next bytes can be taken for the instruction that follows.
     pub goes_on: bool,
     pub is_call: bool,
+    /// Whether it is a jump, a call or a return that may or may not happen.
+    pub is_conditional: bool,
 }
 
 impl Decoder {
@@ -52,7 +54,12 @@ impl Decoder {
             _ => true,
         };
         let is_call = matches!(mnemonic, "CALL" | "JSR" | "RST" | "BRK");
-        Some(Flow { length, target, goes_on, is_call })
+        let is_conditional = match mnemonic {
+            "JP" | "JR" | "RET" => goes_on,
+            "CALL" => form.mode.contains(','),
+            _ => mnemonic == "DJNZ" || form.mode == "relative",
+        };
+        Some(Flow { length, target, goes_on, is_call, is_conditional })
     }
 }
 

@@ -4,6 +4,7 @@ mod banks;
 pub(crate) mod flow;
 mod names;
 mod places;
+mod probed;
 mod symbols;
 mod variables;
 
@@ -13,6 +14,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use banks::{RAM_BANKS, bank_at, bank_offset};
+pub(crate) use probed::Probed;
 pub(crate) use symbols::{Definition, Origin};
 pub use symbols::{Symbol, SymbolKind, Symbols};
 pub(crate) use variables::{Constant, MAX_NUMBER_BYTES};

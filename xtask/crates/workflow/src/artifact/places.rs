@@ -18,6 +18,24 @@ impl Artifact {
         covering(&self.lines, at.into(), place)
     }
 
+    /// The same byte as its line places it.
+    pub(crate) fn as_linked(&self, at: Location) -> Option<Location> {
+        let line = self.line_at(at)?;
+        Some(line.location(distance(line.location(0), at)? as u16))
+    }
+
+    /// What a line produced, if the image has it.
+    pub(crate) fn bytes_of(&self, line: &Line) -> &[u8] {
+        let bytes = match line.file_offset {
+            Some(_) if self.machine.has_ram_banks() => {
+                line.location(0).rom_offset.and_then(|offset| self.banks.get(offset as usize..))
+            }
+            Some(offset) => self.image.get(offset as usize..),
+            None => Some(super::flow::bytes_at(&self.memory, line.address)),
+        };
+        bytes.and_then(|bytes| bytes.get(..line.length as usize)).unwrap_or_default()
+    }
+
     /// The file and line that produced a byte.
     pub fn source_at(&self, at: impl Into<Location>) -> Option<(&Utf8Path, u32)> {
         let line = self.line_at(at)?;
@@ -36,6 +54,14 @@ impl Artifact {
             "" => at.to_string(),
             known => format!("{at} ({known})"),
         }
+    }
+}
+
+impl Line {
+    /// Where the machine finds the byte at this offset in it.
+    pub(crate) fn location(&self, offset: u16) -> Location {
+        let file_offset = self.file_offset.map(|start| start + u32::from(offset));
+        location(self.address.wrapping_add(offset), file_offset)
     }
 }
 

@@ -33,6 +33,11 @@ const DIRECTIVES: &[(Data, &[&str])] = &[
 /// A declaration as the text has it. Its size is unknown where that takes arithmetic.
 type Written = (Data, Option<u32>);
 
+/// Whether a line of assembly is a directive that makes data.
+pub(crate) fn declares_data(line: &str) -> bool {
+    Data::on_line(line).is_some()
+}
+
 /// For the linked assembler, whose records give the line at each label that has bytes.
 pub(super) fn from_records(info: &mut DebugInfo) {
     let texts: Vec<Vec<_>> = info.files.iter().map(|file| file.text.lines().collect()).collect();

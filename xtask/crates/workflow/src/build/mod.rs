@@ -25,6 +25,8 @@ mod tape;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use declarations::declares_data;
+pub(crate) use pascal::probed;
 pub use pascal::{PascalAssets, PascalFailure, PascalJob, PascalRom, compile_pascal};
 
 use crate::source::{

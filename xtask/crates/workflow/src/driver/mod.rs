@@ -18,6 +18,8 @@
 //! ```
 
 mod check;
+mod coverage;
+mod explore;
 mod gate;
 mod job;
 mod look;
@@ -25,6 +27,8 @@ mod parallel;
 mod revision;
 
 pub use self::check::{CheckOptions, Trial, check};
+pub use self::coverage::coverage;
+pub use self::explore::{ExploreOptions, explore};
 use self::gate::CostGate;
 use self::job::{Checks, Done, Job, Measure};
 pub use self::look::{RunOptions, profile, run};

@@ -6,6 +6,8 @@
 
 mod comparison;
 mod costs;
+mod coverage;
+mod exploration;
 mod profile;
 mod verdict;
 
@@ -14,6 +16,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::comparison::{BaselineReport, Change, Comparison, Gate, Growth, Mean};
 pub use self::costs::{Costs, Metrics, RoutineCosts, RunCosts};
+pub use self::coverage::{FileCoverage, LineCoverage, Share};
+pub use self::exploration::{Exploration, Milestone, Reach, SavedRuns};
 pub use self::profile::{Entry, ProfileReport, SourceLine, WorstFrame};
 pub(crate) use self::verdict::Finding;
 pub use self::verdict::{Check, Status, Verdict};
@@ -33,6 +37,15 @@ pub enum Event {
     },
     /// A long proof has come further. These come as they happen, in no stable order.
     Proving(ProofProgress),
+    /// How far `explore` has got with the next program.
+    Searching {
+        /// Of its effort.
+        percent: u8,
+        /// The frames played so far.
+        frames: u64,
+        /// The failures met so far.
+        failures: usize,
+    },
     /// Everything about one program.
     Program(Box<ProgramReport>),
     /// What concerns a baseline as a whole.
@@ -76,6 +89,10 @@ pub enum Command {
     Profile,
     /// `check`
     Check,
+    /// `coverage`
+    Coverage,
+    /// `explore`
+    Explore,
 }
 
 impl Command {
@@ -90,6 +107,8 @@ impl Command {
             Self::Run => "run",
             Self::Profile => "profile",
             Self::Check => "check",
+            Self::Coverage => "coverage",
+            Self::Explore => "explore",
         }
     }
 }
@@ -122,6 +141,10 @@ pub struct ProgramReport {
     pub profile: Option<ProfileReport>,
     /// The manifest that `check` tried, unless the image could not be read.
     pub manifest: Option<Proposal>,
+    /// What its runs reach of each source file, if `coverage` asked.
+    pub coverage: Option<Vec<FileCoverage>>,
+    /// What `explore` did.
+    pub exploration: Option<Exploration>,
 }
 
 impl ProgramReport {

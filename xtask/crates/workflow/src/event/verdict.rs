@@ -73,6 +73,8 @@ pub enum Check {
     Arrival,
     /// A run's `expect`.
     Expect,
+    /// The program's `always`.
+    Always,
     /// A run's `screen_text`.
     ScreenText,
     /// A run's `picture`.

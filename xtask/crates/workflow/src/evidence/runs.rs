@@ -49,7 +49,7 @@ fn identity(plan: &Plan) -> String {
         Action::Reset => Some("reset".to_owned()),
         Action::Press(input) => Some(format!("press {}", held(*input))),
         Action::Wait(wait) => Some(format!("wait {wait}")),
-        Action::Listen | Action::Sound(_) => None,
+        Action::Listen | Action::Sound(_) | Action::Responds => None,
         Action::Expect(_) | Action::ScreenText(_) | Action::Picture(_) | Action::Capture(_) => None,
     });
     let start = plan.earlier.iter().map(identity).chain(plan.movie.map(|it| format!("movie {it}")));

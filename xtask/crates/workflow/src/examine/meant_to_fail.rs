@@ -19,6 +19,7 @@ pub(super) fn turn_round(program: &Program, arrived: bool, verdicts: &mut Vec<Ve
         MeantToFail::Any(true) => {
             vec![vec![
                 Check::Expect,
+                Check::Always,
                 Check::ScreenText,
                 Check::Picture,
                 Check::Sound,
@@ -63,6 +64,7 @@ impl Catcher {
         match self {
             Self::Cases => Check::Cases,
             Self::Expect => Check::Expect,
+            Self::Always => Check::Always,
             Self::ScreenText => Check::ScreenText,
             Self::Picture => Check::Picture,
             Self::Sound => Check::Sound,

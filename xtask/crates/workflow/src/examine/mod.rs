@@ -55,7 +55,8 @@ pub(crate) fn examine(
         return Ok(Examination { cached: true, ..kept });
     }
     let plans = Plan::all(&program.run, program.machine.model())?;
-    let stage = Stage::new(project, program, artifact, &plans)?;
+    let mut stage = Stage::new(project, program, artifact, &plans)?;
+    stage.probed = crate::build::probed(project, program, artifact, false);
     let table = project.target_of(program).case_table(program);
     table.into_iter().try_for_each(oracles::vet)?;
     let mut cases = table.map(|table| table.cases().map(|cases| (table, cases))).transpose()?;
@@ -88,14 +89,36 @@ pub(crate) fn examine(
         true => Patches::new(),
         false => routine::find_patches(artifact, &program.routine, runs.iter().chain(&boot)),
     };
+    let held = stage.sum_up_always(&runs.iter().chain(&boot).collect::<Vec<_>>());
+    examination.verdicts.extend(stage.blind_spot(plans.iter().zip(&runs)));
     examination.verdicts.extend(boot.into_iter().flat_map(|boot| boot.verdicts));
     let calls: Vec<_> = (0..probes.calls.len()).map(|probe| all_calls(&runs, probe)).collect();
     plans.iter().zip(runs).for_each(|(plan, played)| examination.add_run(plan, played));
+    examination.verdicts.extend(held);
     examination.check_contracts(&stage, &calls, &patches, Desk { project, program, tell });
     meant_to_fail::turn_round(program, examination.arrived, &mut examination.verdicts);
 
     slot.put(stage.reader.dependencies(), &examination);
     Ok(examination)
+}
+
+/// Plays a run that is in no manifest, and judges it as `verify` would, budgets and all.
+pub(crate) fn examine_run(project: &Project, stage: &Stage, plan: &Plan) -> (Played, Vec<Verdict>) {
+    let mut played = stage.verify(plan, &checking_probes(stage), None);
+    let mut verdicts = std::mem::take(&mut played.verdicts);
+    let (runs, mut costs) = ([(plan, &played)], Costs::of(stage.artifact));
+    let mut rules = Rules::of(project, stage.program);
+    rules.budgets.retain(|metric, _| metric.needs_a_run());
+    costs.add_runs(stage.artifact, matches!(stage.program.route, Route::Pascal(_)), &runs);
+    overruns::explain(stage, &runs, &rules, &mut costs);
+    verdicts.extend(overruns::lost_tile_writes(
+        stage,
+        std::slice::from_ref(&played),
+        &rules,
+        &costs,
+    ));
+    verdicts.extend(rules.check_budgets(&costs).into_iter().filter(|_| played.arrived));
+    (played, verdicts)
 }
 
 impl Examination {
@@ -164,13 +187,16 @@ fn probes(stage: &Stage) -> Probes {
     let entries = stage.program.routine.iter().map(|contract| stage.label(&contract.entry));
     Probes {
         calls: entries.map(|entry| entry.unwrap_or(0.into())).collect(),
-        visits: overruns::DROPS
-            .into_iter()
-            .filter_map(|label| Some(stage.artifact.symbols.address(label.into())?.into()))
-            .collect(),
         changes: !stage.program.routine.is_empty(),
-        ..Probes::default()
+        ..checking_probes(stage)
     }
+}
+
+/// Those that a run needs to be judged by itself.
+pub(crate) fn checking_probes(stage: &Stage) -> Probes {
+    let drops = overruns::DROPS.map(|label| stage.artifact.symbols.address(label.into()));
+    let visits = drops.into_iter().flatten().map(Into::into).collect();
+    Probes { visits, twins: stage.probed.twins.clone(), ..Probes::default() }
 }
 
 fn all_calls(runs: &[Played], probe: usize) -> CallCycles {

@@ -26,6 +26,7 @@ pub enum MeantToFail {
 pub enum Catcher {
     Cases,
     Expect,
+    Always,
     ScreenText,
     Picture,
     Sound,

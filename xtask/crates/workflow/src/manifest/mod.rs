@@ -30,7 +30,7 @@ pub(crate) use self::route::{Assembly, Command, Define, Pascal, Route, extension
 pub use self::route::{Language, Toolchain};
 pub(crate) use self::routine::{Oracle, Routine, SameAs};
 pub(crate) use self::run::{Expect, Run, TracePart, Value};
-use crate::Located;
+use crate::{Located, forms::Expression};
 pub use art::{FontSheet, PathOr, SpriteSheet};
 
 /// One manifest: a machine and the programs built for it.
@@ -65,6 +65,7 @@ pub struct Program {
     pub(crate) identity: String,
     pub(crate) route: Route,
     pub(crate) run: Vec<Located<Run>>,
+    pub(crate) always: Vec<Located<Expression>>,
     pub(crate) routine: Vec<Located<Routine>>,
     pub(crate) cases: Option<Located<String>>,
     pub(crate) meant_to_fail: Option<Located<MeantToFail>>,

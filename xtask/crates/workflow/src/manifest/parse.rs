@@ -59,6 +59,7 @@ impl raw::Program {
             identity,
             route,
             run: self.run,
+            always: self.always,
             routine: self.routine,
             cases: self.cases,
             meant_to_fail: self.meant_to_fail,

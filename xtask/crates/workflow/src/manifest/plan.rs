@@ -36,6 +36,7 @@ pub(crate) struct Plan<'a> {
     /// The run stops here, whatever it is waiting for.
     pub cut_off: Option<u32>,
     pub listening: Listening,
+    pub checks_always: bool,
     /// The frame that the actions get to at the least.
     earliest_end: u32,
 }
@@ -54,6 +55,7 @@ pub(crate) enum Action<'a> {
     ScreenText(&'a str),
     Picture(&'a Utf8Path),
     Capture(String),
+    Responds,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -157,6 +159,8 @@ impl<'a> Plan<'a> {
             return Err(run.error("this run has no end: give it `until`, `steps` or `trace`"));
         }
         plan.add_checks(&run.expect, &run.screen_text, &run.picture);
+        let responds = run.responds.iter().filter(|responds| responds.value);
+        plan.actions.extend(responds.map(|responds| (Action::Responds, responds.with(()))));
         Ok(plan)
     }
 
@@ -183,6 +187,7 @@ impl<'a> Plan<'a> {
             trace_parts: None,
             cut_off: None,
             listening: Listening::Off,
+            checks_always: true,
             earliest_end: 0,
         }
     }
@@ -210,7 +215,7 @@ impl<'a> Plan<'a> {
 
     /// Leaves only what moves the machine. The trace stays if it says where the run ends.
     pub fn drop_checks(&mut self) {
-        self.listening = Listening::Off;
+        (self.listening, self.checks_always) = (Listening::Off, false);
         self.actions.retain(|(action, _)| {
             matches!(
                 action,
@@ -325,6 +330,10 @@ impl<'a> Plan<'a> {
             }
             Goal::Reach(Landmark::Seconds(_)) => {
                 return Err(goal.error(format!("a wait must be 1 to {MAX_RUN_SECONDS} seconds")));
+            }
+            Goal::Reach(Landmark::Pictures(pictures)) => {
+                check_length(*pictures, model).map_err(|why| goal.error(why))?;
+                Wait::Periods(*pictures)
             }
             Goal::Reach(Landmark::Label(label)) => Wait::Label(label),
             Goal::Reach(Landmark::Basic(_)) if model.has(Capability::Basic) => Wait::BasicStop,

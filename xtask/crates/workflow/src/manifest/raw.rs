@@ -8,7 +8,8 @@ use super::{
     AllowedFault, Budgets, CaseTable, Define, FontSheet, Machine, MeantToFail, PathOr, Routine,
     Run, SpriteSheet, Tolerances, Toolchain,
 };
-use crate::{Located, forms::OneOrMany};
+use crate::Located;
+use crate::forms::{Expression, OneOrMany};
 
 /// One manifest: a machine and the programs built for it.
 #[derive(Deserialize, JsonSchema)]
@@ -115,6 +116,9 @@ pub(super) struct Program {
     /// Runs of the whole machine, each from power-on.
     #[serde(default)]
     pub run: Vec<Located<Run>>,
+    /// Expressions that hold at every frame of every run, and that `explore` tries to break.
+    #[serde(default)]
+    pub always: Vec<Located<Expression>>,
     /// The case table that the program includes, and walks through in its first run.
     pub cases: Option<Located<String>>,
     /// The program is wrong on purpose: it is an error unless its checks catch it.

@@ -37,6 +37,8 @@ pub struct Run {
     pub screen_text: Option<Located<String>>,
     /// A PNG file that the last picture must equal.
     pub picture: Option<Located<String>>,
+    /// `true` has the program look at its buttons again after the end, or else it has hung.
+    pub responds: Option<Located<bool>>,
     /// A JSON file with what the NES must hold at given frames.
     pub trace: Option<Located<String>>,
     /// The parts of the trace to compare. The default is all of them.
@@ -93,6 +95,8 @@ pub enum Landmark {
     Frames(u32),
     /// This many more emulated seconds, whether or not anything is drawn.
     Seconds(u32),
+    /// This many more display periods, whether or not anything is drawn.
+    Pictures(u32),
     /// The CPU is about to execute the instruction at this label.
     Label(String),
     Basic(BasicEvent),
@@ -148,7 +152,7 @@ impl<'de> Deserialize<'de> for Goal {
             .map(|map| {
                 let table: serde_json::Map<_, _> = map.deserialize()?;
                 if table.len() != 1 {
-                    let keys = "`frame`, `frames`, `seconds`, `label` and `basic`";
+                    let keys = "`frame`, `frames`, `seconds`, `pictures`, `label` and `basic`";
                     return Err(serde::de::Error::custom(format!("give exactly one of {keys}")));
                 }
                 serde_json::from_value(table.into())

@@ -44,6 +44,7 @@ pub(crate) enum Group {
     Includes,
     Captures,
     Screenshots,
+    Findings,
 }
 
 /// What to do about a file that is not known to be ours, where an output has to go.
@@ -204,6 +205,7 @@ impl Group {
             Self::Includes => "includes",
             Self::Captures => "captures",
             Self::Screenshots => "screenshots",
+            Self::Findings => "findings",
         }
     }
 }

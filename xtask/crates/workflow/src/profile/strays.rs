@@ -47,7 +47,7 @@ struct Executed {
 impl Executed {
     /// Whether the next instruction in memory that ran is where this one goes on.
     fn leads_to(&self, next: &Self) -> bool {
-        self.flow.is_none_or(|Flow { length, target, goes_on, is_call }| {
+        self.flow.is_none_or(|Flow { length, target, goes_on, is_call, .. }| {
             let is_adjacent = next.at.address == self.at.address.wrapping_add(length);
             // A call may have data after it, and a branch may always be taken.
             is_call || goes_on && (target.is_none() || is_adjacent)

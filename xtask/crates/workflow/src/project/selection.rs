@@ -35,8 +35,8 @@ impl Selection {
 /// `K/N`: every Nth of the chosen programs, from the Kth.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
-    index: usize,
-    count: usize,
+    pub(crate) index: usize,
+    pub(crate) count: usize,
 }
 
 impl FromStr for Shard {

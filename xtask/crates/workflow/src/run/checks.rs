@@ -4,6 +4,7 @@ use camino::Utf8Path;
 use retro_art::Lettering;
 use retro_machines::Picture;
 use retro_machines::spectrum::basic::PROGRAM_START;
+use retro_machines::{Fault, FaultKind};
 
 use super::picture::{Capture, Pixels};
 use super::player::{Halt, Player, mistake};
@@ -14,7 +15,7 @@ use crate::artifact::Payload;
 use crate::event::{Check, Verdict};
 use crate::manifest::{Expect, Route, Value};
 use crate::wording::{at_most, count};
-use crate::{Diagnostic, Located};
+use crate::{Diagnostic, Language, Located};
 
 /// How many of a frame's mismatches a failure spells out.
 const SHOWN: usize = 8;
@@ -144,6 +145,21 @@ impl Player<'_, '_> {
             }
         });
         self.conclude(Check::Picture, verdict.map_err(Unreadable::Mistake), at);
+    }
+
+    pub(super) fn check_responds(&mut self) {
+        let model = self.stage.model();
+        let Some(hung) = retro_search::hung(&*self.machine, model) else { return };
+        let seconds = retro_search::hang_seconds(model);
+        let line = hung.basic().filter(|_| self.stage.artifact.language == Language::Basic);
+        self.played.faults.push(Fault {
+            kind: FaultKind::Hang,
+            location: Some(hung.location()),
+            basic_line: line.and_then(|basic| Some((basic.line()?, 1))),
+            probe: None,
+            frame: self.machine.frame(),
+            message: format!("the program does not look at its buttons for {seconds} seconds"),
+        });
     }
 
     pub(super) fn capture(&mut self, name: &str) {

@@ -35,7 +35,8 @@ impl Stage<'_> {
     }
 
     fn results(&self, played: &Played) -> Results {
-        let kinds = played.faults.iter().map(|fault| fault.kind);
+        // The other plays have no probed build beside them.
+        let kinds = played.faults.iter().filter(|it| it.probe.is_none()).map(|fault| fault.kind);
         Results {
             observations: played.observations.clone(),
             captures: played.captures.clone(),

@@ -1,5 +1,6 @@
 //! Runs: the whole machine from power-on, with input, waits and checks.
 
+mod always;
 mod animation;
 mod boot;
 mod case_results;
@@ -20,7 +21,10 @@ mod values;
 mod variables;
 mod waits;
 
+use std::collections::BTreeSet;
+
 use retro_machines::{Fault, Machine, Measurements, Use};
+use retro_search::{Held, Mark};
 
 pub(crate) use self::animation::Animation;
 pub(crate) use self::gallery::Gallery;
@@ -52,6 +56,11 @@ pub(crate) struct Played {
     pub gallery: Gallery,
     pub measurements: Measurements,
     pub basic_variable_bytes: Option<usize>,
+    /// What it reached, if the probes ask for a trail.
+    pub marks: BTreeSet<Mark>,
+    /// What it held in each display period.
+    pub inputs: Vec<Held>,
+    always: Vec<always::Record>,
     /// The machine's frame at its start, from which `frames` and the others are counted.
     origin: u32,
     whole_frame: u64,

@@ -1,6 +1,7 @@
 //! Playing one run: moving the machine along, with its input and its trace.
 
 use retro_machines::{Device, Fault, Input, Machine};
+use retro_search::{Held, Mark};
 
 use super::movie::Cue;
 use super::trace::Checkpoint;
@@ -29,7 +30,9 @@ pub(super) struct Player<'a, 'w> {
     /// The frames at which the trace did not agree, and what was wrong in the first of them.
     pub wrong_frames: Vec<u32>,
     pub trace_failure: Option<Verdict>,
-    held: [Input; Device::ALL.len()],
+    held: Held,
+    /// The machine's count of display periods at the start of the run.
+    first_period: u32,
     /// Until the machine has run after power-on or Reset, the variables mean nothing.
     pub has_begun: bool,
     pub watcher: Option<Watcher<'w>>,
@@ -49,6 +52,7 @@ impl<'a, 'w> Player<'a, 'w> {
             stage,
             plan,
             origin: machine.frame(),
+            first_period: machine.elapsed(),
             started_in: is_at_power_on.then_some(0),
             machine,
             played,
@@ -57,7 +61,7 @@ impl<'a, 'w> Player<'a, 'w> {
             checkpoints: checkpoints.map_or(&[], Vec::as_slice),
             wrong_frames: Vec::new(),
             trace_failure: None,
-            held: Device::ALL.map(|device| device.holding(0)),
+            held: Held::NOTHING,
             has_begun: !is_at_power_on,
             watcher,
         }
@@ -72,7 +76,9 @@ impl<'a, 'w> Player<'a, 'w> {
             self.check_load();
         }
         self.machine.take_sound();
-        let outcome = self.act();
+        let outcome = self.begin_always().and_then(|()| self.act());
+        self.note_inputs();
+        self.played.marks = Mark::all_in(&self.machine.take_trail()).collect();
         self.played.samples = self.machine.take_sound().samples;
         self.capture(&self.plan.name);
         if let Some(watcher) = &mut self.watcher {
@@ -97,12 +103,13 @@ impl<'a, 'w> Player<'a, 'w> {
         self.conclude_trace(checkpoints, self.played.arrived);
         let renumber =
             |it: &Fault| Fault { frame: it.frame.saturating_sub(self.origin), ..it.clone() };
+        let faults = self.machine.faults().iter().skip(earlier_faults).chain(&self.played.faults);
         Played {
             frames: self.frame(),
             origin: self.origin,
             basic_variable_bytes: self.machine.basic().map(|basic| basic.variable_bytes()),
             whole_frame: self.stage.model().cycles_per_frame(),
-            faults: self.machine.faults().iter().skip(earlier_faults).map(renumber).collect(),
+            faults: faults.map(renumber).collect(),
             periods: self.machine.elapsed(),
             uses: self.machine.uses(),
             ..self.played
@@ -119,7 +126,10 @@ impl<'a, 'w> Player<'a, 'w> {
     /// Carries out the plan's actions, until they end or one halts the run.
     fn act(&mut self) -> Result<(), Halt> {
         for (action, place) in &self.plan.actions {
-            if !matches!(action, Action::Wait(_) | Action::Listen | Action::Sound(_)) {
+            if !matches!(
+                action,
+                Action::Wait(_) | Action::Responds | Action::Listen | Action::Sound(_)
+            ) {
                 self.let_it_start(place)?;
             }
             if self.is_cut_off() {
@@ -137,6 +147,7 @@ impl<'a, 'w> Player<'a, 'w> {
                 Action::ScreenText(text) => self.check_screen_text(text, place),
                 Action::Picture(path) => self.check_picture(path, place),
                 Action::Capture(name) => self.capture(name),
+                Action::Responds => self.check_responds(),
             }
         }
         if let Some((Action::Reset, place)) = self.plan.actions.last() {
@@ -192,8 +203,13 @@ impl<'a, 'w> Player<'a, 'w> {
     }
 
     fn hold(&mut self, input: Input) {
-        self.held[input.device() as usize] = input;
+        self.note_inputs();
+        self.held = self.held.with(input);
         self.machine.hold(input);
+    }
+
+    fn note_inputs(&mut self) {
+        self.played.inputs.resize((self.machine.elapsed() - self.first_period) as usize, self.held);
     }
 
     fn reset(&mut self) {
@@ -207,7 +223,7 @@ impl<'a, 'w> Player<'a, 'w> {
             true => player.wait(Wait::Periods(length), place),
             false => player.wait(Wait::Frames(length), place),
         };
-        let before = self.held[pressed.device() as usize];
+        let before = self.held.on(pressed.device());
         self.hold(pressed.device().holding(before.bits() | pressed.bits()));
         pause(self)?;
         self.hold(before);

@@ -12,6 +12,7 @@ use super::picture::Pixels;
 use super::trace::{Checkpoint, Trace};
 use super::{Played, Watcher, reserved};
 use crate::Place;
+use crate::artifact::Probed;
 use crate::event::{Check, Finding, Status, Verdict};
 use crate::manifest::{Action, Case, CaseTable, Plan, check_length};
 use crate::{Artifact, Diagnostic, Program, Project, Reader};
@@ -27,6 +28,8 @@ pub(crate) struct Stage<'a> {
     pub rom: Option<Rom>,
     /// Has read whatever the results depend on.
     pub reader: Reader,
+    /// Empty, until a command that wants it has built it.
+    pub probed: Probed,
     pub(super) variables: Vec<Reserved>,
     pictures: HashMap<Utf8PathBuf, Vec<u8>>,
     /// By the name of the run.
@@ -89,7 +92,19 @@ impl<'a> Stage<'a> {
             }
         }
         let variables = reserved::variables(artifact);
-        Ok(Self { project, program, artifact, rom, reader, variables, pictures, traces, movies })
+        let probed = Probed::default();
+        Ok(Self {
+            project,
+            program,
+            artifact,
+            rom,
+            reader,
+            probed,
+            variables,
+            pictures,
+            traces,
+            movies,
+        })
     }
 
     /// Plays a run with all its checks, and reports the faults that the program does not allow.
@@ -157,7 +172,33 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// A note of what the probes could not see in these runs.
+    pub fn blind_spot<'p>(
+        &self,
+        runs: impl IntoIterator<Item = (&'p Plan<'p>, &'p Played)>,
+    ) -> Option<Verdict> {
+        let note = |message: String| Verdict::note(Check::Fault, message).at(&self.program.name);
+        if let Some(obstacle) = &self.probed.obstacle {
+            let note = note(
+                "array indexes are not checked, and lines are as the optimiser left them".into(),
+            );
+            return Some(note.with_detail(format!("with probes, {obstacle}")));
+        }
+        runs.into_iter().find_map(|(plan, played)| {
+            let frame = played.measurements.twin_lost_in?.saturating_sub(played.origin);
+            let message =
+                format!("indexes and lines are not watched after frame {frame} of {}", plan.name);
+            Some(
+                note(message)
+                    .with_detail("there the probed build stops doing what the real one does"),
+            )
+        })
+    }
+
     fn source_of(&self, fault: &Fault) -> Option<Place> {
+        if let Some(&(file, line)) = fault.probe.and_then(|probe| self.probed.indexes.get(&probe)) {
+            return Some(Place::line(self.artifact.files.get(file as usize)?, "", line));
+        }
         let in_listing = fault.basic_line.and_then(|(line, _)| self.address_of_basic_line(line));
         let at = in_listing.map(Location::from).or(fault.location)?;
         let (file, line) = self.artifact.source_at(at)?;

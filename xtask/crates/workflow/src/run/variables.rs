@@ -34,6 +34,15 @@ pub(crate) enum Unreadable {
     Absent(String),
 }
 
+/// What an expression comes to.
+pub(super) enum Truth {
+    Holds,
+    /// With the values that it read, or the reason why it cannot be worked out.
+    Fails(Vec<String>),
+    /// The program has yet to give one of its variables a value.
+    Unset(String),
+}
+
 impl From<Diagnostic> for Unreadable {
     fn from(mistake: Diagnostic) -> Self {
         Self::Mistake(mistake)
@@ -135,10 +144,21 @@ impl<'a> Variables<'a> {
 
     /// Whether the condition holds, and `name = value` for each variable that it read.
     pub fn evaluate(&self, condition: &Expr) -> Result<(bool, Vec<String>), Unreadable> {
-        let mut reading = Reading { variables: self, read: Vec::new() };
+        let mut reading = Reading { variables: self, read: Vec::new(), is_unset: false };
         let holds =
             condition.holds(&mut reading).map_err(|error| Unreadable::Absent(error.message))?;
         Ok((holds, reading.read))
+    }
+
+    pub(super) fn truth_of(&self, condition: &Expr) -> Truth {
+        let variables = &Self { view: View::WithoutJunk, ..*self };
+        let mut reading = Reading { variables, read: Vec::new(), is_unset: false };
+        match condition.holds(&mut reading) {
+            Ok(true) => Truth::Holds,
+            Ok(false) => Truth::Fails(reading.read),
+            Err(error) if reading.is_unset => Truth::Unset(error.message),
+            Err(error) => Truth::Fails([reading.read, vec![error.message]].concat()),
+        }
     }
 
     /// Whether a name is for BASIC to answer.
@@ -298,11 +318,13 @@ impl<'a> Variables<'a> {
 struct Reading<'a> {
     variables: &'a Variables<'a>,
     read: Vec<String>,
+    /// Whether it came to a variable that has no value yet.
+    is_unset: bool,
 }
 
 impl Environment for Reading<'_> {
     fn value(&mut self, path: Path) -> Result<Int, String> {
-        let Self { variables, read } = self;
+        let Self { variables, read, is_unset } = self;
         if let Some(number) = variables.constant(path).map_err(|error| error.message)? {
             return Ok(number.into());
         }
@@ -310,11 +332,15 @@ impl Environment for Reading<'_> {
             match variables.basic(path) {
                 Ok(Value::Number(number)) if number.fract() == 0.0 => number as i64,
                 Ok(other) => return Err(format!("`{path}` is {other}, which is no whole number")),
-                Err(_) => return Err(format!("there is no BASIC variable `{path}`")),
+                Err(_) => {
+                    *is_unset = variables.basic(Path { steps: &[], ..path }).is_err();
+                    return Err(format!("there is no BASIC variable `{path}`"));
+                }
             }
         } else {
             let variable = variables.locate(path).map_err(|error| error.message)?;
             if variables.is_hidden(&variable) {
+                *is_unset = true;
                 return Err(format!("nothing has been written to `{path}`"));
             }
             variable.ty.read(&variables.peek(

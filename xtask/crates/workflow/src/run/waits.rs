@@ -24,8 +24,14 @@ impl Player<'_, '_> {
         let last_frame = match wait {
             Wait::Seconds(seconds) => {
                 let periods = seconds * self.stage.model().frames_per_second();
-                self.machine.run(&Until::deadline(start + periods));
-                return Ok(());
+                loop {
+                    let is_checked = !self.played.always.is_empty();
+                    let frame = is_checked.then(|| self.machine.frame() + 1);
+                    match self.machine.run(&Until { frame, ..Until::deadline(start + periods) }) {
+                        Stop::Frame => self.check_always(),
+                        _ => return Ok(()),
+                    }
+                }
             }
             Wait::Frame(frame) if frame < now => {
                 let message = format!("the run is at frame {now}, already past frame {frame}");
@@ -99,7 +105,9 @@ impl Player<'_, '_> {
                     return Ok(Stop::Frame);
                 }
             }
-            let every_frame = self.watcher.is_some() || matches!(wait, Wait::Holds(_));
+            let every_frame = self.watcher.is_some()
+                || !self.played.always.is_empty()
+                || matches!(wait, Wait::Holds(_));
             let stops = [
                 goal.frame,
                 self.plan.cut_off,
@@ -125,7 +133,7 @@ impl Player<'_, '_> {
             awaits_frame &= is_blank;
             match stop {
                 Stop::OutOfTime if pause.is_some() => continue,
-                Stop::Frame => {}
+                Stop::Frame => self.check_always(),
                 stop => return Ok(stop),
             }
             if let Some(watcher) = &mut self.watcher {

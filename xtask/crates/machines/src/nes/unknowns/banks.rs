@@ -19,6 +19,7 @@ const TWINS_START_WITH: [u8; 2] = [0x55, 0xAA];
 const PATTERN_PAGES: usize = 8;
 const PPU_PAGES: usize = 12;
 
+#[derive(Clone)]
 pub struct Banks {
     twins: Vec<(Mapper, Memory)>,
     /// A bit for each 1 KiB page of the CPU's addresses, and of the PPU's.

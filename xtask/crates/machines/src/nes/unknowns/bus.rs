@@ -23,6 +23,7 @@ fn has_bus_conflicts(header: &NesHeader) -> bool {
     matches!((header.mapper_num, header.submapper_num), (2 | 3 | 7, 2) | (66, _))
 }
 
+#[derive(Clone)]
 pub struct CartridgeBus {
     has_conflicts: bool,
     /// An NES 2.0 header says that there is none. The library gives every cartridge some.

@@ -15,6 +15,7 @@ use super::console::Step;
 use super::instruction::{Instruction, Operand};
 use crate::{Boot, Use};
 
+#[derive(Clone)]
 pub struct Unknowns {
     pub ram: WrittenRam,
     pub video: Video,

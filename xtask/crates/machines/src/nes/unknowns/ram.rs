@@ -17,6 +17,7 @@ enum Byte {
 }
 
 /// The cells are there because a peek, which leaves the machine as it is, counts as a read.
+#[derive(Clone)]
 pub struct WrittenRam {
     bytes: Vec<Cell<Byte>>,
     uses: RefCell<Vec<Use>>,

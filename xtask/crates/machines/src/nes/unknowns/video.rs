@@ -27,6 +27,7 @@ const MAX_VIEWS: usize = 8;
 /// programs often fill it and then wait for the next one, so a frame and a little more is let pass.
 const OAM_LASTS_CYCLES_PAST_A_FRAME: u32 = 3_220;
 
+#[derive(Clone)]
 pub struct Video {
     nametables: Memory,
     chr_ram: Memory,
@@ -50,6 +51,7 @@ pub struct Video {
     pub most_sprites_on_a_line: u8,
 }
 
+#[derive(Clone)]
 struct Memory {
     /// Where it is in the library's block for the cartridge.
     offsets: Range<usize>,

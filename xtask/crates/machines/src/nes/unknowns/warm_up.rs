@@ -8,6 +8,7 @@ use crate::nes::instruction::{IGNORED_IN_WARM_UP, PPU_STATUS};
 use crate::nes::raster::{Standard, VBLANK_START};
 use crate::{Boot, FaultKind, Unknown, Use};
 
+#[derive(Clone)]
 pub enum WarmUp {
     FlagUnread,
     FlagRead(Use),

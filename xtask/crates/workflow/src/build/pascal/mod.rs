@@ -3,6 +3,7 @@
 mod alone;
 mod external;
 mod meaning;
+mod probed;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use retro_pascal::{
@@ -11,6 +12,7 @@ use retro_pascal::{
 
 pub use alone::{PascalFailure, PascalJob, PascalRom, compile_pascal};
 pub(super) use meaning::{add_globals, find_collision_map};
+pub(crate) use probed::probed;
 
 use self::external::{External, Failure};
 use super::{
@@ -40,37 +42,10 @@ pub struct PascalAssets {
 
 impl Builder<'_> {
     pub(super) fn compile(&mut self, pascal: &Pascal) -> Result<Built, Diagnostics> {
-        let source = self.source_file(&pascal.source)?;
-        let paths = &pascal.assets;
-        let files = paths.map(|_, path| path.value.clone());
-        let assets = PascalAssets { files, layouts: pascal.layouts.clone(), mirroring: None };
-        let mut input = assets.read(&source, pascal.defines.clone(), "".as_ref(), self.reader);
-        input.mirroring = pascal.mirroring.map(Ok);
+        let input = self.input_of(pascal)?;
         let entry_points = generated::entry_points(self.program);
         let options = Options { entry_points, ..Options::default() };
-        let job = pascal.external.as_ref().and_then(Route::assembly).map(|it| self.job(it));
-        let (job, mut real_tools) = (job.transpose()?, Vec::new());
-        let mut assemble = |job: &Job| match self.program.route.toolchain() {
-            None => linked::assemble(job, self.reader),
-            Some(toolchain) => {
-                let made = self.run_toolchain(job).map_err(|error| toolchain.blame(error))?;
-                real_tools = made.1;
-                Ok(made.0)
-            }
-        };
-        let external = job.map(|job| External { job, assemble: &mut assemble });
-        // The compiler puts an asset's error at the top of the source. The manifest names the asset.
-        let blame = |error: &retro_pascal::Diagnostic| match error.asset {
-            Some((kind, position)) => {
-                error.placed(&input.source).at(paths.of_kind(kind)[position].place())
-            }
-            None => error.placed(&input.source),
-        };
-        let (compiled, external) =
-            external::compile(&input, options, external).map_err(|failure| match failure {
-                Failure::Pascal(errors) => Diagnostics(errors.iter().map(blame).collect()),
-                Failure::Assembly(errors) => errors,
-            })?;
+        let (compiled, external, real_tools) = self.translate(pascal, &input, options)?;
         let assembled = link(&compiled, self.project.relative(&self.outputs.path("asm")))?;
 
         let mut built =
@@ -86,6 +61,48 @@ impl Builder<'_> {
         }
         built.companions.extend(companions(compiled));
         Ok(built)
+    }
+
+    /// Also gives the external routines, and any real tools that assembled them.
+    fn translate(
+        &mut self,
+        pascal: &Pascal,
+        input: &Input,
+        options: Options,
+    ) -> Result<(Compiled, Option<Assembled>, Vec<Tool>), Diagnostics> {
+        let job = pascal.external.as_ref().and_then(Route::assembly).map(|it| self.job(it));
+        let (job, mut real_tools) = (job.transpose()?, Vec::new());
+        let mut assemble = |job: &Job| match self.program.route.toolchain() {
+            None => linked::assemble(job, self.reader),
+            Some(toolchain) => {
+                let made = self.run_toolchain(job).map_err(|error| toolchain.blame(error))?;
+                real_tools = made.1;
+                Ok(made.0)
+            }
+        };
+        let external = job.map(|job| External { job, assemble: &mut assemble });
+        // The compiler puts an asset's error at the top of the source. The manifest names the asset.
+        let blame = |error: &retro_pascal::Diagnostic| match error.asset {
+            Some((kind, position)) => {
+                error.placed(&input.source).at(pascal.assets.of_kind(kind)[position].place())
+            }
+            None => error.placed(&input.source),
+        };
+        let (compiled, external) =
+            external::compile(input, options, external).map_err(|failure| match failure {
+                Failure::Pascal(errors) => Diagnostics(errors.iter().map(blame).collect()),
+                Failure::Assembly(errors) => errors,
+            })?;
+        Ok((compiled, external, real_tools))
+    }
+
+    fn input_of(&mut self, pascal: &Pascal) -> Result<Input, Diagnostic> {
+        let source = self.source_file(&pascal.source)?;
+        let files = pascal.assets.map(|_, path| path.value.clone());
+        let assets = PascalAssets { files, layouts: pascal.layouts.clone(), mirroring: None };
+        let mut input = assets.read(&source, pascal.defines.clone(), "".as_ref(), self.reader);
+        input.mirroring = pascal.mirroring.map(Ok);
+        Ok(input)
     }
 }
 

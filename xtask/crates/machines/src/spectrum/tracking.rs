@@ -1,0 +1,140 @@
+//! Showing the tracker what the Z80 does. Of the ROM's work, only what BASIC does counts.
+
+use std::ops::RangeInclusive;
+
+use spectrusty::z80emu::{Cpu, StkReg16};
+
+use super::basic::PROGRAM_START;
+use super::board::{Board, JOYSTICK_LINES};
+use super::chipset::Chipset;
+use super::rom::{RAM_START, routine, system};
+use super::screen::SCREEN;
+use super::step::{Action, Step};
+use crate::trail::Tracker;
+use crate::{Device, Keys, Site};
+
+const ALL_KEYS: u64 = (1 << Keys::NAMES.len()) - 1;
+/// The directions and `a`, among a pad's buttons.
+const JOYSTICK: u64 = 0xF1;
+const ATTRIBUTES: u16 = 0x5800;
+/// Where the ROM's interrupt handler leaves the keys: KSTATE and LAST_K.
+const KEY_VARIABLES: RangeInclusive<u16> = 0x5C00..=0x5C08;
+const LONGEST_INSTRUCTION: u16 = 4;
+
+/// `begins` is whether the step was the start of an instruction.
+#[inline(never)]
+pub(super) fn track(
+    tracker: &mut Tracker,
+    step: &Step,
+    (begins, in_main): (bool, bool),
+    board: &Board<impl Chipset>,
+) {
+    let role = board.as_48k(step.pc);
+    match step.action {
+        Action::Interrupt => {}
+        _ if role >= RAM_START => track_own(tracker, step, (begins, in_main), board),
+        _ if in_main => track_rom(tracker, step, role, board),
+        _ => {}
+    }
+}
+
+fn track_own(
+    tracker: &mut Tracker,
+    &Step { pc, next, action, ref traffic, .. }: &Step,
+    (begins, in_main): (bool, bool),
+    board: &Board<impl Chipset>,
+) {
+    let (site, opcode) = (Site::Code(board.locate(pc)), board.peek(pc));
+    if begins {
+        tracker.reach(site);
+    }
+    if let Some(length) = conditional_length(opcode).filter(|_| begins) {
+        return tracker.turn(site, next != pc.wrapping_add(length), in_main);
+    }
+    if action != Action::Other {
+        return;
+    }
+    if let Some((port, _)) = traffic.port_read {
+        poll_port(tracker, port, in_main);
+    }
+    let extended = (opcode == 0xED).then(|| board.peek(pc.wrapping_add(1)));
+    // `ldir` and its like move pictures and levels, and not variables.
+    if extended.is_some_and(|second| second & 0xE7 == 0xA0) {
+        return;
+    }
+    let is_on_screen = |address: u16| SCREEN.contains(&address.into());
+    if let Some(address) = traffic.read.get() {
+        if KEY_VARIABLES.contains(&address) || address == system::FLAGS {
+            tracker.poll(Device::Keys, ALL_KEYS, in_main);
+        }
+        let is_operand = address.wrapping_sub(pc) < LONGEST_INSTRUCTION;
+        let is_word = opcode == 0x2A
+            || opcode & 0xCF == 0x01
+            || extended.is_some_and(|second| second & 0xCF == 0x4B);
+        // Games look at the attributes to find their walls.
+        let is_pixels = is_on_screen(address) && address < ATTRIBUTES;
+        if !(is_operand || is_word || opcode == 0x3A || is_pixels) {
+            tracker.look_up(pc, address);
+        }
+        if !is_on_screen(address) {
+            tracker.read(address, in_main);
+            tracker.read(address.wrapping_add(is_word.into()), in_main);
+        }
+    }
+    let written = traffic.written.into_iter().flatten();
+    written
+        .filter(|at| *at >= RAM_START && !is_on_screen(*at))
+        .for_each(|at| tracker.store(at, in_main));
+}
+
+/// Of a conditional jump, call or return.
+fn conditional_length(opcode: u8) -> Option<u16> {
+    match (opcode, opcode & 0xC7) {
+        (0x10 | 0x20 | 0x28 | 0x30 | 0x38, _) => Some(2),
+        (_, 0xC0) => Some(1),
+        (_, 0xC2 | 0xC4) => Some(3),
+        _ => None,
+    }
+}
+
+fn track_rom(tracker: &mut Tracker, step: &Step, role: u16, board: &Board<impl Chipset>) {
+    match role {
+        routine::LINE_USE => {
+            let line = board.peek_word(board.cpu.get_reg16(StkReg16::HL)).swap_bytes();
+            tracker.reach(Site::Basic { line, statement: 0 });
+        }
+        routine::IF_FALSE => {
+            let (line, statement) = (board.peek_word(system::PPC), board.peek(system::SUBPPC));
+            let is_true = step.next == step.pc.wrapping_add(3);
+            tracker.turn(Site::Basic { line, statement }, is_true, true);
+        }
+        routine::KEY_SCAN | routine::KEY_INPUT | routine::PAUSE_KEY => {
+            tracker.poll(Device::Keys, ALL_KEYS, true);
+        }
+        routine::IN_FUNCTION => {
+            step.traffic.port_read.iter().for_each(|(port, _)| poll_port(tracker, *port, true));
+        }
+        _ => {}
+    }
+    if step.action != Action::Other {
+        return;
+    }
+    if step.traffic.read.get().is_some_and(|address| KEY_VARIABLES.contains(&address)) {
+        tracker.poll(Device::Keys, ALL_KEYS, true);
+    }
+    for address in step.traffic.written.into_iter().flatten().filter(|at| *at >= PROGRAM_START) {
+        if (board.peek_word(system::VARS)..board.peek_word(system::E_LINE)).contains(&address) {
+            tracker.read(address, true);
+            tracker.store(address, true);
+        }
+    }
+}
+
+fn poll_port(tracker: &mut Tracker, port: u16, in_main: bool) {
+    if port & 1 == 0 {
+        let rows = (0..8).filter(|row| port >> (8 + row) & 1 == 0);
+        tracker.poll(Device::Keys, rows.map(|row| 0b11111 << (5 * row)).sum(), in_main);
+    } else if port & JOYSTICK_LINES == 1 {
+        tracker.poll(Device::Pad1, JOYSTICK, in_main);
+    }
+}

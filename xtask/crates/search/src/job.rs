@@ -1,0 +1,323 @@
+//! Some tries from one spot, which move on to wherever one of them finds something new.
+
+use std::collections::VecDeque;
+use std::mem::replace;
+
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+
+use crate::Held;
+use crate::controls::{below, shuffle, up_to};
+use crate::feature::{Class, Feature, Group, Tuple, are_neighbours};
+use crate::moves::{Moves, presses, repeated, varied};
+use crate::route::{Spot, joined};
+use crate::snapshots::Approach;
+use crate::trial::{Ending, Knowledge, Notes, Trial};
+use crate::walker::Walker;
+
+/// The steps that a job may take with nothing to show, and at most.
+const STEPS: u64 = 160;
+const MAX_STEPS: u64 = 1500;
+const WANDERING_STEPS: u64 = 900;
+const MAX_SWEEPS: usize = 20;
+/// A walk through a maze keeps this many turnings to come back to.
+const MAX_TURNINGS: usize = 16;
+const BLIND_STEPS: usize = 3000;
+
+pub(crate) struct Job {
+    /// Its trips are numbered from here.
+    pub id: u64,
+    pub seed: u64,
+    pub spot: Spot,
+    pub approach: Approach,
+    pub tactic: Tactic,
+    pub focus: Option<Group>,
+}
+
+pub(crate) enum Tactic {
+    /// Short tries, each in its own style.
+    Roam,
+    /// Plays on, in one style after another, and never goes back.
+    Wander,
+    /// Each button by itself.
+    Sweep,
+    /// These inputs, which once followed the spot, with changes.
+    Retrace(Vec<Held>),
+    /// The same, with each press in turn made on each other button, as one would pick a lock.
+    Substitute(Vec<Held>),
+    /// Walks over the tuple's values as through a maze, one button and one value at a time.
+    Map(Tuple),
+    /// These inputs as they are.
+    Follow(Vec<Held>),
+    /// Waits for the program to listen again.
+    Vigil,
+    /// Random input, which learns nothing.
+    Blind,
+}
+
+/// What a job did.
+#[derive(Default)]
+pub(crate) struct Yield {
+    pub trials: Vec<Trial>,
+    pub notes: Notes,
+    /// Each button that made a difference, and the address of a byte that it was to.
+    pub effects: Vec<(Held, u16)>,
+    /// The places from which every button was tried.
+    pub mapped: Vec<Feature>,
+    pub snapshots: Vec<(Spot, Walker)>,
+    /// All that it took, going over old ground included.
+    pub steps: u64,
+}
+
+struct Worker<'a> {
+    knowledge: Knowledge<'a>,
+    rng: Rng,
+    id: u64,
+    base: Walker,
+    spot: Spot,
+    /// The last try from the same spot.
+    sibling: Option<usize>,
+    done: Yield,
+}
+
+impl Job {
+    pub fn work(self, knowledge: Knowledge) -> Yield {
+        let Self { id, seed, spot, approach, tactic, focus } = self;
+        let mut done = Yield { steps: approach.inputs.len() as u64, ..Yield::default() };
+        done.notes.focus = focus;
+        let (base, rng) = (approach.walk(knowledge.game), Rng::with_seed(seed));
+        let first = (spot.clone(), base.fork());
+        let mut worker = Worker { knowledge, rng, id, base, spot, sibling: None, done };
+        match tactic {
+            _ if worker.base.state.is_over => {}
+            Tactic::Roam => worker.roam(),
+            Tactic::Sweep => worker.sweep(),
+            Tactic::Retrace(inputs) => worker.retrace(inputs),
+            Tactic::Substitute(inputs) => worker.substitute(inputs),
+            Tactic::Map(tuple) => worker.map(tuple),
+            Tactic::Wander => worker.wander(),
+            Tactic::Follow(inputs) => drop(worker.play(Moves::exactly(inputs), Ending::Done)),
+            Tactic::Vigil => {
+                let held = vec![worker.base.state.held; usize::from(u16::MAX)];
+                worker.play(Moves::exactly(held), Ending::Heard);
+            }
+            Tactic::Blind => {
+                let moves = Moves::blind(BLIND_STEPS, knowledge.controls, &mut worker.rng);
+                worker.play(moves, Ending::Done);
+            }
+        }
+        worker.done.snapshots.extend([first, (worker.spot, worker.base)]);
+        worker.done
+    }
+}
+
+impl Worker<'_> {
+    fn roam(&mut self) {
+        let (begun, mut until) = (self.done.steps, self.done.steps + STEPS);
+        while self.done.steps < until.min(begun + MAX_STEPS) && !self.base.state.is_over {
+            let mut moves = self.random_moves();
+            if self.rng.u8(..8) == 0 {
+                moves = moves.opening_with(repeated(&self.spot.last_inputs(64), &mut self.rng));
+            }
+            let patience = 4 + up_to(&mut self.rng, 96);
+            let end = self.play(moves, Ending::Bored(patience));
+            if let Some(news) = self.last().last_news {
+                let milestone = self.last().last_milestone.filter(|_| self.rng.bool());
+                self.move_on(milestone.unwrap_or(news), end);
+                until = self.done.steps + STEPS;
+            }
+        }
+    }
+
+    fn wander(&mut self) {
+        let (until, mut is_stuck) = (self.done.steps + WANDERING_STEPS, false);
+        while self.done.steps < until {
+            let mut moves = self.random_moves();
+            if is_stuck {
+                let button = self.knowledge.controls.draw_for_a_menu(&mut self.rng);
+                moves = moves.opening_with(joined(&[
+                    (Held::NOTHING, 3),
+                    (button, 5),
+                    (Held::NOTHING, 3),
+                ]));
+            }
+            let polls = if is_stuck { 24 } else { self.rng.u32(24..96) };
+            let end = self.play(moves, Ending::After(polls));
+            let Trial { sightings, steps, can_go_on, .. } = self.last();
+            let is_lively = |class| matches!(class, Class::Code | Class::Value | Class::Place);
+            is_stuck =
+                !sightings.iter().any(|&(_, class, step)| is_lively(class) && step > steps / 2);
+            if !can_go_on {
+                break;
+            }
+            self.rebase(self.last().end.clone(), end);
+        }
+    }
+
+    fn retrace(&mut self, mut inputs: Vec<Held>) {
+        let until = self.done.steps + 2 * STEPS;
+        while self.done.steps < until {
+            let opening = varied(&inputs, self.knowledge.controls, &mut self.rng);
+            let patience = 2 + up_to(&mut self.rng, 16);
+            let moves = self.random_moves().opening_with(opening);
+            self.play(moves, Ending::Bored(patience));
+            if let Some(steps) = self.last().last_milestone {
+                inputs = self.last().spot_after(steps).last_inputs(steps);
+            }
+        }
+    }
+
+    fn substitute(&mut self, mut inputs: Vec<Held>) {
+        let (mut until, mut position) = (self.done.steps + MAX_STEPS, None);
+        let mut buttons = self.knowledge.controls.effective().each().collect::<Vec<_>>();
+        for _ in 0..4 * MAX_SWEEPS {
+            let presses = presses(&inputs);
+            if self.done.steps >= until || presses.is_empty() {
+                break;
+            }
+            let at =
+                position.unwrap_or_else(|| below(&mut self.rng, presses.len())) % presses.len();
+            position = Some(at + 1);
+            let (old, steps) = presses[at].clone();
+            shuffle(&mut self.rng, &mut buttons);
+            for &button in buttons.iter().filter(|button| **button != old) {
+                let mut changed = inputs.clone();
+                changed[steps.clone()]
+                    .iter_mut()
+                    .for_each(|it| *it = it.without(old).pressing(button));
+                self.play(Moves::exactly(changed.clone()), Ending::Done);
+                if self.last().milestones > 0 {
+                    (inputs, until) = (changed, self.done.steps + MAX_STEPS);
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Depth first, and straight on where it can, which keeps the script short.
+    fn map(&mut self, tuple: Tuple) {
+        let (until, polls) = (self.done.steps + MAX_STEPS, 10 << self.rng.u8(..2));
+        let addresses: Vec<_> = tuple.addresses().collect();
+        let movers = self.knowledge.controls.movers(&addresses, &mut self.rng);
+        let choices = |held: Held| {
+            let mut choices = movers.clone();
+            choices.sort_by_key(|button| *button == held);
+            choices
+        };
+        let place = |walker: &Walker| (Group::Tuple(tuple), tuple.value(|it| walker.peek(it)));
+        let mut visited = FxHashSet::from_iter([place(&self.base)]);
+        let mut turnings = VecDeque::new();
+        let mut untried = choices(self.base.state.held);
+        while self.done.steps < until {
+            let Some(button) = untried.pop() else {
+                self.done.mapped.push(place(&self.base));
+                let Some(turning) = turnings.pop_back() else { break };
+                (self.spot, self.base, untried) = turning;
+                self.sibling = None;
+                continue;
+            };
+            let end = self.play(Moves::holding(button), Ending::Moved(tuple, polls));
+            // A leap is most often back to the start. If not, the cell there will have its turn.
+            let is_open =
+                self.last().can_go_on && are_neighbours(place(&self.base).1, place(&end).1);
+            if is_open
+                && !self.knowledge.archive.is_mapped(place(&end))
+                && visited.insert(place(&end))
+            {
+                let spot = self.last().end.clone();
+                let (spot, base) = (replace(&mut self.spot, spot), replace(&mut self.base, end));
+                turnings.push_back((spot, base, replace(&mut untried, choices(button))));
+                turnings.drain(..turnings.len().saturating_sub(MAX_TURNINGS));
+                self.sibling = None;
+            }
+        }
+    }
+
+    /// Goes on for as long as some button leads to a milestone.
+    fn sweep(&mut self) {
+        let mut polls = [1, 2, 2, 3, 6][below(&mut self.rng, 5)];
+        let mut has_gained = false;
+        for _ in 0..MAX_SWEEPS {
+            match self.press_each(polls) {
+                Some((spot, walker)) => {
+                    self.rebase(spot, walker);
+                    has_gained = true;
+                }
+                // The presses may have come too fast, as they do for the Spectrum's ROM.
+                None if has_gained && polls < 4 => (polls, has_gained) = (4, false),
+                None => break,
+            }
+        }
+    }
+
+    /// Gives the end of the try with the most milestones. One with no button comes first, to show
+    /// how long a press has to be and what happens anyway.
+    fn press_each(&mut self, polls: u32) -> Option<(Spot, Walker)> {
+        let end = self.play(Moves::exactly([]), Ending::After(3 * polls));
+        let (idle, length) = (self.done.trials.len() - 1, self.last().steps as usize / 3);
+        if end.state.is_over || end.state.silence.steps > 0 || length > 100 {
+            return None;
+        }
+        let rest = if self.base.state.held == Held::NOTHING { 0 } else { length };
+        let (mut best, mut most) = (None, 0);
+        for button in self.knowledge.controls.polled.union(self.done.notes.polled).each() {
+            let press = [(Held::NOTHING, rest), (button, length), (Held::NOTHING, length)];
+            self.sibling = Some(idle);
+            let end = self.play(Moves::exactly(joined(&press)), Ending::Done);
+            let changed = self.done.notes.survey.comparisons.last().into_iter().flatten();
+            self.done
+                .effects
+                .extend(changed.filter(|it| it.1).map(|(address, _)| (button, *address)));
+            if self.last().milestones > most && !end.state.is_over {
+                (best, most) = (Some((self.last().end.clone(), end)), self.last().milestones);
+            }
+        }
+        best
+    }
+
+    fn random_moves(&mut self) -> Moves {
+        Moves::random(self.base.state.held, self.knowledge.controls, &mut self.rng)
+    }
+
+    /// Gives the walker at the try's end.
+    fn play(&mut self, moves: Moves, ending: Ending) -> Walker {
+        let Yield { trials, notes, steps, .. } = &mut self.done;
+        let from = (&self.base, &self.spot, self.id + trials.len() as u64);
+        let (trial, end) = Trial::play(self.knowledge, notes, from, (moves, ending), &mut self.rng);
+        if let Some(sibling) = self.sibling.replace(trials.len()) {
+            notes.survey.comparisons.push(trial.compare(&trials[sibling]));
+        }
+        *steps += u64::from(trial.steps.max(1));
+        trials.push(trial);
+        end
+    }
+
+    fn last(&self) -> &Trial {
+        self.done.trials.last().expect("a try has been played")
+    }
+
+    /// Goes on from so many steps into the last try.
+    fn move_on(&mut self, steps: u32, end: Walker) {
+        let spot = self.last().spot_after(steps);
+        if steps == self.last().steps {
+            if self.last().can_go_on {
+                self.rebase(spot, end);
+            }
+            return;
+        }
+        let mut walker = self.base.fork();
+        for held in spot.last_inputs(steps) {
+            walker.step(self.knowledge.game, held);
+        }
+        self.done.steps += u64::from(steps);
+        self.rebase(spot, walker);
+    }
+
+    fn rebase(&mut self, spot: Spot, walker: Walker) {
+        let old = (replace(&mut self.spot, spot), replace(&mut self.base, walker));
+        if self.done.snapshots.len() < 2 {
+            self.done.snapshots.push(old);
+        }
+        self.sibling = None;
+    }
+}
