@@ -51,7 +51,11 @@ impl Lattice {
         scratch: &mut Scratch,
     ) {
         let Scratch { positions, reached, ranks, kept_as, ways } = scratch;
-        (positions.clear(), reached.clear(), ranks.clear(), kept_as.clear(), ways.clear());
+        positions.clear();
+        reached.clear();
+        ranks.clear();
+        kept_as.clear();
+        ways.clear();
         for (from, before) in self.exits.iter().enumerate() {
             let mut next = Some(Choices::default());
             while let Some(choices) = next {
