@@ -16,6 +16,7 @@ struct Summary {
     written: FxHashSet<SymbolId>,
     enters_runtime: bool,
     waits: bool,
+    follows_any_pointer: bool,
 }
 
 impl Effects {
@@ -34,6 +35,7 @@ impl Effects {
         let is_shared =
             |symbol: &SymbolId| symbols[*symbol].storage != Storage::Local || symbols[*symbol].lent;
         for block in &function.blocks {
+            summary.follows_any_pointer |= block.places().any(|it| symbols.is_anywhere(it));
             summary.touched.extend(block.exit.operands().flat_map(Value::reads).filter(is_shared));
             for op in block.ops() {
                 summary.touched.extend(op.reads().filter(is_shared));
@@ -52,6 +54,7 @@ impl Effects {
             summary.touched.extend(&callee.touched);
             summary.written.extend(&callee.written);
             summary.enters_runtime |= callee.enters_runtime;
+            summary.follows_any_pointer |= callee.follows_any_pointer;
         }
         summary.touched.extend(&summary.written);
         self.0.insert(function.label, summary);
@@ -64,6 +67,13 @@ impl Effects {
             Callee::Runtime(routine) => routine.waits,
             Callee::Arithmetic(_) | Callee::Lock | Callee::Unlock => false,
         }
+    }
+
+    /// Whether the instruction may reach a volatile variable without naming it.
+    pub fn follows_any_pointer(&self, op: &Op, symbols: &Symbols) -> bool {
+        op.operands().filter_map(Value::place).chain(op.targets()).any(|it| symbols.is_anywhere(it))
+            || matches!(op, Op::Call(call)
+                if matches!(call.callee, Callee::Function(it) if self.0[&it].follows_any_pointer))
     }
 
     pub fn may_write(&self, call: &Call, symbol: SymbolId, symbols: &Symbols) -> bool {

@@ -266,6 +266,11 @@ impl Exit {
 }
 
 impl Symbols {
+    /// Whether the place is behind a pointer that may lead to any variable, or to the hardware.
+    pub fn is_anywhere(&self, place: Place) -> bool {
+        place.pointer.is_some() && self.is_hardware(place.symbol)
+    }
+
     /// Whether the place is a whole variable of one byte, which may be read at any time.
     pub fn can_be_index(&self, place: Place) -> bool {
         let symbol = &self[place.symbol];

@@ -65,7 +65,7 @@ impl Body<'_, '_> {
         self.lend(root);
         let root_size = usize::from(self.builder.symbols[root].size);
         match direct {
-            Some(_) if root_size == size => Binding::Whole(root),
+            Some(first) if first == root.into() && root_size == size => Binding::Whole(root),
             Some(Place { offset, index, .. }) if root_size <= 0x100 => {
                 let index = index.map_or(0.into(), Value::from);
                 arguments.push(self.builder.binary(index, Operator::Add, offset as u8));
@@ -88,9 +88,11 @@ impl Body<'_, '_> {
         if let Reach::Direct { first: Place { symbol: root, .. }, .. }
         | Reach::Indirect { root, .. } = reach
             && matches!(self.builder.symbols[root].storage, Storage::Global | Storage::Local)
-            && values[0].address_of() != Some(root)
         {
-            values.push(Value::Immediate(Immediate::Low(root, 0)));
+            // A local of one byte would otherwise be private, and need not be in memory.
+            self.lend(root);
+            let is_named = values[0].address_of() == Some(root);
+            values.extend((!is_named).then_some(Value::Immediate(Immediate::Low(root, 0))));
         }
         values
     }

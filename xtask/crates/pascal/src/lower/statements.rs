@@ -78,6 +78,10 @@ impl Body<'_, '_> {
             Direction::Down => Operator::Subtract,
         };
         match &self.open(reach, ty.size())[..] {
+            // No one instruction can step a byte through a pointer: it is a load and a store.
+            &[byte] if byte.pointer.is_some() => self.undisturbed(&[byte; 2], |body| {
+                body.builder.update(byte, operator, by.bytes[0]);
+            }),
             [byte] => self.builder.update(*byte, operator, by.bytes[0]),
             places => self.undisturbed(places, |body| {
                 let before = body.read(places, ty);

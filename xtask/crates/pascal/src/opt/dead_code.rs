@@ -83,6 +83,8 @@ fn absorb(next: &mut Op, temporary: SymbolId, expression: Expression, symbols: &
             *copy = expression;
             true
         }
+        // An identity such as `x and 0` could then drop the read.
+        (_, Expression::Copy(source)) if source.reads().any(|it| symbols.is_hardware(it)) => false,
         // A link's operands are read twice, once for its carry.
         (Op::Assign(_, Expression::Link(_) | Expression::Carry(_)), _) => false,
         // Two shared operands of one instruction could be read in either order.

@@ -89,7 +89,7 @@ fn replace(
     let bytes: Vec<Immediate> = arms.iter().map(|arm| Immediate::Number(arm.constant)).collect();
     let index = symbols.temporary();
     let counts_up =
-        (0..).zip(arms).all(|(at, arm)| arm.constant == first.constant.wrapping_add(at));
+        (0..=u8::MAX).zip(arms).all(|(at, arm)| arm.constant == first.constant.wrapping_add(at));
     let element = match counts_up {
         true => Expression::Binary(Operator::Add, index.into(), first.constant.into()),
         false => {

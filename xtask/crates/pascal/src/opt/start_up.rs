@@ -60,9 +60,10 @@ pub fn first_stores(
     let mut stores = Vec::new();
     let mut touched: FxHashSet<SymbolId> = FxHashSet::default();
     let mut calls: Vec<&Call> = Vec::new();
-    let runs_once = blocks_run_once(main);
+    let (runs_once, mut has_followed_pointer) = (blocks_run_once(main), false);
     for (id, block) in main.blocks.iter().enumerate() {
         for (position, op) in block.ops().enumerate() {
+            has_followed_pointer |= effects.follows_any_pointer(op, symbols);
             match op {
                 Op::Call(call) if effects.waits(call) => return stores,
                 Op::Call(call) if !calls.iter().any(|known| same_effects(known, call)) => {
@@ -74,6 +75,7 @@ pub fn first_stores(
                 ) if runs_once[id]
                     && power_on_value(*place, symbols).is_some()
                     && !touched.contains(symbol)
+                    && !(has_followed_pointer && symbols[*symbol].volatile)
                     && !calls.iter().any(|call| effects.may_touch(call, *symbol, symbols)) =>
                 {
                     if let Some(number) = value.number() {
@@ -86,6 +88,7 @@ pub fn first_stores(
             touched.extend(op.symbols());
         }
         touched.extend(block.exit.operands().flat_map(Value::reads));
+        has_followed_pointer |= block.places().any(|place| symbols.is_anywhere(place));
     }
     stores
 }

@@ -3,11 +3,13 @@
 use super::Trial;
 use crate::codegen::names::{Keeping, Name};
 use crate::codegen::steps::{LinkStep, Test};
-use crate::ir::Chain;
+use crate::ir::{Chain, Place};
 use crate::m6502::Mnemonic::*;
 use crate::m6502::Register::A;
 use crate::m6502::{Mnemonic, Operand, Registers};
+use crate::symbols::Storage;
 
+const FIRST_REGISTER: u16 = 0x2000;
 /// The most that it can pay to add by stepping X or Y, and by stepping a byte of memory.
 const MOST_REGISTER_STEPS: u8 = 5;
 const MOST_MEMORY_STEPS: u8 = 2;
@@ -62,10 +64,14 @@ impl Trial<'_> {
     /// shared one half done.
     fn can_modify(&self, name: Name, count: u8) -> bool {
         let meaning = &self.names[name];
+        // Such an instruction writes twice, which a hardware register would notice.
+        let is_in_ram = |place: Place| {
+            !matches!(self.setting.symbols[place.symbol].storage, Storage::Fixed(FIRST_REGISTER..))
+        };
         let is_once_only = meaning.keeping == Keeping::Volatile || !meaning.is_plain();
         meaning.pointer.is_none()
             && count <= if is_once_only { 1 } else { MOST_MEMORY_STEPS }
-            && !meaning.place().is_none_or(|place| self.setting.symbols.is_hardware(place.symbol))
+            && meaning.place().is_some_and(is_in_ram)
     }
 
     pub(super) fn shift(

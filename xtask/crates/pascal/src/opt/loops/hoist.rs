@@ -71,7 +71,11 @@ fn invariants(
         // Its users can read a plain value themselves.
         let is_plain =
             matches!(expression, Expression::Copy(it) if it.place().is_none_or(Place::is_fixed));
+        // A test in the loop may be all that keeps a pointer off the hardware's registers.
+        let follows_pointer =
+            expression.operands().filter_map(Value::place).any(|it| it.pointer.is_some());
         if is_free(target.symbol)
+            && !follows_pointer
             && weight >= LEAST_GAIN * entry_weight
             && (!is_plain || symbols[target.symbol].pointer.is_some())
             && expression.operands().flat_map(Value::reads).all(stays)

@@ -6,6 +6,7 @@ pub mod console;
 mod deadline;
 mod levels;
 mod metasprites;
+mod optimiser;
 pub mod paintings;
 mod random;
 mod screens;
