@@ -370,3 +370,18 @@ skip: dec a / jr nz,again / ret / elsewhere: nop";
     project.replace("main.asm", "routine:", " ds 9\nroutine:");
     project.retro("verify").passes().never_says("proving").says(proved);
 }
+
+#[test]
+fn inputs_that_cannot_be_listed_are_said_to_be_the_obstacle() {
+    let multiply = "ld hl,0 / ld a,16 / again: add hl,hl / rl e / rl d / jr nc,skip / add hl,bc
+        jr nc,skip / inc de / skip: dec a / jr nz,again / ret";
+    let contract = r#"inputs = { m = "bc", n = "de", p = "ix:iy" }
+        requires = "p == m * n && m == n"
+        outputs = { "de:hl" = "p" }"#;
+    z80(&multiply.replace("/ again", "\nagain").replace("/ skip", "\nskip"), contract)
+        .retro("verify")
+        .fails()
+        .says("the inputs that `requires` allows could not be listed")
+        .says("leave out any input that follows from the others")
+        .never_says("none that was drawn");
+}

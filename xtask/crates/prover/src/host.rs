@@ -22,8 +22,10 @@ pub trait Host: Sync {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     Proving,
-    /// To count the inputs that fail, or that satisfy `requires`.
+    /// To count the inputs that satisfy `requires`.
     Counting,
+    /// To count the inputs that fail, when one is already known to.
+    CountingFailures,
     /// To find the best, mean and worst cycles.
     Timing,
 }
@@ -48,21 +50,35 @@ pub(crate) struct Progress<'h> {
     host: &'h dyn Host,
     pass: Pass,
     parts: u64,
-    done: Mutex<u64>,
+    state: Mutex<State>,
+}
+
+struct State {
+    parts_done: u64,
+    work: u64,
+    percent_told: u8,
 }
 
 impl<'h> Progress<'h> {
+    /// `work` is as much as the pass is known beforehand to take.
     pub fn new(host: &'h dyn Host, pass: Pass, work: u64, parts: u64) -> Self {
-        let host = if work < WORTH_REPORTING { &() } else { host };
-        Self { host, pass, parts, done: Mutex::new(0) }
+        let state = Mutex::new(State { parts_done: 0, work, percent_told: 0 });
+        Self { host, pass, parts, state }
     }
 
     pub fn advance(&self) {
-        let Ok(mut done) = self.done.lock() else { return };
-        *done += 1;
-        let [before, now] = [*done - 1, *done].map(|done| (done * 100 / self.parts) as u8);
-        if now > before {
-            self.host.progress(self.pass, now);
+        self.advance_by(1, 0);
+    }
+
+    /// A pass that turns out to be long is reported from then on.
+    pub fn advance_by(&self, parts: u64, work: u64) {
+        let Ok(mut state) = self.state.lock() else { return };
+        state.parts_done += parts;
+        state.work = state.work.saturating_add(work);
+        let percent = (u128::from(state.parts_done) * 100 / u128::from(self.parts)) as u8;
+        if percent > state.percent_told && state.work >= WORTH_REPORTING {
+            state.percent_told = percent;
+            self.host.progress(self.pass, percent);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Makes a failing call small, and finds the undeclared state that it hangs on.
 
+use std::collections::BTreeSet;
 use std::mem::discriminant;
 
 use super::{Call, Ending, Runner};
@@ -30,7 +31,8 @@ impl Runner<'_> {
         };
         let (mut undeclared, mut changed_data) = (Vec::new(), Vec::new());
         self.known_astray = Some(breach.clone());
-        let matters = self.undeclared_that_matters(&call, &ending);
+        let mut matters = self.undeclared_that_matters(&call, &ending);
+        self.add_those_that_seldom_matter(&mut matters, &call, &ending);
         self.known_astray = None;
         for (slot, value) in matters {
             match slot.address().filter(|address| contract.image.kind(*address).is_loaded_data()) {
@@ -54,6 +56,64 @@ impl Runner<'_> {
     /// The undeclared slots, with their values, that would change `ending` if they held others.
     pub fn undeclared_that_matters(&mut self, call: &Call, ending: &Ending) -> Vec<(Slot, u8)> {
         self.steps = 0;
+        let values = self.suspects(call, ending);
+        let matters = |&(slot, value): &(Slot, u8)| {
+            let others = [self.plain_value(slot), value ^ 1, value ^ 0x80, !value];
+            others.into_iter().any(|other| {
+                self.replay_with(call, slot, other).is_some_and(|changed| changed != *ending)
+            })
+        };
+        values.into_iter().filter(matters).collect()
+    }
+
+    /// A loop count that was never set may give the same wrong result for all but a few values.
+    /// So every value is tried, in all the other slots at once, since most have no say.
+    fn add_those_that_seldom_matter(
+        &mut self,
+        matters: &mut Vec<(Slot, u8)>,
+        call: &Call,
+        ending: &Ending,
+    ) {
+        self.steps = 0;
+        let suspects = self.suspects(call, ending);
+        let mut found: BTreeSet<_> = matters.iter().copied().collect();
+        for value in 0..=u8::MAX {
+            let others = suspects.iter().filter(|it| !found.contains(it)).copied().collect();
+            let Some(culprits) = self.culprits(call, ending, others, value) else { break };
+            found.extend(culprits);
+        }
+        *matters = suspects.into_iter().filter(|it| found.contains(it)).collect();
+    }
+
+    /// Those of `suspects` that it takes to change `ending`, by holding `value`. `None` if
+    /// explaining has taken long enough.
+    fn culprits(
+        &mut self,
+        call: &Call,
+        ending: &Ending,
+        mut suspects: Vec<(Slot, u8)>,
+        value: u8,
+    ) -> Option<Vec<(Slot, u8)>> {
+        let mut changes_ending = |changed: &[(Slot, u8)]| {
+            let mut other = call.clone();
+            changed.iter().for_each(|(slot, _)| other.set(*slot, value & self.mask(*slot)));
+            self.steps += call.memory.len() as u64;
+            (self.steps <= MAX_STEPS).then(|| self.replay(&other) != *ending)
+        };
+        if !changes_ending(&suspects)? {
+            return Some(Vec::new());
+        }
+        for index in (0..suspects.len()).rev() {
+            let spared = suspects.remove(index);
+            if !changes_ending(&suspects)? {
+                suspects.insert(index, spared);
+            }
+        }
+        Some(suspects)
+    }
+
+    /// The undeclared slots, with their values, that may be named as a cause of `ending`.
+    fn suspects(&self, call: &Call, ending: &Ending) -> Vec<(Slot, u8)> {
         let mut slots = self.undeclared(call);
         // A place that is not preserved is already shown with its value.
         if let Ending::Broke(crate::Breach::NotPreserved { name, .. }) = ending {
@@ -62,15 +122,7 @@ impl Runner<'_> {
                 slots.retain(|slot| !output.place.slots().iter().any(|own| own.overlaps(*slot)))
             });
         }
-        let values: Vec<_> =
-            slots.into_iter().map(|slot| (slot, call.get(self.contract, slot))).collect();
-        let matters = |&(slot, value): &(Slot, u8)| {
-            let others = [self.plain_value(slot), value ^ 1, value ^ 0x80, !value];
-            others.into_iter().any(|other| {
-                self.replay_with(call, slot, other).is_some_and(|changed| changed != *ending)
-            })
-        };
-        values.into_iter().filter(matters).collect()
+        slots.into_iter().map(|slot| (slot, call.get(self.contract, slot))).collect()
     }
 
     pub fn inputs(&self, call: &Call) -> Inputs {
@@ -115,11 +167,7 @@ impl Runner<'_> {
 
     /// `None` if that would be the same call, or if explaining has taken long enough.
     fn replay_with(&mut self, call: &Call, slot: Slot, value: u8) -> Option<Ending> {
-        let mask = match slot {
-            Slot::Flag(bit) => self.contract.image.cpu().mask(register::F) >> bit & 1,
-            Slot::Register(register) => self.contract.image.cpu().mask(register.into()),
-            Slot::Memory(_) => 0xFF,
-        };
+        let mask = self.mask(slot);
         if self.steps > MAX_STEPS || call.get(self.contract, slot) == value & mask {
             return None;
         }
@@ -127,6 +175,14 @@ impl Runner<'_> {
         let mut other = call.clone();
         other.set(slot, value & mask);
         Some(self.replay(&other))
+    }
+
+    fn mask(&self, slot: Slot) -> u8 {
+        match slot {
+            Slot::Flag(bit) => self.contract.image.cpu().mask(register::F) >> bit & 1,
+            Slot::Register(register) => self.contract.image.cpu().mask(register.into()),
+            Slot::Memory(_) => 0xFF,
+        }
     }
 
     fn plain_value(&self, slot: Slot) -> u8 {

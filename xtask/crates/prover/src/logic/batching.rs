@@ -69,7 +69,7 @@ impl Graph {
 
     /// The work of all batches so far, in evaluations of one gate on one vector.
     pub fn batch_work(&self) -> u64 {
-        self.batch().made as u64 * WORK_PER_ROW
+        self.batch.borrow().as_ref().map_or(0, |batch| batch.made as u64 * WORK_PER_ROW)
     }
 
     /// The lanes of a bit that is not in doubt, to outlast the batch.

@@ -37,7 +37,7 @@ impl Prover<'_> {
 
     /// How many inputs some undeclared state makes `condition` true for. It is written in one or
     /// more ways, and implies `given`.
-    pub fn count_inputs(&mut self, given: Bit, condition: &[Bit]) -> Option<BigUint> {
+    pub fn count_inputs(&mut self, given: Bit, condition: &[Bit], pass: Pass) -> Option<BigUint> {
         let (inputs, most) = (self.entry.input_bits(), self.limits.counting_nodes);
         let by_diagram = |prover: &mut Self, nodes: usize| {
             prover.solver.count(&condition[..1], &inputs, nodes.min(most))?.pop()
@@ -52,7 +52,7 @@ impl Prover<'_> {
         let Some(plan) = self.plan(given, condition, &[]) else { return by_diagram(self, most) };
         let nodes = Some(Allowance::before_sweep(plan.cost()).nodes).filter(|it| *it > quick * 2);
         let count = nodes.filter(|_| !is_small).and_then(|nodes| by_diagram(self, nodes));
-        let count = count.or_else(|| self.sweep(plan, Pass::Counting).faulty_inputs);
+        let count = count.or_else(|| self.sweep(plan, pass).faulty_inputs);
         count.or_else(|| by_diagram(self, most))
     }
 }

@@ -97,7 +97,8 @@ impl Prover<'_> {
         if let Stop::Failed(failure) = &mut stop
             && !self.solver.may_hold(&[self.graph.and(found.assumed, stuck), !ways[0]])
         {
-            failure.failing_inputs = count.or_else(|| self.count_inputs(requires, &ways));
+            failure.failing_inputs =
+                count.or_else(|| self.count_inputs(requires, &ways, Pass::CountingFailures));
         }
         stop
     }

@@ -15,7 +15,7 @@ use num_bigint::BigUint;
 use self::prover::{Prover, Stop};
 use crate::logic::{Bit, Graph};
 use crate::symbolic::{Footprint, code_bytes};
-use crate::{Contract, ContractError, Host, Limits, Obstacle, Outcome, Samples, Verdict};
+use crate::{Contract, ContractError, Host, Limits, Obstacle, Outcome, Pass, Samples, Verdict};
 
 /// How often exploring may start again on finding more bytes that the routine overwrites.
 const MAX_ROUNDS: usize = 4;
@@ -75,7 +75,8 @@ fn find(
         let graph = Graph::default();
         let mut prover = Prover::new(&graph, &contract, limits, host);
         let requires = prover.restrict_inputs()?;
-        let inputs = requires.and_then(|requires| prover.count_inputs(Bit::TRUE, &[requires]));
+        let inputs = requires
+            .and_then(|requires| prover.count_inputs(Bit::TRUE, &[requires], Pass::Counting));
         let is_runnable = may_run_each && obstacle.is_none() && prover.can_run_each(&inputs);
         let is_short = is_runnable && inputs.as_ref().is_some_and(|it| *it <= FEW_INPUTS.into());
         let allowed = requires.unwrap_or(Bit::TRUE);

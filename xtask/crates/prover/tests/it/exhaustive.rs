@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use retro_prover::Cpu::{Mos6502, Z80};
-use retro_prover::{Host, Limits, Verdict, prove_with};
+use retro_prover::{Host, Limits, Pass, Verdict, prove_with};
 
 use crate::contracts::{LIMITS, check_within};
 use crate::support::{MULTIPLY_16, Program};
@@ -178,6 +178,50 @@ fn a_routine_is_compared_with_another() {
             ],
         );
     }
+}
+
+#[test]
+fn a_counterexample_names_a_loop_count_that_was_never_set() {
+    let multiply = "ld hl,0 / ld d,0 / again: add hl,hl / add a,a / jr nc,skip / add hl,de
+        skip: djnz again / ret";
+    let product = "in m = a; in n = e; requires m == 1 && n == 1; out hl = m * n";
+    check_within(LIMITS, Z80, &[(multiply, product, "failed .. b = 0")]);
+    let only_201 = "lda w / cmp #201 / beq out / ldx #0 / out: rts";
+    check_within(
+        LIMITS,
+        Mos6502,
+        &[(only_201, "in n = x; out x = n", "failed on 255 .. Memory(20) = 0")],
+    );
+}
+
+#[derive(Default)]
+struct Listener(Mutex<Vec<(Pass, u8)>>);
+
+impl Host for Listener {
+    fn progress(&self, pass: Pass, percent: u8) {
+        self.0.lock().unwrap().push((pass, percent));
+    }
+}
+
+fn progress_of(program: &Program, clauses: &str, limits: Limits) -> Vec<(Pass, u8)> {
+    let (image, listener) = (program.image(), Listener::default());
+    prove_with(&program.contract(&image, "start", clauses).unwrap(), limits, &listener).unwrap();
+    listener.0.into_inner().unwrap()
+}
+
+#[test]
+fn few_inputs_with_many_cases_of_undeclared_state_show_progress() {
+    let wait = "ldx w / outer: ldy #60 / inner: dey / bne inner / dex / bne outer / rts";
+    let told = progress_of(&Program::new(Mos6502, wait), "in n = a; keep a", BY_RUNNING);
+    assert!(told.len() > 10 && told.is_sorted_by(|a, b| a.1 < b.1), "{told:?}");
+    assert_eq!(told.last(), Some(&(Pass::Proving, 100)));
+}
+
+#[test]
+fn progress_says_when_a_routine_is_known_to_fail() {
+    let wrong = Program::new(Z80, &MULTIPLY_16.replace("inc de", "dec de"));
+    let product = "in m = bc; in n = de; requires n < 4096; out de:hl = m * n";
+    assert_eq!(progress_of(&wrong, product, BY_SWEEP).last(), Some(&(Pass::CountingFailures, 100)));
 }
 
 #[derive(Default)]

@@ -35,6 +35,7 @@ impl Host for Clerk<'_> {
         let purpose = match pass {
             Pass::Proving => "proving",
             Pass::Counting => "counting inputs of",
+            Pass::CountingFailures => "counting the failing inputs of",
             Pass::Timing => "timing",
         };
         let (program, routine) = (self.desk.program.name.to_string(), self.routine.to_owned());

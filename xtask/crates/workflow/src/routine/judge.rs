@@ -151,15 +151,14 @@ impl Judge<'_> {
     fn not_proved(&self, obstacle: Obstacle, samples: &Samples) -> Verdict {
         let message =
             format!("{} is not proved: it {}", self.words.name, self.words.obstacle(obstacle));
-        let all_passed = samples.passed > 0 && samples.passed == samples.tried;
-        let [passed, tried] =
-            [samples.passed, samples.tried].map(|calls| grouped(calls + samples.simulated));
-        let tally = format!("{passed} of {tried} seeded samples passed");
+        let [passed, tried] = [samples.passed, samples.tried].map(|it| it + samples.simulated);
+        let all_passed = passed > 0 && passed == tried;
+        let tally = format!("{} of {} seeded samples passed", grouped(passed), grouped(tried));
         if all_passed && self.routine.accept_sampling {
             return Verdict::note(Check::Routine, message)
                 .with_detail(format!("{tally}, which the manifest accepts"));
         }
-        let tally = match samples.tried {
+        let tally = match tried {
             _ if all_passed => Some(tally),
             0 if obstacle == Obstacle::Reference => None,
             0 => Some(format!("{tally}: none that was drawn satisfies `requires`")),
@@ -169,10 +168,20 @@ impl Judge<'_> {
         };
         let settle =
             if all_passed { ", or settle for samples with `accept_sampling = true`" } else { "" };
+        let is_unlisted = obstacle == Obstacle::TooHard && self.outcome.inputs.is_none();
+        let way_round = if is_unlisted {
+            "simplify `requires`: give each input bounds of its own, and leave out any input that follows from the others".to_owned()
+        } else {
+            self.words.way_round(obstacle)
+        };
         Verdict::failed(Check::Routine, message)
             .with_details(self.fault_of_reference())
+            .with_details(
+                is_unlisted
+                    .then(|| "the inputs that `requires` allows could not be listed".to_owned()),
+            )
             .with_details(tally)
-            .with_next(format!("{}{settle}", self.words.way_round(obstacle)))
+            .with_next(format!("{way_round}{settle}"))
     }
 
     /// A routine with no contract can make do with its size, or with the calls that the runs made.

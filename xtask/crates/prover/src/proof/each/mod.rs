@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use self::results::{MAX_SUPPOSITIONS, Results};
-use self::worker::Job;
+use self::worker::{Job, PARTS_OF_BATCH};
 use super::prover::{Prover, Stop};
 use super::timing::{Claim, mean};
 use crate::host::Progress;
@@ -47,18 +47,22 @@ impl Prover<'_> {
         // An odd stride, so that the probes do not all have the same low bits.
         let probe = |index| (index * ((batches / probes) | 1)) % batches;
         let probe = |index| if probes == batches { index } else { probe(index) };
-        let mut results = in_parts(probes, |index| job.run(probe(index)..probe(index) + 1));
+        let progress = |pass, work, batches: u64| {
+            Progress::new(self.host, pass, work, batches.saturating_mul(PARTS_OF_BATCH))
+        };
+        let probing = progress(Pass::Proving, 0, probes);
+        let mut results =
+            in_parts(probes, |index| job.run(probe(index)..probe(index) + 1, &probing));
         let mut is_whole = probes == batches;
         if !is_whole && !results.is_stopped() {
             let work = (results.work / probes).saturating_mul(batches);
             if work <= self.limits.sweeps {
-                let pass = if results.failure.is_some() { Pass::Counting } else { Pass::Proving };
+                let pass =
+                    if results.failure.is_some() { Pass::CountingFailures } else { Pass::Proving };
                 let size = batches.div_ceil(MAX_PARTS);
-                let progress = Progress::new(self.host, pass, work, batches.div_ceil(size));
+                let progress = progress(pass, work, batches);
                 results = in_parts(batches.div_ceil(size), |part| {
-                    let results = job.run(part * size..batches.min((part + 1) * size));
-                    progress.advance();
-                    results
+                    job.run(part * size..batches.min((part + 1) * size), &progress)
                 });
                 is_whole = true;
             } else if results.failure.is_none() {

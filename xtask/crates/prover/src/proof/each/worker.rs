@@ -8,12 +8,15 @@ use std::ops::Range;
 
 use super::results::{MAX_SUPPOSITIONS, Results};
 use crate::concrete::{Call, Ending, Runner};
+use crate::host::Progress;
 use crate::logic::{BATCH_LANES, Bit, Doubt, Graph, Listing, Model, Row, Solver};
 use crate::symbolic::{Entry, Exploration, Products, broken, explore, requirements};
 use crate::{Contract, Limits, Obstacle, Slot};
 
 /// The most cases of undeclared state for one batch.
 const MAX_CASES: usize = 2048;
+/// Progress is counted in parts of a batch, since one with many cases is long.
+pub(super) const PARTS_OF_BATCH: u64 = MAX_CASES as u64;
 /// An instruction takes about as long, apart from its gates, as this many gates on one vector.
 const WORK_PER_STEP: u64 = 200;
 /// Inputs that part ways make a batch longer than any one of them, by up to this many times.
@@ -30,7 +33,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn run(&self, batches: Range<u64>) -> Results {
+    pub fn run(&self, batches: Range<u64>, progress: &Progress) -> Results {
         // A new entry has the same variables as the one that the listing was made from.
         let graph = Graph::default();
         let mut entry = Entry::new(&graph, self.contract);
@@ -41,10 +44,10 @@ impl Job<'_> {
         let mut worker = Worker { job: self, graph: &graph, entry, solver, inputs, steps, results };
         for batch in batches {
             if !worker.results.is_stopped() {
-                worker.run_batch(batch);
+                worker.run_batch(batch, progress);
             }
         }
-        worker.results.work += graph.batch_work();
+        worker.results.work = worker.work();
         worker.results
     }
 }
@@ -80,10 +83,11 @@ impl From<Doubt> for Again {
 }
 
 impl Worker<'_> {
-    fn run_batch(&mut self, batch: u64) {
+    fn run_batch(&mut self, batch: u64, progress: &Progress) {
         let (mut pending, mut failed) = (vec![Vec::new()], Row::filled(false));
         let (mut cases, work_before) = (0, self.results.work);
         let max_work = self.job.limits.call_steps * MAX_DIVERGENCE * 2 * WORK_PER_STEP;
+        let (mut parts_told, mut work_told) = (0, self.work());
         while let Some(supposed) = pending.pop().filter(|_| !self.results.is_stopped()) {
             let case = Case { batch, supposed };
             cases += 1;
@@ -101,7 +105,18 @@ impl Worker<'_> {
                     self.results.stuck = Some((obstacle, self.call(&case, batch * BATCH_LANES)));
                 }
             }
+            // The batch ends when no case is left or at a limit, whichever is nearest.
+            let left = pending.iter().map(|case| PARTS_OF_BATCH.div_ceil(1 << case.len())).sum();
+            let spent = (self.results.work - work_before) * PARTS_OF_BATCH / max_work.max(1);
+            let parts = PARTS_OF_BATCH.saturating_sub(left).max(cases as u64).max(spent);
+            let parts = parts.clamp(parts_told, PARTS_OF_BATCH);
+            progress.advance_by(parts - parts_told, self.work() - work_told);
+            (parts_told, work_told) = (parts, self.work());
         }
+    }
+
+    fn work(&self) -> u64 {
+        self.results.work + self.graph.batch_work()
     }
 
     /// `failed` has the lanes that have failed in any case so far, which need no other.
