@@ -106,7 +106,9 @@ impl Moves {
             self.polls += 1;
         }
         match self.trigger {
-            Some((button, polls)) if self.polls / polls % 2 == 0 => self.held.pressing(button),
+            Some((button, polls)) if (self.polls / polls).is_multiple_of(2) => {
+                self.held.pressing(button)
+            }
             Some((button, _)) => self.held.without(button),
             None => self.held,
         }

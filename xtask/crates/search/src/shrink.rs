@@ -105,7 +105,8 @@ impl<'a> Shrinker<'a> {
             states.push(telling.iter().map(|address| walker.peek(*address)).collect());
             walker.step(self.game, *held);
         }
-        let first_seen: FxHashMap<_, _> = states.iter().zip(0..states.len()).rev().collect();
+        let first_seen: FxHashMap<_, _> =
+            states.iter().enumerate().rev().map(|(at, state)| (state, at)).collect();
         let (mut end, mut failures) = (states.len(), 0);
         while end > 1 && failures < 24 {
             end -= 1;
