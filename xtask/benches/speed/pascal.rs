@@ -13,7 +13,7 @@ const COMPILE_GAME: &str = "pascal examples/nes/games/collect_and_respond.nsp -o
     --chr assets/cellar.chr --nametable assets/cellar.nam --collision-map assets/cellar.cmap \
     --metasprite assets/miner.json --metasprite assets/slime.json";
 
-/// The last all but fills the 32 KiB.
+/// The last fills most of the 32 KiB.
 const PROCEDURES: [usize; 3] = [32, 128, 512];
 
 pub fn rows(scratch: &Scratch) -> Result<Vec<Row>> {
@@ -40,7 +40,7 @@ pub fn rows(scratch: &Scratch) -> Result<Vec<Row>> {
     let times = medians(jobs.each_ref().map(|job| job as _))?;
     for large in 1..PROCEDURES.len() {
         let job = format!("`pascal` on a generated program of {:.1} KiB", sizes[large]);
-        let (small, growth) = (large - 1, sizes[large] / sizes[large - 1]);
+        let (small, growth) = (large - 1, (PROCEDURES[large] / PROCEDURES[large - 1]) as f64);
         let smaller = format!("{:.1} KiB", sizes[small]);
         rows.push(Row::linear(&job, times[large].wall, &smaller, times[small].wall, growth));
     }

@@ -7,7 +7,7 @@ use crate::ir::{Inspector, Role};
 use crate::m6502::{self, Unit};
 use crate::output::{Image, PRG_START};
 use crate::symbols::SymbolId;
-use crate::{Compiled, Diagnostic, Input, Options};
+use crate::{Code, Compiled, Diagnostic, Input, Options};
 use crate::{codegen, entry_points, hir, layout, lower, opt, overflow, probing};
 
 /// The phases recurse over statements, expressions and calls, whose depth the checker limits.
@@ -17,10 +17,20 @@ const HOST_STACK_BYTES: usize = 64 << 20;
 const OUTLINING_STACK_BYTES: usize = 4;
 /// Power-on leaves the stack pointer this far below the top of its page.
 const RESET_STACK_BYTES: usize = 2;
+/// A program that does not fit is compiled again with more thrift, up to this.
+const MOST_THRIFT: u8 = 2;
 
 /// Compiles a program, or says everything that is wrong with it.
 pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
-    let phases = || back_end(crate::check(input)?, input, options).map_err(|error| vec![error]);
+    let phases = || {
+        let mut thrift = 0;
+        loop {
+            match back_end(crate::check(input)?, input, options, &mut thrift) {
+                Err(error) if error.code == Code::RomFull && thrift < MOST_THRIFT => thrift += 1,
+                outcome => return outcome.map_err(|error| vec![error]),
+            }
+        }
+    };
     thread::scope(|scope| {
         let thread =
             thread::Builder::new().stack_size(HOST_STACK_BYTES).spawn_scoped(scope, phases);
@@ -31,15 +41,19 @@ pub fn compile(input: &Input, options: &Options) -> Result<Compiled, Vec<Diagnos
     })
 }
 
+/// `thrift` is raised if the program looks large.
 fn back_end(
     mut program: hir::Program,
     input: &Input,
     options: &Options,
+    thrift: &mut u8,
 ) -> Result<Compiled, Diagnostic> {
     let probes = options.probing.map(|it| probing::insert(&mut program, &input.source, it));
     let (mut ir, mut names) = lower::lower(&program, &input.source, options);
     let mut inspector = Inspector::new(options);
+    ir.thrift = *thrift;
     let (runtime, initial) = opt::optimise(&mut ir, &program, &mut names, &mut inspector)?;
+    *thrift = ir.thrift;
     let chr = runtime.chr();
     let mut unit = runtime.link()?;
     unit.tables.append(&mut names.tables);

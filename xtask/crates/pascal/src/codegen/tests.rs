@@ -18,7 +18,8 @@ fn codegen() {
                 each.blocks.iter().for_each(|&id| function.blocks[id].weight *= 32.0);
             }
         }
-        let mut program = Program { symbols: std::mem::take(&mut names.symbols), functions };
+        let mut program =
+            Program { symbols: std::mem::take(&mut names.symbols), functions, thrift: 0 };
         let label = program.functions[0].label;
         let mut unit = Unit { routines: Vec::new(), tables: Vec::new(), nmi: label, reset: label };
         super::generate(&mut program, &mut unit);

@@ -6,6 +6,8 @@ use super::{Block, Callee, Exit, Expression, Function, Op, Operator, Program, Ro
 use crate::symbols::SymbolId;
 
 const CYCLES_PER_BYTE: f32 = 1.5;
+/// Three quarters of the ROM.
+const LARGE_BYTES: f32 = 24_576.0;
 /// A runtime routine that loops.
 const LONG_WORK_CYCLES: f32 = 150.0;
 /// What a program's first byte costs, as against its next: every program has a runtime.
@@ -16,11 +18,12 @@ const GROWTH_FOR_TIME: f32 = 6.0;
 const FEWEST_CYCLES_FOR_A_BYTE: f32 = 5.0;
 
 impl Program {
-    /// How often each function is expected to be called in a frame.
+    /// How often each function is expected to be called in a frame. Thrift makes all look rarer.
     pub fn frequencies(&self) -> FxHashMap<SymbolId, f32> {
         let mut frequencies = FxHashMap::default();
+        let each_frame = 0.1f32.powi(self.thrift.into());
         for function in self.functions.iter().rev() {
-            let from_outside = if function.role == Role::Inner { 0.0 } else { 1.0 };
+            let from_outside = if function.role == Role::Inner { 0.0 } else { each_frame };
             let from_inside: &mut f32 = frequencies.entry(function.label).or_default();
             *from_inside = (*from_inside + from_outside).min(Block::MOST_WEIGHT);
             let frequency = *from_inside;
@@ -31,6 +34,12 @@ impl Program {
             }
         }
         frequencies
+    }
+
+    /// Saves compiling twice a program that will plainly be short of ROM.
+    pub fn be_thrifty_if_large(&mut self) {
+        let bytes: f32 = self.functions.iter().map(Function::estimated_bytes).sum();
+        self.thrift = self.thrift.max(u8::from(bytes > LARGE_BYTES));
     }
 
     /// The bytes that a cycle in each frame is worth.

@@ -31,6 +31,8 @@ pub struct Program {
     pub symbols: Symbols,
     /// Callees come before their callers.
     pub functions: Vec<Function>,
+    /// Each step of it makes a cycle worth a tenth as many bytes, for a program that is short of ROM.
+    pub thrift: u8,
 }
 
 #[derive(Debug, Clone)]

@@ -83,7 +83,7 @@ pub fn lower(program: &hir::Program, source: &Source, options: &Options) -> (ir:
         lowering.callback("update", callback, false, &mut symbols);
     }
     lowering.main(&mut symbols);
-    (ir::Program { symbols, functions: lowering.functions }, lowering.names)
+    (ir::Program { symbols, functions: lowering.functions, thrift: 0 }, lowering.names)
 }
 
 struct Lowering<'a> {

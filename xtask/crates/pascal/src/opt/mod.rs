@@ -55,6 +55,7 @@ pub fn optimise<'a>(
         control_flow::run(function);
     }
     inspector.program("lookup", program);
+    program.be_thrifty_if_large();
     inline::run(program);
     inspector.program("inline", program);
     handles::run(program, &names.handles);

@@ -3,7 +3,7 @@
 use retro_pascal::{Diagnostic, Input, compile};
 
 use crate::inputs::options;
-use crate::runtime::console::{Console, dot, program, with_metasprites};
+use crate::runtime::console::{Console, compiled, dot, program, with_metasprites};
 
 const START: &str = "nes.set_background_color(0); nes.run";
 
@@ -123,4 +123,29 @@ fn what_overflows_rom_is_named() {
         String::from_iter(reads)
     );
     assert_mentions(&refusal(&program(&text)), &["E5008", "ROM", "Update", "T0 256"]);
+}
+
+/// Unrolled, these loops and the tables together take more than the ROM has.
+#[test]
+fn speed_gives_way_to_size_when_the_rom_is_nearly_full() {
+    let text = |tables: usize| {
+        let zeros = vec!["0"; 256].join(",");
+        let constants = (0..tables).map(|n| format!("T{n}: array[0..255] of byte = ({zeros});"));
+        let reads = (0..tables).map(|n| format!("G := G xor T{n}[G];"));
+        let loops = (0..100).map(|n| format!("for I := 0 to 15 do C[I] := C[I] + (G xor {n});"));
+        format!(
+            "program P; const One = 1; {} var C: array[0..15] of byte; G: byte;
+             procedure U; var I: byte; begin {} {} end;
+             begin G := 0; C[0] := 0; nes.set_background_color(0); nes.on_update(U); nes.run end.",
+            String::from_iter(constants),
+            String::from_iter(reads),
+            String::from_iter(loops)
+        )
+    };
+    let size = |tables| -> usize {
+        compiled(&program(&text(tables))).spans.iter().map(|span| usize::from(span.size)).sum()
+    };
+    // A table comes with five bytes or more of code that reads it.
+    let too_many = (0x8000 - size(0)) / 261 + 1;
+    assert!(size(too_many) < 0x8000);
 }

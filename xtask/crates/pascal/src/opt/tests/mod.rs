@@ -12,7 +12,8 @@ fn check_program(pass: &str, run: impl Fn(&mut Program) -> Vec<(Value, Vec<u8>)>
     check(pass, |before| {
         let mut names = CaseNames::default();
         let functions = names.read_functions(before);
-        let mut program = Program { symbols: std::mem::take(&mut names.symbols), functions };
+        let mut program =
+            Program { symbols: std::mem::take(&mut names.symbols), functions, thrift: 0 };
         let data = run(&mut program);
         verifier().program(pass, &program);
         names.symbols = program.symbols;
@@ -244,7 +245,7 @@ fn the_verifier_refuses_malformed_code() {
         let mut names = CaseNames::default();
         let functions =
             names.read_functions(&format!("function g p\n b0: return\nfunction f\n{code}"));
-        let program = Program { symbols: names.symbols, functions };
+        let program = Program { symbols: names.symbols, functions, thrift: 0 };
         let panic = std::panic::catch_unwind(|| verifier().program("test", &program)).unwrap_err();
         assert!(panic.downcast_ref::<String>().unwrap().contains(problem), "{code}");
     }
