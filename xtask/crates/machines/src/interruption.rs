@@ -49,6 +49,11 @@ impl<T> OpenHandlers<T> {
         self.0.len()
     }
 
+    /// Of the innermost.
+    pub fn return_address(&self) -> Option<u16> {
+        self.0.last().map(|(to, _)| to.pc)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.0.iter().map(|(_, noted)| noted)
     }

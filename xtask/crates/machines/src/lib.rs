@@ -157,6 +157,10 @@ pub trait Basic {
     /// Whether the program is over, so that keys go to the editor.
     fn has_stopped(&self) -> bool;
 
+    /// Whether it is over and the stock ROM only waits for a key, so that nothing of the program can
+    /// run again until one is pressed.
+    fn is_at_rest(&self) -> bool;
+
     /// The memory that the variables take.
     fn variable_bytes(&self) -> usize;
 }

@@ -122,7 +122,8 @@ impl StackGuard {
     #[inline(always)]
     pub fn read(&mut self, address: u16, top: u32, at: Location) -> Option<Overrun> {
         // A routine may look at its arguments, or at the return address that it has just used.
-        let is_lost = self.bytes[usize::from(address)] == Byte::OverwrittenByStack
+        let is_lost = !self.overwritten_by.is_empty()
+            && self.bytes[usize::from(address)] == Byte::OverwrittenByStack
             && u32::from(address) + 2 < top;
         is_lost.then(|| self.lost(address, at))
     }

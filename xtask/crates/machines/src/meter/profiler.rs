@@ -2,38 +2,60 @@
 
 use std::ops::Range;
 
-use crate::{Location, Profile, Spent, Timeline};
+use rustc_hash::FxHashMap;
+
+use crate::{CyclesByLocation, Location, Profile, Spent, Timeline};
 
 #[derive(Clone)]
 pub struct Profiler {
     timeline: Timeline,
     /// The first stretch of work that is not over.
     next: usize,
-    pub profile: Profile,
+    /// For every instruction that has been executed.
+    sums: FxHashMap<Location, Sums>,
+    pub basic_lines: FxHashMap<u16, Spent>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    start_up: Spent,
+    total: Spent,
+    worst_frame: Spent,
 }
 
 impl Profiler {
     pub fn new(timeline: Timeline) -> Self {
-        let worst_frame = timeline.worst_frame.map(|frame| (frame, [].into()));
-        let profile = Profile { frames: timeline.frames, worst_frame, ..Profile::default() };
-        Self { timeline, next: 0, profile }
+        Self { timeline, next: 0, sums: FxHashMap::default(), basic_lines: FxHashMap::default() }
+    }
+
+    pub fn profile(&self) -> Profile {
+        let by_location = |part: fn(&Sums) -> Spent| -> CyclesByLocation {
+            let each = self.sums.iter().map(|(at, sums)| (*at, part(sums)));
+            each.filter(|(_, spent)| spent.cycles > 0).collect()
+        };
+        let worst = |frame| (frame, by_location(|sums| sums.worst_frame));
+        Profile {
+            frames: self.timeline.frames,
+            total: by_location(|sums| sums.total),
+            worst_frame: self.timeline.worst_frame.map(worst),
+            start_up: by_location(|sums| sums.start_up),
+            executed: self.sums.keys().copied().collect(),
+            basic_lines: self.basic_lines.iter().map(|(line, spent)| (*line, *spent)).collect(),
+        }
     }
 
     /// Charges whatever part of `cycles` was work, and gives the part that was a frame's. Calls
     /// come in order of time.
     pub fn charge(&mut self, at: Location, cycles: Range<u64>, mut executions: u64) -> u64 {
-        let Profile { total, worst_frame, start_up, executed, .. } = &mut self.profile;
-        executed.insert(at);
-        let mut in_frames = 0;
+        let (sums, mut in_frames) = (self.sums.entry(at).or_default(), 0);
         while let Some((work, frame)) = self.timeline.work.get(self.next) {
             let part = cycles.end.min(work.end).saturating_sub(cycles.start.max(work.start));
             if part > 0 {
                 let spent = Spent { cycles: part, executions: std::mem::take(&mut executions) };
-                let sums = if frame.is_some() { &mut *total } else { &mut *start_up };
-                *sums.entry(at).or_default() += spent;
+                *(if frame.is_some() { &mut sums.total } else { &mut sums.start_up }) += spent;
                 in_frames += frame.map_or(0, |_| part);
-                if let Some((_, sums)) = worst_frame.as_mut().filter(|it| Some(it.0) == *frame) {
-                    *sums.entry(at).or_default() += spent;
+                if frame.is_some() && *frame == self.timeline.worst_frame {
+                    sums.worst_frame += spent;
                 }
             }
             if work.end > cycles.end {

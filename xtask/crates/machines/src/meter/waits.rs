@@ -162,6 +162,11 @@ impl WaitFinder {
         self.suspended.depth()
     }
 
+    /// Where the innermost of them returns to.
+    pub fn return_address(&self) -> Option<u16> {
+        self.suspended.return_address()
+    }
+
     pub fn waiting(&self, now: u64) -> Waiting {
         let mut verdicts = self.verdicts.clone();
         self.open_loops(now).into_iter().for_each(|(open, now)| verdicts.cut_short(open, now));

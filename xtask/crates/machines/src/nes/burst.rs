@@ -1,13 +1,17 @@
 //! Running instructions that only compute, while nothing else can happen.
 //!
 //! They are most of any program's work. No device is touched and no interrupt can come, so the
-//! watchers need be told only of the memory that is used and the jumps that are made.
+//! watchers need be told only of the memory and the stack that are used, and the jumps that are made.
 
-use tetanes_core::cpu::Cpu;
+use tetanes_core::cpu::{Cpu, instr::Instr};
 
 use super::Nes;
+use super::compute::return_link;
+use super::console::Step;
 use super::instruction::{Instruction, Operand};
 use crate::Location;
+
+const ROM_START: u16 = 0x8000;
 
 impl Nes {
     /// Stops before any other kind of instruction, and before any at one of `watched`.
@@ -27,58 +31,106 @@ impl Nes {
 
     #[inline(never)]
     fn compute_until<const IS_TRACKED: bool>(&mut self, end: u64, watched: &[u16]) {
-        let frame = self.console.frame();
-        while self.console.cycle() < end {
-            let instruction = self.console.next_instruction();
-            let here @ Location { address: pc, rom_offset } = instruction.location;
-            let is_plain =
-                instruction.only_computes && rom_offset.is_some() && pc < Cpu::NMI_VECTOR;
-            if !is_plain || watched.contains(&pc) {
-                return;
-            }
-            match instruction.operand {
-                None if self.console.begin_work() => {
-                    self.track_in_burst::<IS_TRACKED>(&instruction);
-                    let now = self.console.compute(false);
-                    if IS_TRACKED {
-                        self.track_jump(&instruction, self.console.bus().cpu.pc);
-                    }
-                    if let Some(kind) = instruction.jump {
-                        self.meter.note_jump(pc, kind, self.console.bus().cpu.pc, now);
-                    }
-                }
-                Some(it) if it.address | it.base < 0x2000 && self.console.begin_work() => {
-                    self.track_in_burst::<IS_TRACKED>(&instruction);
-                    self.compute_with(here, Operand { address: it.address & 0x7FF, ..it }, frame);
-                }
-                Some(it)
-                    if it.address & it.base >= 0x8000
-                        && !it.writes
-                        && self.console.begin_work() =>
-                {
-                    self.track_in_burst::<IS_TRACKED>(&instruction);
-                    let address = it.address | 0x8000;
-                    self.compute_with(here, Operand { address, writes: false, ..it }, frame);
-                }
-                _ => return,
-            }
-            self.checks.after_computing(here, instruction.jump, self.console.bus(), frame);
+        let (start, mut last_address) = (self.console.cycle(), None);
+        while self.console.cycle() < end
+            && let Some(address) = self.compute::<IS_TRACKED>(watched)
+        {
+            last_address = Some(address);
+        }
+        if let Some(last_address) = last_address {
+            self.console.end_burst(start, last_address);
         }
     }
 
+    /// Executes the next instruction if it belongs in a burst, and gives the address of its last cycle.
     #[inline(always)]
-    fn track_in_burst<const IS_TRACKED: bool>(&mut self, instruction: &Instruction) {
+    fn compute<const IS_TRACKED: bool>(&mut self, watched: &[u16]) -> Option<u16> {
+        let instruction = self.console.next_instruction();
+        let Location { address: pc, rom_offset } = instruction.location;
+        let is_plain = instruction.only_computes
+            && rom_offset.is_some()
+            && (ROM_START..Cpu::NMI_VECTOR).contains(&pc);
+        if !is_plain || !watched.is_empty() && watched.contains(&pc) {
+            return None;
+        }
+        // Each arm gets a copy of the accounting, in which its kind of operand is settled.
+        match instruction.operand {
+            None if instruction.pushes == 0 => self.compute_alone::<IS_TRACKED>(instruction),
+            None => self.compute_on_stack::<IS_TRACKED>(instruction),
+            Some(it) if it.address | it.base < 0x2000 => {
+                let operand = Operand { address: it.address & 0x1FFF, ..it };
+                self.compute_with::<IS_TRACKED>(instruction, operand)
+            }
+            Some(it) if it.address & it.base >= ROM_START && !it.writes => {
+                let operand = Operand { address: it.address | ROM_START, writes: false, ..it };
+                self.compute_with::<IS_TRACKED>(instruction, operand)
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// `None` if the instruction may be part of an idle loop.
+    #[inline(always)]
+    fn begin<const IS_TRACKED: bool>(&mut self, instruction: &Instruction) -> Option<u32> {
+        if !self.console.begin_work() {
+            return None;
+        }
         if IS_TRACKED {
             self.track_before(instruction);
         }
+        Some(self.console.frame())
     }
 
     #[inline(always)]
-    fn compute_with(&mut self, here: Location, operand: Operand, frame: u32) {
+    fn compute_alone<const IS_TRACKED: bool>(&mut self, instruction: Instruction) -> Option<u16> {
+        let instruction = Instruction { operand: None, pushes: 0, ..instruction };
+        let frame = self.begin::<IS_TRACKED>(&instruction)?;
+        let last_address = self.console.compute(&instruction);
+        let (here, next) = (instruction.location, self.console.bus().cpu.pc);
+        if let Some(kind) = instruction.jump {
+            if IS_TRACKED {
+                self.track_jump(&instruction, next);
+            }
+            self.meter.note_jump(here.address, kind, next, self.console.cycle());
+        }
+        self.checks.after_computing(here, instruction.jump, self.console.bus(), frame);
+        Some(last_address)
+    }
+
+    #[inline(always)]
+    fn compute_on_stack<const IS_TRACKED: bool>(
+        &mut self,
+        instruction: Instruction,
+    ) -> Option<u16> {
+        let instruction =
+            Instruction { operand: None, jump: None, after_oam_dma: false, ..instruction };
+        let strays = instruction.kind == Instr::RTS && return_link(self.console.bus()) < ROM_START;
+        if strays || self.checks.empties_the_stack(&instruction) {
+            return None;
+        }
+        let (frame, start) = (self.begin::<IS_TRACKED>(&instruction)?, self.console.cycle());
+        self.unknowns.ram.note(&instruction, self.console.bus(), frame);
+        let last_address = self.console.compute(&instruction);
+        let step = Step::of_burst(start, &self.console);
+        self.checks.after(&instruction, &step, self.console.bus(), frame);
+        self.calls.after(&instruction, &step);
+        Some(last_address)
+    }
+
+    #[inline(always)]
+    fn compute_with<const IS_TRACKED: bool>(
+        &mut self,
+        instruction: Instruction,
+        operand: Operand,
+    ) -> Option<u16> {
+        let instruction = Instruction { operand: Some(operand), pushes: 0, ..instruction };
+        let (here, frame) = (instruction.location, self.begin::<IS_TRACKED>(&instruction)?);
         self.unknowns.ram.note_operand(&operand, self.console.bus(), frame);
-        let now = self.console.compute(operand.writes);
+        let last_address = self.console.compute(&instruction);
         self.interrupts.note_operand(&operand);
         self.checks.guard_operand(here, &operand, self.console.bus().cpu.sp, frame);
-        self.meter.note_memory(here.address, &operand, now);
+        self.meter.note_memory(here.address, &operand, self.console.cycle());
+        self.checks.after_computing(here, None, self.console.bus(), frame);
+        Some(last_address)
     }
 }

@@ -90,7 +90,7 @@ impl Checks {
         let suspect = instruction.location.rom_offset.is_none()
             || instruction.location.address >= Cpu::NMI_VECTOR
             || matches!(instruction.kind, Instr::HLT | Instr::BRK | Instr::ISB)
-            || self.depth + i32::from(instruction.pushes) < 0;
+            || self.empties_the_stack(instruction);
         if suspect
             && (!self.forgives_crash || instruction.kind == Instr::HLT)
             && let Some((blamed, message)) = self.crash(*instruction, bus, ram)
@@ -98,6 +98,12 @@ impl Checks {
             return Err(self.report(FaultKind::Crash, blamed, frame, message));
         }
         Ok(())
+    }
+
+    /// Whether it pulls more than has been pushed.
+    #[inline(always)]
+    pub fn empties_the_stack(&self, instruction: &Instruction) -> bool {
+        self.depth + i32::from(instruction.pushes) < 0
     }
 
     #[inline(always)]
@@ -125,12 +131,13 @@ impl Checks {
             || instruction.kind == Instr::TXS
         {
             self.follow_stack(instruction, step, frame);
-            self.guard_variables(*instruction, *step, frame);
+            self.guard_variables(instruction, step, frame);
         }
         self.previous = Some((instruction.location, step.interrupted));
     }
 
-    /// What is left of [`Self::after`] for an instruction of a burst, its operand aside.
+    /// What is left of [`Self::after`] for an instruction of a burst that leaves the stack alone, its
+    /// operand aside.
     #[inline(always)]
     pub fn after_computing(&mut self, at: Location, jump: Option<Jump>, bus: &Bus, frame: u32) {
         if bus.cpu.pc == self.entry.address {
@@ -210,7 +217,7 @@ impl Checks {
                     .then(|| (here, format!("the CPU met BRK at {here}, and nothing handles it")))
             }
             Instr::RTS | Instr::RTI
-                if self.depth + i32::from(instruction.pushes) < 0 && (0..2).all(is_unset) =>
+                if self.empties_the_stack(&instruction) && (0..2).all(is_unset) =>
             {
                 Some((here, format!("the return at {here} finds no address on the stack")))
             }
@@ -300,7 +307,8 @@ impl Checks {
         }
     }
 
-    fn guard_variables(&mut self, instruction: Instruction, step: Step, frame: u32) {
+    #[inline(always)]
+    fn guard_variables(&mut self, instruction: &Instruction, step: &Step, frame: u32) {
         if instruction.kind == Instr::TXS {
             self.guard.set_top(top(step.stack_pointer));
         }

@@ -1,7 +1,6 @@
 //! Finding the loop that changes nothing: the same PC and registers twice with no store between.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use tetanes_core::cpu::Cpu;
 
 /// Stores are rarely further apart than this, and so short a list is quicker to search than a map.
@@ -30,7 +29,7 @@ pub struct IdleFinder {
     /// A bit for the low six of each address in the short trail, which mostly saves searching it.
     addresses: u64,
     /// Where to find the registers that are beyond `SHORT_TRAIL`.
-    far: HashMap<u64, usize>,
+    far: FxHashMap<u64, usize>,
     /// While the CPU is idle, the place in `trail` that should come next.
     next_in_loop: Option<usize>,
 }
@@ -74,21 +73,18 @@ impl IdleFinder {
         if self.before_work(cpu, cycle) {
             return Activity::Working;
         }
-        let Some(first) = self.find_near(now).or_else(|| self.find_or_add_far(now)) else {
-            self.trail.push((now, cycle));
-            return Activity::Working;
-        };
-        self.found(first)
+        self.found(self.find_near(now).unwrap_or_else(|| self.far[&now]))
     }
 
-    /// Notes the instruction if a quick look shows that it is work, and tells whether it did.
+    /// Notes the instruction if it is work, and tells whether it did.
     #[inline(always)]
     pub fn before_work(&mut self, cpu: &Cpu, cycle: u64) -> bool {
         let (now, bit) = (registers(cpu), 1 << (cpu.pc & 63));
-        let is_new = self.trail.len() < SHORT_TRAIL
-            && (self.addresses & bit == 0 || self.find_near(now).is_none());
+        let is_short = self.trail.len() < SHORT_TRAIL;
+        let is_new = (self.addresses & bit == 0 || self.find_near(now).is_none())
+            && (is_short || self.add_far(now));
         if is_new {
-            self.addresses |= bit;
+            self.addresses |= if is_short { bit } else { 0 };
             self.trail.push((now, cycle));
         }
         is_new
@@ -130,10 +126,10 @@ impl IdleFinder {
         self.trail.iter().take(SHORT_TRAIL).position(|&(then, _)| then == now)
     }
 
-    #[inline(always)]
-    fn find_or_add_far(&mut self, now: u64) -> Option<usize> {
-        let index = self.trail.len();
-        if index < SHORT_TRAIL { None } else { self.far.insert(now, index) }
+    /// Tells whether the registers are new.
+    #[inline(never)]
+    fn add_far(&mut self, now: u64) -> bool {
+        *self.far.entry(now).or_insert(self.trail.len()) == self.trail.len()
     }
 }
 

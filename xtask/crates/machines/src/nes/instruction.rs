@@ -31,6 +31,7 @@ pub struct Instruction {
     pub location: Location,
     pub kind: Instr,
     pub mode: AddrMode,
+    pub bytes: u8,
     pub base_cycles: u8,
     pub jump: Option<Jump>,
     /// Bytes pushed, or pulled if negative.
@@ -39,7 +40,7 @@ pub struct Instruction {
     pub operand: Option<Operand>,
     /// Whether OAM DMA will run first, because the last instruction asked for it.
     pub after_oam_dma: bool,
-    /// Whether it leaves the stack and the interrupt mask alone, and cannot be a crash.
+    /// Whether it can be part of a burst, as far as its opcode goes.
     pub only_computes: bool,
 }
 
@@ -60,6 +61,7 @@ pub struct Operand {
 struct Opcode {
     kind: Instr,
     mode: AddrMode,
+    bytes: u8,
     base_cycles: u8,
     jump: Option<Jump>,
     pushes: i8,
@@ -107,10 +109,29 @@ impl Opcode {
             (_, AddrMode::REL) => Some(Jump::Conditional),
             _ => None,
         };
-        let only_computes = pushes == 0
-            && !matches!(kind, TXS | CLI | SEI | HLT | ISB)
-            && !matches!(mode, AddrMode::IND);
-        Self { kind, mode, base_cycles: cycles, jump, pushes, only_computes, reads, writes }
+        let bytes = match addr_mode {
+            AddrMode::ACC | AddrMode::IMP => 1,
+            AddrMode::ABS | AddrMode::IND | AddrMode::OTH => 3,
+            AddrMode::ABX | AddrMode::ABXW | AddrMode::ABY | AddrMode::ABYW => 3,
+            _ => 2,
+        };
+        let only_computes = only_computes(kind, addr_mode);
+        Self { kind, mode, bytes, base_cycles: cycles, jump, pushes, only_computes, reads, writes }
+    }
+}
+
+/// Whether a burst's own CPU knows the instruction. None of these changes the interrupt mask.
+const fn only_computes(kind: Instr, mode: AddrMode) -> bool {
+    use Instr::*;
+    match kind {
+        JMP => !matches!(mode, AddrMode::IND),
+        NOP => matches!(mode, AddrMode::IMP),
+        LDA | LDX | LDY | STA | STX | STY | TAX | TAY | TXA | TYA | TSX => true,
+        ADC | SBC | AND | ORA | EOR | CMP | CPX | CPY | BIT => true,
+        ASL | LSR | ROL | ROR | INC | DEC | INX | INY | DEX | DEY => true,
+        BPL | BMI | BVC | BVS | BCC | BCS | BNE | BEQ => true,
+        CLC | SEC | CLV | CLD | SED | JSR | RTS | PHA | PLA => true,
+        _ => false,
     }
 }
 
@@ -122,6 +143,7 @@ impl Instruction {
             location: cartridge::locate_within(bus, bus.cpu.pc, prg_rom_bytes),
             kind: opcode.kind,
             mode: opcode.mode,
+            bytes: opcode.bytes,
             base_cycles: opcode.base_cycles,
             jump: opcode.jump,
             pushes: opcode.pushes,
@@ -205,7 +227,7 @@ fn indirect(bus: &Bus, at: u16, index: u8) -> (u16, u8, Option<[u16; 2]>) {
 
 /// Reads code or a pointer. Cheaper than the library's `peek`, which also serves the registers.
 #[inline(always)]
-fn peek(bus: &Bus, address: u16) -> u8 {
+pub fn peek(bus: &Bus, address: u16) -> u8 {
     match address {
         0x8000.. => bus.memory.prg_peek(address),
         ..0x2000 => bus.wram()[usize::from(address & 0x7FF)],

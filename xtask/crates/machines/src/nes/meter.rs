@@ -64,7 +64,7 @@ impl FrameMeter {
             self.finder.period(),
             now,
         );
-        let profile = self.profiler.as_ref().map(|profiler| profiler.profile.clone());
+        let profile = self.profiler.as_ref().map(Profiler::profile);
         Measurements { frames, timeline, profile, ..Measurements::default() }
     }
 

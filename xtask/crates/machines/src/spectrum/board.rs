@@ -74,6 +74,7 @@ pub(super) struct Traffic {
     /// The port, and what it gave.
     pub port_read: Option<(u16, u8)>,
     pub ula_written: Option<u8>,
+    pub has_used_port: bool,
 }
 
 impl<C: Chipset> Board<C> {
@@ -128,6 +129,19 @@ impl<C: Chipset> Board<C> {
         // The breaks that this bus can cause are HALT, which the CPU remembers, and paging.
         let _ = self.cpu.execute_next(&mut self.bus, &mut self.beam, None::<CpuDebugFn>);
         self.follow_paging();
+    }
+
+    /// The same for a CPU that is neither halted nor about to be interrupted. Gives the opcode.
+    #[inline(always)]
+    pub fn execute(&mut self) -> u8 {
+        let Self { cpu, bus, beam } = self;
+        let pc = cpu.get_pc();
+        cpu.inc_r();
+        let opcode = bus.read_opcode(pc, cpu.get_ir(), beam.add_m1(pc));
+        cpu.set_pc(pc.wrapping_add(1));
+        let _ = cpu.execute_instruction(bus, beam, None::<CpuDebugFn>, opcode);
+        self.follow_paging();
+        opcode
     }
 
     /// Whether the next step takes an interrupt.
@@ -281,7 +295,7 @@ impl<C: Chipset> Io for Bus<C> {
         }
         // The 128K takes a read of its paging port for a write.
         self.has_paged = C::IS_128K && port & PAGING_LINES == 0;
-        self.traffic.port_read = Some((port, data));
+        (self.traffic.port_read, self.traffic.has_used_port) = (Some((port, data)), true);
         (data, wait)
     }
 
@@ -295,6 +309,7 @@ impl<C: Chipset> Io for Bus<C> {
             self.missing_banks.get_or_insert_with(|| MissingBanks::new(paged).into()).page(data);
         }
         self.has_paged = C::IS_128K && port & PAGING_LINES == 0;
+        self.traffic.has_used_port = true;
         self.ula.write_io(port, data, at)
     }
 }

@@ -28,6 +28,15 @@ impl CallTimer {
         Self { routines, open: Vec::new() }
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = &Location> {
+        self.routines.iter().map(|(entry, _)| entry)
+    }
+
+    /// Of the innermost call that is under way.
+    pub fn return_address(&self) -> Option<u16> {
+        self.open.last().map(|call| call.return_address)
+    }
+
     pub fn finished(&self) -> Vec<CallCycles> {
         self.routines.iter().map(|&(_, cycles)| cycles).collect()
     }

@@ -77,6 +77,16 @@ impl Interrupts {
         self.damage.is_some() || self.iy.0 != system::ERR_NR
     }
 
+    #[inline(always)]
+    pub fn is_following_damage(&self) -> bool {
+        self.damage.is_some()
+    }
+
+    /// IY as it was last seen, and where the handler that is under way returns to.
+    pub fn awaited(&self) -> (u16, Option<u16>) {
+        (self.iy.0, self.open.return_address())
+    }
+
     /// The record of what handlers read and write, if one is under way.
     #[inline(always)]
     pub fn handler_traffic(&mut self) -> Option<&mut HandlerTraffic> {

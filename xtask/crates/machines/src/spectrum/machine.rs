@@ -1,5 +1,6 @@
 //! Loading a tape and running what was on it.
 
+mod burst;
 mod dead_ends;
 mod listening;
 
@@ -51,7 +52,7 @@ pub struct Spectrum<C: Chipset> {
     board: Board<C>,
     emulation: Emulation,
     stock_rom: bool,
-    /// For each address, whether [`Spectrum::arrive`] may have something to do there.
+    /// For each address, whether [`Spectrum::arrive`] or a watcher may have something to do there.
     marks: Box<[bool; 1 << 16]>,
     /// When the last arrival was dealt with, so that running again goes on from it.
     arrived_at: u64,
@@ -210,6 +211,9 @@ impl<C: Chipset> Spectrum<C> {
         for (address, _) in editor_rom::COUNTERPARTS.into_iter().filter(|_| C::IS_128K) {
             self.marks[usize::from(address)] = true;
         }
+        for address in self.watch.iter().flat_map(|watch| watch.landmarks()) {
+            self.marks[usize::from(address)] = true;
+        }
     }
 
     fn run_frames(&mut self, until: &Until<'_>) -> Stop {
@@ -254,6 +258,10 @@ impl<C: Chipset> Spectrum<C> {
             && until.locations.iter().all(|location| location.address >= RAM_START)
             && !self.watch.as_ref().is_some_and(|watch| watch.covers_rom);
         while self.board.beam.vc < limit {
+            if fast && let Some(last) = self.burst(limit) {
+                self.look_back(last);
+                continue;
+            }
             let pc = self.board.cpu.get_pc();
             if self.board.cpu.is_halt() {
                 let since = self.board.now();
@@ -278,18 +286,22 @@ impl<C: Chipset> Spectrum<C> {
             }
             match &mut self.watch {
                 None => self.board.step(),
-                Some(watch) => {
-                    watch.step(&mut self.board, self.frame);
-                    if !watch.found.is_empty() {
-                        self.take_findings();
-                    }
-                }
+                Some(watch) => watch.step(&mut self.board, self.frame),
             }
-            if !C::IS_128K && self.board.bus.missing_banks.is_some() {
-                self.check_banks(pc);
-            }
+            self.look_back(pc);
         }
         None
+    }
+
+    /// The instruction at `pc` has run.
+    #[inline(always)]
+    fn look_back(&mut self, pc: u16) {
+        if self.watch.as_ref().is_some_and(|watch| !watch.found.is_empty()) {
+            self.take_findings();
+        }
+        if !C::IS_128K && self.board.bus.missing_banks.is_some() {
+            self.check_banks(pc);
+        }
     }
 
     #[cold]
@@ -554,6 +566,11 @@ impl<C: Chipset> Basic for Spectrum<C> {
 
     fn has_stopped(&self) -> bool {
         self.has_stopped
+    }
+
+    fn is_at_rest(&self) -> bool {
+        let is_left_alone = self.keys == Keys::default() && !self.is_loading();
+        self.has_stopped && self.stock_rom && is_left_alone && self.waits_for_a_key()
     }
 
     fn variable_bytes(&self) -> usize {

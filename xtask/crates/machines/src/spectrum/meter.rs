@@ -65,7 +65,7 @@ impl FrameMeter {
         };
         periods[..start_up].iter_mut().for_each(|period| period.frame = None);
         let (frames, timeline) = account(&periods, true, &waiting, C::FRAME_T_STATES, now);
-        let profile = self.profiler.as_ref().map(|profiler| profiler.profile.clone());
+        let profile = self.profiler.as_ref().map(Profiler::profile);
         Measurements { frames, timeline, profile, ..Measurements::default() }
     }
 
@@ -96,6 +96,15 @@ impl FrameMeter {
         self.finder.depth() == 0
     }
 
+    /// Where the handler that is under way returns to.
+    pub fn return_address(&self) -> Option<u16> {
+        self.finder.return_address()
+    }
+
+    pub fn is_profiling(&self) -> bool {
+        self.profiler.is_some()
+    }
+
     pub fn bytes(&self) -> usize {
         self.finder.bytes()
     }
@@ -115,50 +124,51 @@ impl FrameMeter {
                 self.basic_lines_begun = self.basic_lines_begun.saturating_add(1);
             }
             routine::MAIN_4 => self.line = None,
-            RAM_START.. if !self.has_run_code => {
-                self.has_run_code = true;
-                self.entered = (self.basic_lines_begun <= 1).then(|| board.now());
-            }
-            _ => {}
+            _ => self.note_entry(pc, board),
+        }
+    }
+
+    /// All of that which is left for an instruction of a burst.
+    #[inline(always)]
+    pub fn note_entry(&mut self, pc: u16, board: &Board<impl Chipset>) {
+        if !self.has_run_code && board.as_48k(pc) >= RAM_START {
+            self.has_run_code = true;
+            self.entered = (self.basic_lines_begun <= 1).then(|| board.now());
         }
     }
 
     #[inline(always)]
     pub fn after(&mut self, step: &Step, begins: bool, board: &Board<impl Chipset>) {
-        let &Step { pc, next, action, .. } = step;
-        let (now, role) = (step.t_states.end, board.as_48k(pc));
-        match action {
-            Action::Interrupt => {
-                self.finder.interrupt(
-                    step.resumes_at,
-                    step.sp.0,
-                    registers(board),
-                    step.t_states.start,
-                );
-                self.instruction = board.locate(next);
-            }
-            Action::Halt => self.finder.rest(next, step.t_states.clone()),
-            Action::Jump(Jump::Always) if next == pc => self.finder.rest(pc, step.t_states.clone()),
-            Action::Jump(kind) => self.finder.jump(pc, kind, next, now),
-            Action::Other
-            | Action::Call
-            | Action::Push
-            | Action::Pop
-            | Action::LoadStackPointer => {}
-        }
-        if action != Action::Interrupt {
-            self.finder.arrive(next, step.sp.1, || registers(board), now);
-            if role >= RAM_START && next != pc || role == routine::STMT_RET {
-                self.last_own_work = now;
-            }
+        let Range { start, end } = step.t_states;
+        if step.action == Action::Interrupt {
+            self.finder.interrupt(step.resumes_at, step.sp.0, registers(board), start);
+            self.instruction = board.locate(step.next);
+        } else {
+            self.note_flow(step, board);
+            self.finder.arrive(step.next, step.sp.1, || registers(board), end);
         }
         if let Some(profiler) = &mut self.profiler {
             let cycles = profiler.charge(self.instruction, step.t_states.clone(), begins.into());
             if let Some(line) = self.line.filter(|_| cycles > 0) {
-                let executions = u64::from(begins && role == routine::LINE_USE);
-                *profiler.profile.basic_lines.entry(line).or_default() +=
-                    Spent { cycles, executions };
+                let executions = u64::from(begins && board.as_48k(step.pc) == routine::LINE_USE);
+                *profiler.basic_lines.entry(line).or_default() += Spent { cycles, executions };
             }
+        }
+    }
+
+    /// Where an instruction went, and whose work it was.
+    #[inline(always)]
+    pub fn note_flow(&mut self, step: &Step, board: &Board<impl Chipset>) {
+        let &Step { pc, next, action, .. } = step;
+        let (now, role) = (step.t_states.end, board.as_48k(pc));
+        match action {
+            Action::Halt => self.finder.rest(next, step.t_states.clone()),
+            Action::Jump(Jump::Always) if next == pc => self.finder.rest(pc, step.t_states.clone()),
+            Action::Jump(kind) => self.finder.jump(pc, kind, next, now),
+            _ => {}
+        }
+        if role >= RAM_START && next != pc || role == routine::STMT_RET {
+            self.last_own_work = now;
         }
     }
 

@@ -37,30 +37,76 @@ pub(super) enum Action {
     Other,
 }
 
+struct Start {
+    pc: u16,
+    sp: u16,
+    started: u64,
+}
+
+/// By opcode, what an instruction does unless it turns out to move the stack pointer.
+static ACTIONS: [Action; 256] = {
+    let mut actions = [Action::Other; 256];
+    let mut opcode = 0;
+    while opcode < actions.len() {
+        actions[opcode] = match opcode as u8 {
+            HALT => Action::Halt,
+            0x18 | 0xC3 | 0xE9 => Action::Jump(Jump::Always),
+            0x10 | 0x20 | 0x28 | 0x30 | 0x38 => Action::Jump(Jump::Conditional),
+            _ if opcode & 0xC7 == 0xC2 => Action::Jump(Jump::Conditional),
+            _ if opcode & 0xCF == 0xC5 => Action::Push,
+            _ => Action::Other,
+        };
+        opcode += 1;
+    }
+    actions
+};
+
 impl Step {
     /// Executes one instruction or index prefix, or takes an interrupt.
     #[inline(always)]
     pub fn take(board: &mut Board<impl Chipset>, is_interrupt: bool) -> Self {
-        let (pc, sp, started) = (board.cpu.get_pc(), board.cpu.get_sp(), board.now());
-        let opcode = if board.cpu.is_halt() { HALT } else { board.peek(pc) };
-        let resumes_at = pc.wrapping_add(board.cpu.is_halt().into());
-        board.bus.traffic = Traffic::default();
+        let (start, is_halted) = (Self::begin(board), board.cpu.is_halt());
+        let opcode = if is_halted { HALT } else { board.peek(start.pc) };
         board.step();
+        let step = Self::end(start, opcode, board);
+        let action = if is_interrupt { Action::Interrupt } else { step.action };
+        Self { action, resumes_at: step.pc.wrapping_add(is_halted.into()), ..step }
+    }
+
+    /// The same for a CPU that is neither halted nor about to be interrupted.
+    #[inline(always)]
+    pub fn take_calmly(board: &mut Board<impl Chipset>) -> Self {
+        let start = Self::begin(board);
+        let opcode = board.execute();
+        Self::end(start, opcode, board)
+    }
+
+    #[inline(always)]
+    fn begin(board: &mut Board<impl Chipset>) -> Start {
+        board.bus.traffic = Traffic::default();
+        Start { pc: board.cpu.get_pc(), sp: board.cpu.get_sp(), started: board.now() }
+    }
+
+    #[inline(always)]
+    fn end(Start { pc, sp, started }: Start, opcode: u8, board: &Board<impl Chipset>) -> Self {
         let traffic = board.bus.traffic.clone();
         let moved = board.cpu.get_sp().wrapping_sub(sp).cast_signed();
-        let action = match (opcode, moved) {
-            _ if is_interrupt => Action::Interrupt,
-            (HALT, _) => Action::Halt,
-            (0x18 | 0xC3 | 0xE9, _) => Action::Jump(Jump::Always),
-            (0x10 | 0x20 | 0x28 | 0x30 | 0x38, _) => Action::Jump(Jump::Conditional),
-            _ if opcode & 0xC7 == 0xC2 => Action::Jump(Jump::Conditional),
-            (_, 0) => Action::Other,
-            _ if opcode & 0xCF == 0xC5 => Action::Push,
+        let action = match (ACTIONS[usize::from(opcode)], moved) {
+            (action @ (Action::Halt | Action::Jump(_) | Action::Push), _) | (action, 0) => action,
             _ if traffic.written[0].is_some() => Action::Call,
             (_, -1..=2) => Action::Pop,
             _ => Action::LoadStackPointer,
         };
         let (next, sp) = (board.cpu.get_pc(), (sp, board.cpu.get_sp()));
-        Self { pc, next, resumes_at, t_states: started..board.now(), sp, action, traffic }
+        Self { pc, next, resumes_at: pc, t_states: started..board.now(), sp, action, traffic }
+    }
+
+    /// The same step, which used no port, in a form in which the compiler knows that and its action.
+    #[inline(always)]
+    pub fn settled(&self, action: Action) -> Self {
+        let (read, [latest, earlier]) = (self.traffic.read.get(), self.traffic.written);
+        let traffic =
+            Traffic { read: read.into(), written: [latest, earlier], ..Traffic::default() };
+        Self { action, traffic, t_states: self.t_states.clone(), ..*self }
     }
 }

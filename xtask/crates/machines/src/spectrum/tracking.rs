@@ -22,7 +22,7 @@ const KEY_VARIABLES: RangeInclusive<u16> = 0x5C00..=0x5C08;
 const LONGEST_INSTRUCTION: u16 = 4;
 
 /// `begins` is whether the step was the start of an instruction.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn track(
     tracker: &mut Tracker,
     step: &Step,
@@ -38,6 +38,7 @@ pub(super) fn track(
     }
 }
 
+#[inline(always)]
 fn track_own(
     tracker: &mut Tracker,
     &Step { pc, next, action, ref traffic, .. }: &Step,
@@ -48,8 +49,9 @@ fn track_own(
     if begins {
         tracker.reach(site);
     }
-    if let Some(length) = conditional_length(opcode).filter(|_| begins) {
-        return tracker.turn(site, next != pc.wrapping_add(length), in_main);
+    // A conditional call or return that is not taken looks like any other instruction.
+    if let Some(length) = CONDITIONAL_LENGTHS[usize::from(opcode)].filter(|_| begins) {
+        return tracker.turn(site, next != pc.wrapping_add(length.into()), in_main);
     }
     if action != Action::Other {
         return;
@@ -78,25 +80,36 @@ fn track_own(
         }
         if !is_on_screen(address) {
             tracker.read(address, in_main);
-            tracker.read(address.wrapping_add(is_word.into()), in_main);
+            if is_word {
+                tracker.read(address.wrapping_add(1), in_main);
+            }
         }
     }
-    let written = traffic.written.into_iter().flatten();
-    written
-        .filter(|at| *at >= RAM_START && !is_on_screen(*at))
-        .for_each(|at| tracker.store(at, in_main));
-}
-
-/// Of a conditional jump, call or return.
-fn conditional_length(opcode: u8) -> Option<u16> {
-    match (opcode, opcode & 0xC7) {
-        (0x10 | 0x20 | 0x28 | 0x30 | 0x38, _) => Some(2),
-        (_, 0xC0) => Some(1),
-        (_, 0xC2 | 0xC4) => Some(3),
-        _ => None,
+    for written in traffic.written {
+        let Some(address) = written else { break };
+        if address >= RAM_START && !is_on_screen(address) {
+            tracker.store(address, in_main);
+        }
     }
 }
 
+/// By opcode, the length of a conditional jump, call or return.
+static CONDITIONAL_LENGTHS: [Option<u8>; 256] = {
+    let mut lengths = [None; 256];
+    let mut opcode = 0;
+    while opcode < lengths.len() {
+        lengths[opcode] = match (opcode, opcode & 0xC7) {
+            (0x10 | 0x20 | 0x28 | 0x30 | 0x38, _) => Some(2),
+            (_, 0xC0) => Some(1),
+            (_, 0xC2 | 0xC4) => Some(3),
+            _ => None,
+        };
+        opcode += 1;
+    }
+    lengths
+};
+
+#[inline(always)]
 fn track_rom(tracker: &mut Tracker, step: &Step, role: u16, board: &Board<impl Chipset>) {
     match role {
         routine::LINE_USE => {

@@ -32,6 +32,11 @@ pub(super) struct Unknowns {
 }
 
 impl Unknowns {
+    /// The I register, as it was last seen.
+    pub fn i(&self) -> u8 {
+        self.i.0
+    }
+
     #[inline(always)]
     pub fn note<C: Chipset>(&mut self, step: &Step, board: &Board<C>, frame: u32) {
         if board.cpu.get_i() != self.i.0 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spectrusty::z80emu::Cpu;
+use spectrusty::z80emu::{Cpu, Prefix};
 
 use super::basic::{self, PROGRAM_START};
 use super::board::Board;
@@ -44,6 +44,14 @@ pub(super) struct Watch {
     changed: BTreeMap<Location, Location>,
     /// Whether every instruction in the ROM has to be seen.
     pub covers_rom: bool,
+}
+
+/// What has to stay as it is for a burst to go on.
+pub(super) struct Calm {
+    iy: u16,
+    i: u8,
+    /// Where the handlers and the timed calls that are under way will return to.
+    returns: [Option<u16>; 3],
 }
 
 impl Watch {
@@ -107,7 +115,7 @@ impl Watch {
     }
 
     /// Steps the machine, and accounts for the step.
-    #[inline(always)]
+    #[inline(never)]
     pub fn step(&mut self, board: &mut Board<impl Chipset>, frame: u32) {
         let (pc, is_interrupt) = (board.cpu.get_pc(), board.interrupt_due());
         let begins = !is_interrupt && !board.cpu.is_halt() && !board.cpu.is_after_prefix();
@@ -123,17 +131,71 @@ impl Watch {
         {
             self.found.push(corruption);
         }
+        self.account(&Step::take(board, is_interrupt), begins, board, frame);
+    }
+
+    /// The addresses at which something has to be done before the instruction, so that a burst stops.
+    pub fn landmarks(&self) -> impl Iterator<Item = u16> {
+        let probed = self.visits.iter().map(|(place, _)| place).chain(self.calls.entries());
+        let of_cases = self.cases.iter().flat_map(|_| [routine::READ, routine::LET]);
+        let in_rom = [routine::LINE_USE, routine::MAIN_4, routine::MASK_INT];
+        probed.map(|place| place.address).chain(of_cases).chain(in_rom)
+    }
+
+    /// Whether no watcher has to see every instruction before it runs.
+    #[inline(always)]
+    pub fn is_calm(&self) -> bool {
+        !self.meter.is_profiling() && !self.interrupts.is_following_damage()
+    }
+
+    pub fn is_tracked(&self) -> bool {
+        self.tracker.is_some()
+    }
+
+    #[inline(always)]
+    pub fn calm(&self) -> Calm {
+        let (iy, handler) = self.interrupts.awaited();
+        let returns = [handler, self.meter.return_address(), self.calls.return_address()];
+        Calm { iy, i: self.unknowns.i(), returns }
+    }
+
+    /// A step of a burst. Tells whether another may follow.
+    #[inline(always)]
+    pub fn step_calmly<const IS_TRACKED: bool>(
+        &mut self,
+        board: &mut Board<impl Chipset>,
+        calm: &Calm,
+        frame: u32,
+    ) -> bool {
+        let begins = !board.cpu.is_after_prefix();
+        if begins {
+            self.meter.note_entry(board.cpu.get_pc(), board);
+        }
+        let step = Step::take_calmly(board);
+        let ([first, second, third], next) = (calm.returns, Some(step.next));
+        let is_unusual = board.bus.traffic.has_used_port
+            | (step.action == Action::Halt)
+            | (board.cpu.get_index16(Prefix::Yfd) != calm.iy)
+            | (board.cpu.get_i() != calm.i)
+            | (next == first)
+            | (next == second)
+            | (next == third);
         // Each arm gets a copy of the accounting, in which all later questions of its action are settled.
-        let step = Step::take(board, is_interrupt);
         match step.action {
+            _ if is_unusual => {
+                let traffic = board.bus.traffic.clone();
+                self.account(&Step { traffic, ..step }, begins, board, frame);
+                return false;
+            }
             Action::Other => {
-                self.account(&Step { action: Action::Other, ..step }, begins, board, frame)
+                self.account_calmly::<IS_TRACKED>(&step.settled(Action::Other), begins, board)
             }
             Action::Jump(kind) => {
-                self.account(&Step { action: Action::Jump(kind), ..step }, begins, board, frame)
+                self.account_calmly::<IS_TRACKED>(&step.settled(Action::Jump(kind)), begins, board)
             }
-            _ => self.account(&step, begins, board, frame),
+            action => self.account_calmly::<IS_TRACKED>(&step.settled(action), begins, board),
         }
+        self.found.is_empty()
     }
 
     /// Begins a trail afresh.
@@ -156,7 +218,7 @@ impl Watch {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn account(&mut self, step: &Step, begins: bool, board: &Board<impl Chipset>, frame: u32) {
         if self.has_probes {
             if step.action == Action::Interrupt {
@@ -172,6 +234,22 @@ impl Watch {
         self.note_traffic(step, board);
         self.meter.after(step, begins, board);
         self.unknowns.note(step, board, frame);
+    }
+
+    /// What is left of that for a step of a burst.
+    #[inline(always)]
+    fn account_calmly<const IS_TRACKED: bool>(
+        &mut self,
+        step: &Step,
+        begins: bool,
+        board: &Board<impl Chipset>,
+    ) {
+        if IS_TRACKED && let Some(tracker) = &mut self.tracker {
+            track(tracker, step, (begins, self.meter.is_in_main()), board);
+        }
+        self.follow_stack(step, board);
+        self.note_traffic(step, board);
+        self.meter.note_flow(step, board);
     }
 
     /// Goes once through what the step read and wrote, for all who want to know.

@@ -37,6 +37,8 @@ pub(crate) struct Plan<'a> {
     pub cut_off: Option<u32>,
     pub listening: Listening,
     pub checks_always: bool,
+    /// Whether only its faults count, so that it may end once the program can do nothing more.
+    pub ends_at_rest: bool,
     /// The frame that the actions get to at the least.
     earliest_end: u32,
 }
@@ -167,7 +169,11 @@ impl<'a> Plan<'a> {
     /// Switches the machine on, and leaves it alone for a while.
     pub fn boot(place: Located<()>, model: Model) -> Self {
         let actions = vec![(Action::Wait(Wait::Seconds(BOOT_SECONDS)), place.clone())];
-        Self { actions, ..Self::empty("a start with no input".to_owned(), place, model) }
+        Self {
+            actions,
+            ends_at_rest: true,
+            ..Self::empty("a start with no input".to_owned(), place, model)
+        }
     }
 
     /// A run that does nothing.
@@ -188,6 +194,7 @@ impl<'a> Plan<'a> {
             cut_off: None,
             listening: Listening::Off,
             checks_always: true,
+            ends_at_rest: false,
             earliest_end: 0,
         }
     }

@@ -23,15 +23,8 @@ impl Player<'_, '_> {
         let (now, start) = (self.frame(), self.machine.elapsed());
         let last_frame = match wait {
             Wait::Seconds(seconds) => {
-                let periods = seconds * self.stage.model().frames_per_second();
-                loop {
-                    let is_checked = !self.played.always.is_empty();
-                    let frame = is_checked.then(|| self.machine.frame() + 1);
-                    match self.machine.run(&Until { frame, ..Until::deadline(start + periods) }) {
-                        Stop::Frame => self.check_always(),
-                        _ => return Ok(()),
-                    }
-                }
+                self.leave_alone_until(start + seconds * self.stage.model().frames_per_second());
+                return Ok(());
             }
             Wait::Frame(frame) if frame < now => {
                 let message = format!("the run is at frame {now}, already past frame {frame}");
@@ -78,6 +71,23 @@ impl Player<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn leave_alone_until(&mut self, deadline: u32) {
+        let is_checked = !self.played.always.is_empty();
+        let may_end_early = self.plan.ends_at_rest && !is_checked && self.machine.basic().is_some();
+        loop {
+            let frame = (is_checked || may_end_early).then(|| self.machine.frame() + 1);
+            match self.machine.run(&Until { frame, ..Until::deadline(deadline) }) {
+                Stop::Frame => self.check_always(),
+                _ => return,
+            }
+            // A run that has used an unknown is compared with replays, which must be as long.
+            let is_at_rest = self.machine.basic().is_some_and(|basic| basic.is_at_rest());
+            if may_end_early && is_at_rest && self.machine.uses().is_empty() {
+                return;
+            }
+        }
     }
 
     /// Runs to the goal, stopping on the way wherever there is something to do.

@@ -43,7 +43,9 @@ impl WrittenRam {
         let pushes = instruction.pushes;
         let stack = |offset| STACK_PAGE | u16::from(instruction.stack_pointer.wrapping_add(offset));
         if pushes < 0 {
-            (1..=pushes.unsigned_abs()).map(stack).for_each(read);
+            for offset in 0..pushes.unsigned_abs() {
+                read(stack(offset + 1));
+            }
         } else {
             self.push(instruction.stack_pointer, pushes.unsigned_abs());
         }

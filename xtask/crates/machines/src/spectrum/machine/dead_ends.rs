@@ -3,12 +3,13 @@
 //! One that finds itself on the wrong model may say so in any way, but then it can only reset, hang
 //! or return to BASIC. Playing the same tape on a 128K shows whether the model was the reason.
 
-use spectrusty::z80emu::{Cpu, InterruptMode};
+use spectrusty::z80emu::{Cpu, InterruptMode, Prefix};
 
 use super::Spectrum;
 use crate::spectrum::chipset::{BANK_BYTES, Chips128, Chipset};
 use crate::spectrum::missing_banks::{MAX_LOST_BYTES, refusal};
-use crate::spectrum::rom::{routine, system};
+use crate::spectrum::rom::{RAM_START, editor_rom, routine, system};
+use crate::spectrum::sandbox::Sandbox;
 use crate::spectrum::screen::SCREEN;
 use crate::spectrum::tape::{Load, LoadKind};
 use crate::{BasicReport, Boot, FaultKind, Location, Machine, Stop, Until};
@@ -25,6 +26,8 @@ const NONSENSE_IN_BASIC: char = 'C';
 
 /// A loader has nothing left to do after its last block.
 const MAX_FRAMES_TO_STALL: u32 = 5;
+/// Some laps of the ROM's wait for a key.
+const STEPS_TO_SEE_A_WAIT: usize = 128;
 const USER_GRAPHICS: u16 = 0xFF58;
 const FONT_BYTES: usize = 768;
 const PEEK: u8 = 0xBE;
@@ -138,6 +141,24 @@ impl<C: Chipset> Spectrum<C> {
         };
         self.stall = Some(Stall { basic_lines_begun });
         self.fault(FaultKind::NeverStarted, None, None, message.to_owned());
+    }
+
+    /// Whether the CPU goes round the ROM's wait for a key, and interrupts go to the ROM too. The
+    /// wait calls through a channel, which a program can point at its own code.
+    pub(super) fn waits_for_a_key(&self) -> bool {
+        let (mut cpu, mut bus) = (self.board.cpu.clone(), Sandbox::new(self.board.pages()));
+        let poll =
+            if self.board.has_basic_rom() { routine::KEY_INPUT } else { editor_rom::WAIT_KEY };
+        let mut polls = 0;
+        let stays_in_rom = (0..STEPS_TO_SEE_A_WAIT).all(|_| {
+            bus.step(&mut cpu);
+            polls += usize::from(cpu.get_pc() == poll);
+            cpu.get_pc() < RAM_START
+        });
+        stays_in_rom
+            && polls > 2
+            && cpu.get_im() == InterruptMode::Mode1
+            && cpu.get_index16(Prefix::Yfd) == system::ERR_NR
     }
 
     fn basic_lines_begun(&self) -> Option<u32> {

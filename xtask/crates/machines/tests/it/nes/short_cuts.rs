@@ -2,6 +2,7 @@
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use retro_machines::{Boot, Buttons, Emulation, Input, Model, Probes, Until, Variation};
+use tetanes_core::cpu::{Cpu, instr::AddrMode, instr::Instr};
 use tetanes_core::{input::JoypadBtnState, prelude::*};
 
 use super::Program;
@@ -17,9 +18,12 @@ fn check(model: Model, program: &Program, pictures: u32) {
         calls: vec![program.label("note")],
         ..Probes::default()
     };
+    // A profile needs every step, and so leaves no bursts.
+    let tracked = Probes { trail: true, calls: probes.calls.clone(), ..Probes::default() };
     let [mut fast, mut plain] = [Emulation::Fast, Emulation::Plain].map(|emulation| {
         program.boot_on(model, Boot { emulation, probes: probes.clone(), ..Boot::default() })
     });
+    let mut bursting = program.boot_on(model, Boot { probes: tracked, ..Boot::default() });
     let mut library = bare_library(model, program);
 
     for picture in 1..=pictures {
@@ -29,7 +33,7 @@ fn check(model: Model, program: &Program, pictures: u32) {
         while library.frame_number() < picture {
             library.clock_instr().unwrap();
         }
-        let [fast_state, plain_state] = [&mut fast, &mut plain].map(|nes| {
+        let states = [&mut fast, &mut bursting, &mut plain].map(|nes| {
             nes.hold(Input::Pad1(buttons));
             let stop = nes.run(&Until::deadline(picture));
             let memory: Vec<u8> = (0..0x800).chain(0x2000..0x2008).map(|at| nes.peek(at)).collect();
@@ -37,7 +41,10 @@ fn check(model: Model, program: &Program, pictures: u32) {
             assert_eq!(wrong, None, "RAM after picture {picture}");
             (stop, nes.frame(), nes.location(), memory, nes.tile_video().unwrap().video())
         });
-        assert!(fast_state == plain_state, "the states differ after picture {picture}");
+        assert!(
+            states.iter().all(|state| *state == states[0]),
+            "the states differ after picture {picture}"
+        );
         assert_eq!(fast.location().address, library.bus().cpu.pc, "after picture {picture}");
 
         // Some pictures come soon after the last one asked for, and some long after.
@@ -49,6 +56,9 @@ fn check(model: Model, program: &Program, pictures: u32) {
     assert_eq!(fast.faults(), plain.faults());
     assert_eq!(fast.measurements(), plain.measurements());
     assert_eq!(fast.uses(), plain.uses());
+    assert_eq!((bursting.faults(), bursting.uses()), (plain.faults(), plain.uses()));
+    let [quick, slow] = [&bursting, &plain].map(|nes| nes.measurements());
+    assert_eq!((quick.timeline, quick.calls), (slow.timeline, slow.calls));
 }
 
 fn bare_library(model: Model, program: &Program) -> ControlDeck {
@@ -98,6 +108,42 @@ fn written_programs() {
             check_reset(model, &program);
         }
     }
+}
+
+/// A burst has a CPU of its own. Each opcode runs on changing values, and all that it gives is noted.
+#[test]
+fn every_opcode_in_a_burst() {
+    use {AddrMode::*, Instr::*};
+    let mut body = String::new();
+    for (opcode, it) in Cpu::INSTR_REF.iter().enumerate() {
+        let operands: &[&str] = match (it.instr, it.addr_mode) {
+            (BRK | HLT | JMP | RTI | RTS | TXS | LAS | PHA | PLA | PHP | PLP, _) | (_, OTH) => &[],
+            (_, ACC | IMP) => &[""],
+            (_, IMM) => &[", $00", ", $5A", ", $C3"],
+            (_, REL) => &[", 1, $E8", ", 3, $E8, $C8, $E8"],
+            (_, ZP0 | IDY | IDYW) => &[", $10"],
+            (_, ZPX | ZPY | IDX) => &[", $90"],
+            (LDA | LDX | LDY | ADC | CMP, _) => &[", $90, $04", ", $90, $80", ", $90, $0C"],
+            _ => &[", $90, $04"],
+        };
+        // These keep an index away from the program's own variables.
+        let index = match it.addr_mode {
+            IDX => "ldx #$80\n",
+            ZPX | ZPY => "ldx #$81 + 8\nldy #$82 + 8\n",
+            _ => "",
+        };
+        for operand in operands {
+            body += &format!("jsr stir\n{index}.byte {opcode}{operand}\njsr keep\n");
+        }
+    }
+    let program = Program::new(&format!(
+        "main: lda #$40\nsta $4017\nlda #4\nsta $11\njsr show\nagain:\n{body}jmp again\n\
+         stir: lda $FF\nsta $10\nsta $19\njsr random\ntax\njsr random\ntay\nsta $0490\n\
+         sta $0490,x\njsr random\npha\njsr random\nplp\nrts\n\
+         random: inc $FD\nlda $FD\njmp note\n\
+         keep: php\njsr note\npla\njsr note\ntxa\njsr note\ntya\njmp note\n"
+    ));
+    MODELS.into_iter().for_each(|model| check(model, &program, 48));
 }
 
 /// A few instructions that change, read or wait for something that the short cuts must respect.
