@@ -6,9 +6,8 @@
 use tetanes_core::cpu::{Cpu, instr::Instr};
 
 use super::Nes;
-use super::compute::return_link;
 use super::console::Step;
-use super::instruction::{Instruction, Operand};
+use super::instruction::{Instruction, Operand, return_link};
 use crate::Location;
 
 const ROM_START: u16 = 0x8000;
@@ -31,20 +30,12 @@ impl Nes {
 
     #[inline(never)]
     fn compute_until<const IS_TRACKED: bool>(&mut self, end: u64, watched: &[u16]) {
-        let (start, mut last_address) = (self.console.cycle(), None);
-        while self.console.cycle() < end
-            && let Some(address) = self.compute::<IS_TRACKED>(watched)
-        {
-            last_address = Some(address);
-        }
-        if let Some(last_address) = last_address {
-            self.console.end_burst(start, last_address);
-        }
+        while self.console.cycle() < end && self.compute::<IS_TRACKED>(watched).is_some() {}
     }
 
-    /// Executes the next instruction if it belongs in a burst, and gives the address of its last cycle.
+    /// Executes the next instruction, or gives `None` if it does not belong in a burst.
     #[inline(always)]
-    fn compute<const IS_TRACKED: bool>(&mut self, watched: &[u16]) -> Option<u16> {
+    fn compute<const IS_TRACKED: bool>(&mut self, watched: &[u16]) -> Option<()> {
         let instruction = self.console.next_instruction();
         let Location { address: pc, rom_offset } = instruction.location;
         let is_plain = instruction.only_computes
@@ -82,10 +73,10 @@ impl Nes {
     }
 
     #[inline(always)]
-    fn compute_alone<const IS_TRACKED: bool>(&mut self, instruction: Instruction) -> Option<u16> {
+    fn compute_alone<const IS_TRACKED: bool>(&mut self, instruction: Instruction) -> Option<()> {
         let instruction = Instruction { operand: None, pushes: 0, ..instruction };
         let frame = self.begin::<IS_TRACKED>(&instruction)?;
-        let last_address = self.console.compute(&instruction);
+        self.console.compute(&instruction);
         let (here, next) = (instruction.location, self.console.bus().cpu.pc);
         if let Some(kind) = instruction.jump {
             if IS_TRACKED {
@@ -94,27 +85,25 @@ impl Nes {
             self.meter.note_jump(here.address, kind, next, self.console.cycle());
         }
         self.checks.after_computing(here, instruction.jump, self.console.bus(), frame);
-        Some(last_address)
+        Some(())
     }
 
     #[inline(always)]
-    fn compute_on_stack<const IS_TRACKED: bool>(
-        &mut self,
-        instruction: Instruction,
-    ) -> Option<u16> {
+    fn compute_on_stack<const IS_TRACKED: bool>(&mut self, instruction: Instruction) -> Option<()> {
         let instruction =
             Instruction { operand: None, jump: None, after_oam_dma: false, ..instruction };
+        // A return reads the address that it pulls, which may be a device's.
         let strays = instruction.kind == Instr::RTS && return_link(self.console.bus()) < ROM_START;
         if strays || self.checks.empties_the_stack(&instruction) {
             return None;
         }
         let (frame, start) = (self.begin::<IS_TRACKED>(&instruction)?, self.console.cycle());
         self.unknowns.ram.note(&instruction, self.console.bus(), frame);
-        let last_address = self.console.compute(&instruction);
+        self.console.compute(&instruction);
         let step = Step::of_burst(start, &self.console);
         self.checks.after(&instruction, &step, self.console.bus(), frame);
         self.calls.after(&instruction, &step);
-        Some(last_address)
+        Some(())
     }
 
     #[inline(always)]
@@ -122,15 +111,15 @@ impl Nes {
         &mut self,
         instruction: Instruction,
         operand: Operand,
-    ) -> Option<u16> {
+    ) -> Option<()> {
         let instruction = Instruction { operand: Some(operand), pushes: 0, ..instruction };
         let (here, frame) = (instruction.location, self.begin::<IS_TRACKED>(&instruction)?);
         self.unknowns.ram.note_operand(&operand, self.console.bus(), frame);
-        let last_address = self.console.compute(&instruction);
+        self.console.compute(&instruction);
         self.interrupts.note_operand(&operand);
         self.checks.guard_operand(here, &operand, self.console.bus().cpu.sp, frame);
         self.meter.note_memory(here.address, &operand, self.console.cycle());
         self.checks.after_computing(here, None, self.console.bus(), frame);
-        Some(last_address)
+        Some(())
     }
 }

@@ -8,12 +8,10 @@ use tetanes_core::{
     bus::Bus,
     cpu::{Cpu, IrqFlags, Status},
     input::JoypadBtnState,
-    mapper::MapperOps,
 };
 
 use super::{
     cartridge,
-    compute::{self, Computed},
     fast_forward::{self, Lap},
     idle::{Activity, IdleFinder},
     instruction::{Instruction, STACK_PAGE},
@@ -205,7 +203,7 @@ impl Console {
             .map(|at| self.bus.peek(at));
         match &self.variation {
             Some(variation) => variation::execute(&mut self.bus, *instruction, variation),
-            None => self.bus.clock_instr(),
+            None => execute(&mut self.bus),
         }
         let cycles = self.bus.cpu.cycle.wrapping_sub(cpu_cycle);
         self.cycle += u64::from(cycles);
@@ -239,20 +237,17 @@ impl Console {
         step
     }
 
-    /// The cycle before which only an instruction can bring on an interrupt, fetch a sample or wake
-    /// the PPU, if the CPU is working. Until then, instructions that only compute may go by [`Self::compute`].
+    /// The cycle before which only an instruction can bring on an interrupt or wake the PPU, if the
+    /// CPU is working. Until then, instructions that only compute may go by [`Self::compute`].
     #[inline(always)]
     pub fn undisturbed_until(&self) -> Option<u64> {
         let (cpu, end) = (&self.bus.cpu, self.lazy_ppu.parked_until()?);
         let is_quiet = !self.idle.is_idle()
             && cpu.irq_flags.difference(IrqFlags::PREV_NMI_PENDING).is_empty()
-            && cpu.irq_flags.contains(IrqFlags::PREV_NMI_PENDING) == self.bus.ppu.nmi_pending
             && cpu.dma_oam_addr.is_none()
-            && !self.bus.mapper_ops.contains(MapperOps::SERVES_PRG_READS)
             && (cpu.status.contains(Status::I)
                 || !fast_forward::irq_may_come(&self.bus) && !self.bus.apu.dmc.irq_enabled);
-        let unfetched = || fast_forward::cycles_without_sample_fetch(&self.bus.apu);
-        is_quiet.then(|| end.min(self.cycle.saturating_add(unfetched())))
+        is_quiet.then_some(end)
     }
 
     /// Whether the next instruction is sure to be work. If so, [`Self::compute`] must follow.
@@ -261,22 +256,16 @@ impl Console {
         self.idle.before_work(&self.bus.cpu, self.cycle)
     }
 
-    /// Executes it, and gives the address of its last cycle. [`Self::end_burst`] must follow.
+    /// Executes it.
     #[inline(always)]
-    pub fn compute(&mut self, instruction: &Instruction) -> u16 {
-        let Computed { cycles, last_address } = compute::execute(&mut self.bus, instruction);
-        self.cycle += u64::from(cycles);
-        if instruction.written().is_some() || instruction.pushes > 0 {
+    pub fn compute(&mut self, instruction: &Instruction) {
+        let cpu_cycle = self.bus.cpu.cycle;
+        execute(&mut self.bus);
+        self.cycle += u64::from(self.bus.cpu.cycle.wrapping_sub(cpu_cycle));
+        self.lap.spoil();
+        if instruction.stores() {
             self.idle.reset();
         }
-        last_address
-    }
-
-    /// Tells the devices of all that has been computed since the cycle `start`.
-    pub fn end_burst(&mut self, start: u64, last_address: u16) {
-        fast_forward::advance(&mut self.bus, (self.cycle - start) as u32);
-        self.bus.open_bus = self.bus.peek(last_address);
-        self.lap.spoil();
     }
 
     /// Keeps the lap under way from being taken as the pattern for laps to step over.
@@ -359,4 +348,10 @@ impl Console {
         }
         (picture_ended, vblank_began)
     }
+}
+
+/// One copy of the library's CPU serves every way of stepping.
+#[inline(never)]
+fn execute(bus: &mut Bus) {
+    bus.clock_instr();
 }

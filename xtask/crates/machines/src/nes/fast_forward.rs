@@ -86,7 +86,7 @@ pub fn hold_tone_generators(apu: &mut Apu) {
     }
 }
 
-pub fn cycles_without_sample_fetch(apu: &Apu) -> u64 {
+fn cycles_without_sample_fetch(apu: &Apu) -> u64 {
     let dmc = &apu.dmc;
     if dmc.init > 0 || dmc.dma_pending {
         return 0;
@@ -107,7 +107,7 @@ pub fn irq_may_come(bus: &Bus) -> bool {
 }
 
 /// Lets time pass for everything but the parked PPU.
-pub fn advance(bus: &mut Bus, cycles: u32) {
+fn advance(bus: &mut Bus, cycles: u32) {
     bus.cpu.cycle = bus.cpu.cycle.wrapping_add(cycles);
     bus.cpu.master_clock += cycles * Standard::of(&bus.ppu).clocks_per_cycle();
     mappers::pass_cycles(bus, cycles);

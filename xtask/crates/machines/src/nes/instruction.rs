@@ -31,7 +31,6 @@ pub struct Instruction {
     pub location: Location,
     pub kind: Instr,
     pub mode: AddrMode,
-    pub bytes: u8,
     pub base_cycles: u8,
     pub jump: Option<Jump>,
     /// Bytes pushed, or pulled if negative.
@@ -61,7 +60,6 @@ pub struct Operand {
 struct Opcode {
     kind: Instr,
     mode: AddrMode,
-    bytes: u8,
     base_cycles: u8,
     jump: Option<Jump>,
     pushes: i8,
@@ -109,29 +107,10 @@ impl Opcode {
             (_, AddrMode::REL) => Some(Jump::Conditional),
             _ => None,
         };
-        let bytes = match addr_mode {
-            AddrMode::ACC | AddrMode::IMP => 1,
-            AddrMode::ABS | AddrMode::IND | AddrMode::OTH => 3,
-            AddrMode::ABX | AddrMode::ABXW | AddrMode::ABY | AddrMode::ABYW => 3,
-            _ => 2,
-        };
-        let only_computes = only_computes(kind, addr_mode);
-        Self { kind, mode, bytes, base_cycles: cycles, jump, pushes, only_computes, reads, writes }
-    }
-}
-
-/// Whether a burst's own CPU knows the instruction. None of these changes the interrupt mask.
-const fn only_computes(kind: Instr, mode: AddrMode) -> bool {
-    use Instr::*;
-    match kind {
-        JMP => !matches!(mode, AddrMode::IND),
-        NOP => matches!(mode, AddrMode::IMP),
-        LDA | LDX | LDY | STA | STX | STY | TAX | TAY | TXA | TYA | TSX => true,
-        ADC | SBC | AND | ORA | EOR | CMP | CPX | CPY | BIT => true,
-        ASL | LSR | ROL | ROR | INC | DEC | INX | INY | DEX | DEY => true,
-        BPL | BMI | BVC | BVS | BCC | BCS | BNE | BEQ => true,
-        CLC | SEC | CLV | CLD | SED | JSR | RTS | PHA | PLA => true,
-        _ => false,
+        // The others change the interrupt mask, move the stack, or may be a crash.
+        let only_computes = !matches!(kind, BRK | RTI | PLP | CLI | SEI | TXS | HLT | ISB)
+            && !matches!(mode, AddrMode::IND);
+        Self { kind, mode, base_cycles: cycles, jump, pushes, only_computes, reads, writes }
     }
 }
 
@@ -143,7 +122,6 @@ impl Instruction {
             location: cartridge::locate_within(bus, bus.cpu.pc, prg_rom_bytes),
             kind: opcode.kind,
             mode: opcode.mode,
-            bytes: opcode.bytes,
             base_cycles: opcode.base_cycles,
             jump: opcode.jump,
             pushes: opcode.pushes,
@@ -225,9 +203,16 @@ fn indirect(bus: &Bus, at: u16, index: u8) -> (u16, u8, Option<[u16; 2]>) {
     (u16::from_le_bytes([peek(bus, at), peek(bus, second)]), index, Some([at, second]))
 }
 
+/// The address that an `RTS` would pull. It is read, and the byte after it is executed.
+#[inline(always)]
+pub fn return_link(bus: &Bus) -> u16 {
+    let byte = |depth| peek(bus, STACK_PAGE | u16::from(bus.cpu.sp.wrapping_add(depth)));
+    u16::from_le_bytes([byte(1), byte(2)])
+}
+
 /// Reads code or a pointer. Cheaper than the library's `peek`, which also serves the registers.
 #[inline(always)]
-pub fn peek(bus: &Bus, address: u16) -> u8 {
+fn peek(bus: &Bus, address: u16) -> u8 {
     match address {
         0x8000.. => bus.memory.prg_peek(address),
         ..0x2000 => bus.wram()[usize::from(address & 0x7FF)],

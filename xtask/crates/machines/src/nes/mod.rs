@@ -7,7 +7,6 @@ mod burst;
 mod calls;
 mod cartridge;
 mod checks;
-mod compute;
 mod console;
 mod fast_forward;
 mod idle;

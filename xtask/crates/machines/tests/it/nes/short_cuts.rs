@@ -110,7 +110,7 @@ fn written_programs() {
     }
 }
 
-/// A burst has a CPU of its own. Each opcode runs on changing values, and all that it gives is noted.
+/// Each opcode runs on changing values, and all that it gives is noted.
 #[test]
 fn every_opcode_in_a_burst() {
     use {AddrMode::*, Instr::*};
