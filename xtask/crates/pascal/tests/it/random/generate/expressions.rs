@@ -8,7 +8,7 @@ use crate::random::tree::*;
 pub const COMPARISONS: [&str; 6] = ["=", "<>", "<", "<=", ">", ">="];
 const VBLANK_OPERATORS: [&str; 5] = ["and", "or", "xor", "shl", "shr"];
 /// Those that a compiler has special code for, and their neighbours.
-const FACTORS: [i32; 16] = [1, 2, 2, 3, 4, 5, 7, 8, 10, 10, 16, 32, 64, 100, 128, 255];
+const FACTORS: [i32; 18] = [1, 2, 2, 3, 4, 5, 6, 7, 8, 10, 10, 16, 32, 60, 64, 100, 128, 255];
 const WIDE_FACTORS: [i32; 8] = [256, 257, 1000, 1024, 10000, -1, -2, -10];
 
 pub fn mix(random: &mut Rng) -> Vec<&'static str> {
@@ -101,7 +101,9 @@ impl Generator {
             _ if ty == Type::Phase => self.varying(depth)?.with("and", Expr::number(3)).cast(ty),
             _ if !ty.is_integer() => return None,
             0 | 1 if !self.is_flat => {
-                let ordinal = self.one_of(&[Type::Boolean, Type::Phase, Type::Char]);
+                // A constant character's code may be too large for a `shortint`.
+                let kinds = if ty == Type::Shortint { 2 } else { 3 };
+                let ordinal = self.one_of(&[Type::Boolean, Type::Phase, Type::Char][..kinds]);
                 standard("ord", self.expression(ordinal, depth))
             }
             2..4 if self.has_wide() => {

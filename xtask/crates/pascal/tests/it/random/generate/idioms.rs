@@ -114,6 +114,65 @@ impl Generator {
         Some([vec![clamped], self.block(1..=1, 0)].concat())
     }
 
+    /// Tests of one value against constants that lie near each other, and near the value.
+    pub fn window(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place()?;
+        let (value, (least, most)) = (Expr::Read(place.clone()), ty.values().into_inner());
+        let centre = if self.chance(50) { 0 } else { self.any_value(ty) };
+        let reach = self.one_of(&[3, 127, 511, 1023]);
+        let near =
+            self.varying(self.depth - 1)?.with("and", Expr::number(reach)).cast(Type::Smallint);
+        let near = near.plus((centre - reach / 2).clamp(least, most)).cast(ty);
+        let start = (self.has_wide() && self.chance(70)).then_some(Statement::Assign(place, near));
+        let [one, other] = [0; 2].map(|_| {
+            let bound =
+                Expr::number((centre + self.random.i32(-reach / 2..=reach / 2)).clamp(least, most));
+            let operator = self.one_of(&COMPARISONS);
+            if self.chance(80) {
+                value.clone().with(operator, bound)
+            } else {
+                bound.with(operator, value.clone())
+            }
+        });
+        let [then, otherwise] = [0; 2].map(|_| self.block(1..=1, 0));
+        let test = match self.one_of(&["and", "or", "else"]) {
+            "else" => Statement::If(one, then, vec![Statement::when(other, otherwise)]),
+            joint => Statement::If(
+                Expr::Binary(joint, Type::Boolean, one.into(), other.into()),
+                then,
+                otherwise,
+            ),
+        };
+        Some(start.into_iter().chain([test]).collect())
+    }
+
+    /// The size, the sign or a part of a sum or a difference, which may not fit its operands' type.
+    pub fn halfway(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place().filter(|_| self.has_wide())?;
+        let other = if self.chance(80) { self.typed(ty, 0)? } else { self.literal(ty) };
+        let sum = Expr::Read(place.clone()).with(self.one_of(&["+", "-", "-"]), other);
+        let sum = self.exact(sum);
+        let count = self.random.i32(1..8);
+        let part = match self.random.u8(..5) {
+            0 => Expr::Standard("abs", sum.into()),
+            1 => sum.with("shr", Expr::number(count)),
+            2 => sum
+                .with("shr", Expr::number(count))
+                .with("and", Expr::number(self.one_of(&[3, 31, 32, 255]))),
+            3 => sum.with("div", Expr::number(1 << count)),
+            _ => {
+                return Some(vec![Statement::when(
+                    sum.with(self.one_of(&["<", ">="]), Expr::number(0)),
+                    self.block(1..=1, 0),
+                )]);
+            }
+        };
+        Some(vec![Statement::Assign(
+            if self.chance(50) { place } else { self.integer_place(0)? },
+            part,
+        )])
+    }
+
     pub fn quotient_and_remainder(&mut self, _: usize) -> Option<Vec<Statement>> {
         let (dividend, _) = self.working_place()?;
         let divisor = self.divisor(0);

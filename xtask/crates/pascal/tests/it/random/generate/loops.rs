@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::expressions::COMPARISONS;
 use super::{Generator, Jumps};
 use crate::random::tree::*;
 
@@ -132,6 +133,65 @@ impl Generator {
             };
             rows.unwrap_or_else(|| [it.touch(id), it.inner_block(nesting / 2)].concat())
         })
+    }
+
+    /// Loops that fill, move, search or add up an array, and do little else with their counters.
+    pub fn plain_sweep(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        let variable =
+            self.random.choice(self.visible(|it| matches!(it.shape, Shape::Array(..))))?;
+        self.plain_part(Place::whole(variable)).filter(|_| nesting > 0)
+    }
+
+    fn plain_part(&mut self, mut place: Place) -> Option<Vec<Statement>> {
+        let array = match self.program.shape_of(&place).clone() {
+            Shape::Scalar(ty) => {
+                return self.plain_use(place, Some(ty).filter(|it| it.is_integer())?);
+            }
+            Shape::Record(_, fields) => {
+                place.path.push(Part::Field(self.random.usize(..fields.len())));
+                return self.plain_part(place);
+            }
+            Shape::Array(_, array) => Some(array).filter(|it| it.index.is_integer())?,
+        };
+        let (counter, ty) = self.free_variable(|ty| {
+            ty.is_integer() && [array.first, array.last].iter().all(|end| ty.values().contains(end))
+        })?;
+        let most = Some(self.most_passes() as i32).filter(|&most| most > 1)?;
+        let high = array.last - i32::from(self.chance(10) && array.first < array.last);
+        let low = (array.first.max(high + 1 - most) + i32::from(self.chance(10))).min(high);
+        place.path.push(Part::Element(Expr::variable(counter)));
+        let mut is_made = false;
+        let body = self.loop_body(high - low + 1, &[(counter, low, high)], |it| {
+            let inner = it.plain_part(place).inspect(|_| is_made = true);
+            [inner.unwrap_or_default(), if it.chance(15) { it.block(1..=1, 0) } else { Vec::new() }]
+                .concat()
+        });
+        let is_up = self.chance(80);
+        let [first, last] =
+            if is_up { [low, high] } else { [high, low] }.map(|end| Expr::literal(ty, end));
+        is_made.then(|| vec![Statement::For { counter, first, last, is_up, body }])
+    }
+
+    fn plain_use(&mut self, place: Place, ty: Type) -> Option<Vec<Statement>> {
+        self.count(6);
+        let (element, total) = (Expr::Read(place.clone()), self.integer_place(0));
+        let mut neighbour = place.clone();
+        for part in &mut neighbour.path {
+            if let Part::Element(index) = part {
+                *index = index.clone().plus(self.random.i32(-1..=1)).or_else(index.clone());
+            }
+        }
+        Some(vec![match self.random.u8(..if self.is_writable(place.variable) { 6 } else { 2 }) {
+            0 => Statement::Step("inc", total?, Some(element)),
+            1 => {
+                let found = [Statement::Step("inc", total?, None), Statement::Break];
+                let condition = element.with(self.one_of(&COMPARISONS), self.literal(ty));
+                Statement::when(condition, found[..self.random.usize(1..=2)].to_vec())
+            }
+            2 => Statement::Assign(place, Expr::Read(neighbour)),
+            3 => Statement::Step("dec", place, None),
+            _ => Statement::Assign(place, self.expression(ty, 0)),
+        }])
     }
 
     /// Adds up the characters of a string parameter, which has no bounds to index by.

@@ -11,7 +11,7 @@ use crate::random::tree::*;
 pub type Form = fn(&mut Generator, usize) -> Option<Vec<Statement>>;
 
 pub fn mix(random: &mut Rng) -> Vec<Form> {
-    let most_weights: [(Form, usize); 22] = [
+    let most_weights: [(Form, usize); 26] = [
         (Generator::assignment, 7),
         (Generator::step, 4),
         (Generator::copy, 2),
@@ -34,6 +34,10 @@ pub fn mix(random: &mut Rng) -> Vec<Form> {
         (Generator::quotient_and_remainder, 1),
         (Generator::shift_out, 1),
         (Generator::carry, 1),
+        (Generator::plain_sweep, 4),
+        (Generator::window, 2),
+        (Generator::halfway, 2),
+        (Generator::long_case, 1),
     ];
     let mut forms: Vec<Form> =
         vec![Generator::assignment, Generator::step, Generator::builtin_statement];
@@ -200,6 +204,29 @@ impl Generator {
         // Only one arm runs.
         self.scope.nodes = nodes + (self.scope.nodes - nodes) / arms.len().div_ceil(2);
         Some(vec![Statement::Case(ty, selector, arms, self.block(0..=1, nesting))])
+    }
+
+    /// So many arms that a table of jumps may be the better way to choose, with some gaps.
+    fn long_case(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        if nesting == 0
+            || self.scope.is_vblank_safe
+            || self.program.pace != Pace::Rounds
+            || self.chance(70)
+        {
+            return None;
+        }
+        let (mask, base) = (self.one_of(&[31, 63, 63, 127]), self.one_of(&[0, 0, 1, 100, 128]));
+        let selector = self
+            .varying(self.depth - 1)?
+            .with("and", Expr::number(mask))
+            .plus(base)
+            .cast(Type::Byte);
+        let labels = Vec::from_iter((base..=base + mask).filter(|_| self.chance(95)));
+        let (depth, nodes) = (std::mem::replace(&mut self.depth, 1), self.scope.nodes);
+        let arms =
+            Vec::from_iter(labels.into_iter().map(|it| (vec![(it, it)], self.block(1..=1, 0))));
+        (self.depth, self.scope.nodes) = (depth, nodes + (self.scope.nodes - nodes) / 8);
+        Some(vec![Statement::Case(Type::Byte, selector, arms, self.block(0..=1, 0))])
     }
 
     fn jump(&mut self, _: usize) -> Option<Vec<Statement>> {

@@ -166,6 +166,14 @@ impl Generator {
                 self.global(shape);
             }
         }
+        if !self.is_flat && self.chance(40) && !self.uses("get_tile") {
+            let (element, [columns, rows]) =
+                (self.integer_type(), [0; 2].map(|_| self.one_of(&[2, 3, 4, 7, 8])));
+            let row = self.array_of(element.into(), columns);
+            let grid = self.array_of(row, rows);
+            room -= grid.size();
+            self.global(grid);
+        }
         for _ in 0..self.one_of(&[1, 3, 6, 12]) {
             let shape = self.any_shape(room);
             room = room.saturating_sub(shape.size());
