@@ -59,11 +59,35 @@ arithmetic_rest_high:   .res 1
 @done:  rts
 .endproc
 
-; As `multiply` does, so it is quicker if left is the smaller.
-; In: left and right, words.  Out: X = the product's low byte, Y = the next.  Changes: A, both.
-.proc multiply_words
-        ldx #0
+; As `multiply` does, so it is quicker if left is small.
+; In: left, a byte; right, a word.  Out: X = the product's low byte, Y = the next.  Changes: A, both.
+.proc multiply_byte_by_word
         ldy #0
+        jmp add_product
+.endproc
+
+; Left's high byte can only reach the product's, so that part takes work on bytes alone.
+; In: left and right, words.  Out: X = the product's low byte, Y = the next.
+; Changes: A, both, arithmetic_rest_high.
+.proc multiply_words
+        lda arithmetic_right
+        sta arithmetic_rest_high
+        lda #0
+        beq @bit
+@add:   clc
+        adc arithmetic_rest_high
+@double:
+        asl arithmetic_rest_high
+@bit:   lsr arithmetic_left_high
+        bcs @add
+        bne @double
+        tay
+        jmp add_product
+.endproc
+
+; As `multiply_byte_by_word`, but Y is added to the product's high byte.
+.proc add_product
+        ldx #0
         beq @bit
 @add:   clc
         txa
@@ -75,11 +99,8 @@ arithmetic_rest_high:   .res 1
 @double:
         asl arithmetic_right
         rol arithmetic_right_high
-@bit:   lsr arithmetic_left_high
-        ror arithmetic_left
+@bit:   lsr arithmetic_left
         bcs @add
-        bne @double
-        lda arithmetic_left_high
         bne @double
         rts
 .endproc
@@ -135,30 +156,47 @@ arithmetic_rest_high:   .res 1
         rts
 .endproc
 
+; Only a divisor of one byte can give the quotient a high byte, so that half needs no wide sums.
 ; A divisor of 0 gives 65535, and leaves the dividend over.
 ; In: left and right, words.  Out: left = the quotient; A and arithmetic_rest_high = the remainder.
 ; Changes: X, Y.
 .proc divide_words
         lda #0
         sta arithmetic_rest_high
-        ldx #16
-@bit:   asl arithmetic_left
-        rol arithmetic_left_high
-        rol a
-        rol arithmetic_rest_high
-        tay
+        ldx arithmetic_right_high
+        beq @high
+        ldy arithmetic_left_high
+        sta arithmetic_left_high
+        tya
+        jmp @low
+@high:  ldx #8
+        asl arithmetic_left_high
+@upper: rol a
         cmp arithmetic_right
+        bcc @small
+        sbc arithmetic_right
+@small: rol arithmetic_left_high
+        dex
+        bne @upper
+@low:   ldx #8
+        asl arithmetic_left
+@lower: rol a
+        rol arithmetic_rest_high
+        ldy arithmetic_rest_high
+        cpy arithmetic_right_high
+        bcc @short
+        bne @fits
+        cmp arithmetic_right
+        bcc @short
+@fits:  sbc arithmetic_right
+        tay
         lda arithmetic_rest_high
         sbc arithmetic_right_high
-        bcc @short
         sta arithmetic_rest_high
         tya
-        sbc arithmetic_right
-        tay
-        inc arithmetic_left
-@short: tya
+@short: rol arithmetic_left
         dex
-        bne @bit
+        bne @lower
         rts
 .endproc
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 pub struct SymbolId(NonZeroU32);
 
 impl SymbolId {
-    fn at(index: usize) -> SymbolId {
+    pub fn at(index: usize) -> SymbolId {
         SymbolId(NonZeroU32::MIN.saturating_add(index as u32))
     }
 

@@ -25,23 +25,36 @@ use crate::symbols::Symbols;
 pub fn generate(program: &mut Program, unit: &mut Unit) -> (Conventions, Vec<Frame>) {
     let mut conventions = runtime_conventions(program, unit);
     let frequencies = program.frequencies();
+    let scale = program.cycle_scale(&frequencies);
     let (effects, mut frames) = (Effects::of(program), Vec::new());
     for function in &program.functions {
         let symbols = &mut program.symbols;
-        let (mut routine, signature) =
-            routine(function, frequencies[&function.label], symbols, &effects, &conventions);
+        let (mut routine, signature) = routine(
+            function,
+            (frequencies[&function.label], scale),
+            symbols,
+            &effects,
+            &conventions,
+        );
         let results = signature.results.iter().copied().collect();
         m6502::improve(&mut routine, results, symbols, &conventions.interfaces);
 
         let callees = routine.instructions().filter(|&(mnemonic, _)| mnemonic == Jsr);
         let callees =
             callees.filter_map(|(_, target)| conventions.interfaces.get(&target.symbol()?));
-        let changes =
-            callees.map(|callee| callee.changes).collect::<Registers>() | routine.writes();
-        let mut interface = Interface { changes: changes | Registers::FLAGS, ..Default::default() };
+        let changes = callees.map(|callee| callee.changes).collect::<Registers>();
+        let mut interface = Interface::default();
         interface.add_inputs(signature.parameters.iter().flatten().copied());
         let flow = Flow { symbols, interfaces: &conventions.interfaces, results };
         frames.push(Frame::of(function, &routine, &interface.memory_inputs, &flow));
+        unit.tables.extend(m6502::use_jump_tables(
+            &mut routine,
+            results,
+            function.in_vblank,
+            symbols,
+            &conventions.interfaces,
+        ));
+        interface.changes = changes | routine.writes() | Registers::FLAGS;
         conventions.interfaces.insert(function.label, interface);
         conventions.functions.insert(function.label, signature);
         unit.routines.push(routine);
@@ -67,7 +80,7 @@ fn runtime_conventions(program: &Program, runtime: &Unit) -> Conventions {
 
 fn routine(
     function: &Function,
-    frequency: f32,
+    (frequency, scale): (f32, f32),
     symbols: &mut Symbols,
     effects: &Effects,
     conventions: &Conventions,
@@ -75,14 +88,14 @@ fn routine(
     let (graph, mut names) = (Graph::of(function), Names::of(function));
     let blocks = steps::prepare(function, &mut names, symbols, conventions);
     let chosen =
-        Search::new((function, frequency), &graph, &blocks, &names, symbols, effects).run();
+        Search::new((function, frequency, scale), &graph, &blocks, &names, symbols, effects).run();
     let parameters = function.parameters.iter().map(|&parameter| {
-        let name = names.find(parameter).filter(|&name| blocks[0].live_on_entry.has(name))?;
+        let name = names.find(parameter).filter(|_| blocks[0].live_on_entry.has(parameter))?;
         Some(
             chosen[0].entry.holder(name).map_or(Location::Memory(parameter, 0), Location::Register),
         )
     });
     let signature = Signature::new(parameters.collect(), function.returns);
-    let lines = lines::lay_out((function, frequency), &graph, &chosen, symbols);
+    let lines = lines::lay_out((function, frequency * scale), &graph, &chosen, symbols);
     (Routine { label: function.label, lines }, signature)
 }

@@ -114,6 +114,11 @@ impl Meaning {
         self.value.place()
     }
 
+    /// It must be a place.
+    pub fn symbol(&self) -> SymbolId {
+        self.place().expect("a constant has no symbol").symbol
+    }
+
     /// The values that it takes to reach it.
     pub fn addressing(&self) -> impl Iterator<Item = Name> + use<> {
         self.index.into_iter().chain(self.pointer.into_iter().flatten())

@@ -42,6 +42,15 @@ impl State {
         Register::ALL.into_iter().find(|&register| self.holds(register, name))
     }
 
+    /// A register that has the value, and that N and Z describe.
+    pub fn described(&self, name: Name) -> Option<Register> {
+        Register::ALL.into_iter().find(|&it| self.flags.overlaps(it) && self.holds(it, name))
+    }
+
+    pub fn without_flags(self) -> State {
+        State { flags: Registers::NONE, ..self }
+    }
+
     pub fn is_only_in(&self, register: Register, name: Name) -> bool {
         Register::ALL.into_iter().all(|other| other == register || !self.holds(other, name))
     }

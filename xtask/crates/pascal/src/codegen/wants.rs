@@ -3,8 +3,8 @@
 
 use super::names::{Keeping, Name, Names};
 use super::state::State;
-use super::steps::{BlockSteps, LinkStep, Step, Work};
-use crate::ir::{Chain, Graph};
+use super::steps::{BlockSteps, Compared, LinkStep, Passes, Step, Test, Work};
+use crate::ir::{Chain, Comparison, Graph};
 use crate::m6502::{Register, Registers};
 
 /// Only the likeliest are followed, so that each step takes constant time.
@@ -34,6 +34,8 @@ pub struct Want {
 pub struct Wants {
     pub values: Vec<Want>,
     pub carry: Option<bool>,
+    /// The value that is about to be tested for being zero, or negative.
+    pub flags: Option<Name>,
 }
 
 /// The cost of one load or store.
@@ -68,6 +70,7 @@ pub fn estimate(
                     entry.is_spent |= want.is_spent;
                 }
                 wants.carry = wants.carry.or(later.carry);
+                wants.flags = wants.flags.or(later.flags.filter(|_| graph.is_in_loop(successor)));
             }
             let unit = access_cost(graph.weights[id] * scale);
             let mut before = vec![wants.clone()];
@@ -104,7 +107,7 @@ impl Wants {
     fn step_back(&mut self, step: &Step, unit: f32, names: &Names) {
         let (operands, target) = (step.work.operands(), step.work.targets()[0]);
         let is_step = match step.work {
-            Work::Link(LinkStep { right, carry: Some(_), passes_carry: false, .. }) => {
+            Work::Link(LinkStep { right, carry: Some(_), passes: Passes::Nothing, .. }) => {
                 matches!(names[right].number(), Some(1 | 2 | 0xFE | 0xFF))
             }
             _ => false,
@@ -171,6 +174,14 @@ impl Wants {
             self.values.sort_unstable_by(|one, other| most(other).total_cmp(&most(one)));
             self.values.truncate(MOST_WANTS);
         }
+        self.flags = match step.work {
+            Work::Branch(Test::Compared(Compared { left, comparison, right })) => {
+                let is_order = matches!(comparison, Comparison::Below | Comparison::AtLeast);
+                (names[right].number() == Some(if is_order { 0x80 } else { 0 })).then_some(left)
+            }
+            Work::Jump => self.flags,
+            _ => None,
+        };
         self.carry = match step.work {
             Work::Link(link) if is_step && link.to == Some(link.left) => self.carry,
             Work::Link(link) if !link.is_shift() => match names[link.right].number() {
@@ -191,11 +202,17 @@ pub struct WantTable {
     by_name: Vec<Option<Want>>,
     filled: Vec<Name>,
     carry: Option<bool>,
+    flags: Option<Name>,
 }
 
 impl WantTable {
     pub fn new(names: &Names) -> WantTable {
-        WantTable { by_name: vec![None; names.count()], filled: Vec::new(), carry: None }
+        WantTable {
+            by_name: vec![None; names.count()],
+            filled: Vec::new(),
+            carry: None,
+            flags: None,
+        }
     }
 
     pub fn fill(&mut self, wants: &Wants) {
@@ -204,7 +221,7 @@ impl WantTable {
             self.by_name[want.name.position()] = Some(want);
             self.filled.push(want.name);
         }
-        self.carry = wants.carry;
+        (self.carry, self.flags) = (wants.carry, wants.flags);
     }
 
     pub fn has(&self, name: Name) -> bool {
@@ -235,6 +252,9 @@ impl WantTable {
             }
         }
         if self.carry.is_some() && state.carry.contains(&self.carry) {
+            cost -= 1.0 + weight;
+        }
+        if self.flags.is_some_and(|name| state.described(name).is_some()) {
             cost -= 1.0 + weight;
         }
         cost

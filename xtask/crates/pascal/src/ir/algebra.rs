@@ -21,6 +21,7 @@ pub fn expression(expression: Expression, definition: Definition) -> Expression 
         },
         Expression::Link(link) => link_byte(ordered(link), definition),
         Expression::Carry(link) => link_carry(ordered(link), definition),
+        Expression::Negative(link) => Expression::Negative(ordered(link)),
     }
 }
 
@@ -158,6 +159,12 @@ pub fn condition(tested: Condition, definition: Definition) -> Result<Condition,
         (Below, _, Some(0)) | (Below, Some(0xFF), _) => Err(false),
         (Below, _, Some(1)) => again(left, Equal, 0),
         (Below, Some(left), None) => again(right, AtLeast, left + 1),
+        (Below, None, Some(0x80)) => match definition(left) {
+            Some(Expression::Binary(Operator::Xor, value, flip)) if flip == 0x80.into() => {
+                again(value, AtLeast, 0x80)
+            }
+            _ => Ok(tested),
+        },
         (Equal, None, Some(wanted)) => match definition(left) {
             Some(Expression::Test(inner)) if wanted == 0 => Ok(inner.negated()),
             Some(Expression::Test(inner)) if wanted == 1 => Ok(inner),

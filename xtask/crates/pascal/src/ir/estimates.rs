@@ -14,6 +14,8 @@ const LONG_WORK_CYCLES: f32 = 150.0;
 const RUNTIME_BYTES: f32 = 20.0;
 /// The share of its size that a program may grow by, for each share of its time that it saves.
 const GROWTH_FOR_TIME: f32 = 6.0;
+/// The same in choosing instructions.
+const GROWTH_IN_INSTRUCTIONS: f32 = 3.6;
 /// No byte is spent to save less than this in a frame, since frequencies are only guesses.
 const FEWEST_CYCLES_FOR_A_BYTE: f32 = 5.0;
 
@@ -44,6 +46,16 @@ impl Program {
 
     /// The bytes that a cycle in each frame is worth.
     pub fn cycle_worth(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {
+        (GROWTH_FOR_TIME * self.bytes_per_cycle(frequencies)).min(1.0 / FEWEST_CYCLES_FOR_A_BYTE)
+    }
+
+    /// The same in choosing instructions, where the saving is surer. A small program that works hard
+    /// spends no bytes on code that is next to none of its time.
+    pub fn cycle_scale(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {
+        (GROWTH_IN_INSTRUCTIONS * self.bytes_per_cycle(frequencies)).min(1.0)
+    }
+
+    fn bytes_per_cycle(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {
         let (mut bytes, mut cycles) = (RUNTIME_BYTES, 1.0);
         for function in &self.functions {
             for block in &function.blocks {
@@ -55,7 +67,7 @@ impl Program {
                     * (block.weight * frequencies[&function.label]).min(Block::MOST_WEIGHT);
             }
         }
-        (GROWTH_FOR_TIME * bytes / cycles).min(1.0 / FEWEST_CYCLES_FOR_A_BYTE)
+        bytes / cycles
     }
 }
 

@@ -1,8 +1,14 @@
 //! Questions about whole functions, and the one way to rewrite them.
 
-use super::{Block, BlockId, Builder, Call, Callee, Exit, Expression, Function, Op, Place, Value};
+use super::{
+    Block, BlockId, Builder, Call, Callee, Exit, Expression, Function, Instruction, Op, Place,
+    Value,
+};
 use crate::dataflow::{LiveSet, Usage, live_out};
 use crate::symbols::{Immediate, Pointer, SymbolId, Symbols};
+
+/// How far back in a block a value's source is looked for.
+const REACH: usize = 24;
 
 impl Block {
     /// A frame has no time for more, and deep nesting cannot overflow.
@@ -28,6 +34,33 @@ impl Block {
     pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
         let ops = self.instructions.iter_mut().flat_map(|instruction| instruction.op.places_mut());
         ops.chain(self.exit.operands_mut().filter_map(Value::place_mut))
+    }
+
+    /// Where the block gives a private variable the value that it ends with, and how, if working
+    /// that out again at the block's end would give the same.
+    pub fn source_of(&self, value: Value, symbols: &Symbols) -> Option<(usize, Expression)> {
+        self.source_before(self.instructions.len(), value, symbols)
+    }
+
+    /// The same, as if the block ended before this position.
+    pub fn source_before(
+        &self,
+        end: usize,
+        value: Value,
+        symbols: &Symbols,
+    ) -> Option<(usize, Expression)> {
+        let place = value.place().filter(|place| symbols.is_private(place.symbol))?;
+        let mut near = (end.saturating_sub(REACH)..end).rev();
+        let position = near.find(|&at| self.instructions[at].op.targets().any(|it| it == place))?;
+        let Op::Assign(_, expression) = self.instructions[position].op else { return None };
+        let spoils = |later: &Instruction| match later.op {
+            Op::Assign(written, _) => expression.depends_on(written),
+            Op::Call(_) => true,
+        };
+        let is_volatile =
+            expression.operands().flat_map(Value::reads).any(|it| symbols[it].volatile);
+        (!is_volatile && !self.instructions[position..end].iter().any(spoils))
+            .then_some((position, expression))
     }
 
     /// The functions of the program that it calls.
@@ -88,6 +121,15 @@ impl Function {
         predecessors
     }
 
+    /// Whether each block is jumped back to. Every loop has such a block.
+    pub fn loop_starts(&self) -> Vec<bool> {
+        let mut starts = vec![false; self.blocks.len()];
+        for (id, block) in self.blocks.iter().enumerate() {
+            block.exit.successors().for_each(|target| starts[target] |= target <= id);
+        }
+        starts
+    }
+
     /// Whether each block can go on to a return or a call. One that cannot is in a loop for ever,
     /// where a test may be watching the globals.
     pub fn blocks_that_settle(&self) -> Vec<bool> {
@@ -115,8 +157,8 @@ impl Function {
     }
 
     /// The private symbols that are alive just before each block's exit.
-    pub fn live_at_exits(&self, symbols: &Symbols) -> Vec<LiveSet<SymbolId>> {
-        let add_exit_reads = |block: &Block, live: &mut LiveSet<SymbolId>| {
+    pub fn live_at_exits(&self, symbols: &Symbols) -> Vec<LiveSet> {
+        let add_exit_reads = |block: &Block, live: &mut LiveSet| {
             let reads = block.exit.operands().flat_map(Value::reads);
             reads.filter(|&symbol| symbols.is_private(symbol)).for_each(|read| live.insert(read));
         };
@@ -128,13 +170,13 @@ impl Function {
             let mut successors = block.exit.successors();
             Usage { exposed, written, successors: [successors.next(), successors.next()] }
         });
-        let mut live = live_out(usage.collect());
+        let mut live = live_out(&Vec::from_iter(usage));
         self.blocks.iter().zip(&mut live).for_each(|(block, live)| add_exit_reads(block, live));
         live
     }
 
     /// The private symbols that are alive at the start of each block.
-    pub fn live_on_entry(&self, symbols: &Symbols) -> Vec<LiveSet<SymbolId>> {
+    pub fn live_on_entry(&self, symbols: &Symbols) -> Vec<LiveSet> {
         let mut live = self.live_at_exits(symbols);
         for (block, live) in self.blocks.iter().zip(&mut live) {
             block.ops().rev().for_each(|op| op.step_back(live, symbols));
@@ -169,7 +211,7 @@ impl Function {
 
 impl Op {
     /// Turns the private symbols alive after the instruction into those alive before it.
-    pub fn step_back(&self, live: &mut LiveSet<SymbolId>, symbols: &Symbols) {
+    pub fn step_back(&self, live: &mut LiveSet, symbols: &Symbols) {
         self.targets().for_each(|target| live.remove(target.symbol));
         self.reads().filter(|&read| symbols.is_private(read)).for_each(|read| live.insert(read));
     }

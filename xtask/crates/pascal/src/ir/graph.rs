@@ -19,8 +19,10 @@ pub struct Graph {
 
 pub struct Loop {
     pub header: BlockId,
-    /// In the graph's order. If the loop has a second way in, what leads to that is here too.
+    /// In the graph's order.
     pub blocks: Vec<BlockId>,
+    /// It can be entered other than at its header. Its blocks are then only a guess.
+    pub has_side_door: bool,
 }
 
 /// Says whether every way to one block goes through another.
@@ -56,16 +58,18 @@ impl Graph {
             if pending.is_empty() {
                 continue;
             }
-            let mut members = vec![header];
+            let (mut members, mut has_side_door) = (vec![header], false);
             found_for[header] = Some(header);
             while let Some(id) = pending.pop() {
-                if found_for[id].replace(header) != Some(header) {
+                if ranks[id] < ranks[header] {
+                    has_side_door = true;
+                } else if found_for[id].replace(header) != Some(header) {
                     members.push(id);
                     pending.extend(&predecessors[id]);
                 }
             }
             members.sort_unstable_by_key(|&id| ranks[id]);
-            loops.push(Loop { header, blocks: members });
+            loops.push(Loop { header, blocks: members, has_side_door });
         }
 
         let weights: Vec<f32> = blocks.iter().map(|block| block.weight).collect();
@@ -100,10 +104,7 @@ impl Graph {
     pub fn way_in(&self, each: &Loop) -> Option<BlockId> {
         let mut outside =
             self.predecessors[each.header].iter().filter(|&&it| !self.contains(each, it));
-        outside
-            .next()
-            .copied()
-            .filter(|_| outside.next().is_none() && each.blocks[0] == each.header)
+        outside.next().copied().filter(|_| outside.next().is_none() && !each.has_side_door)
     }
 
     pub fn dominators(&self) -> Dominators {

@@ -129,6 +129,8 @@ pub enum Arithmetic {
     MultiplyBytes,
     /// Two signed bytes give a signed word.
     MultiplySigned,
+    /// A byte and a word give a word.
+    MultiplyByteByWord,
     /// Two words give a word. It is quicker if the first is the smaller.
     MultiplyWords,
     /// Two bytes give the quotient and the remainder.
@@ -175,6 +177,8 @@ pub enum Expression {
     Link(Link),
     /// The carry that the link passes on.
     Carry(Link),
+    /// 1 if the link's sum is below zero when its bytes are taken as signed, however far below.
+    Negative(Link),
 }
 
 /// One byte's part in work on a wide number.

@@ -151,7 +151,8 @@ impl Expression {
             Expression::Binary(_, left, right)
             | Expression::Test(Condition { left, right, .. }) => [Some(left), Some(right), None],
             Expression::Link(Link { left, right, carry, .. })
-            | Expression::Carry(Link { left, right, carry, .. }) => {
+            | Expression::Carry(Link { left, right, carry, .. })
+            | Expression::Negative(Link { left, right, carry, .. }) => {
                 [Some(left), Some(right), Some(carry)]
             }
         }
@@ -172,6 +173,12 @@ impl Expression {
             _ => return None,
         };
         Some(Link { chain, left, right, carry: carry.into() })
+    }
+
+    /// Whether it is a 0 or a 1 that the 6502 makes in its carry.
+    pub fn is_flag(self) -> bool {
+        matches!(self, Expression::Test(_) | Expression::Carry(_) | Expression::Negative(_))
+            || matches!(self, Expression::Binary(Operator::And, _, mask) if mask == 1.into())
     }
 
     /// Whether a store to `written` could change what it gives.

@@ -87,6 +87,9 @@ fn expression(expression: Expression, name: Namer) -> String {
         Expression::Test(condition) => spelling(&COMPARISONS, condition.comparison),
         Expression::Sign(_) => return words("sign", operands, name),
         Expression::Link(link) => return words(spelling(&CHAINS, link.chain), operands, name),
+        Expression::Negative(link) => {
+            return format!("negative {}", self::expression(Expression::Link(link), name));
+        }
         Expression::Carry(link) => {
             return format!("carry {}", self::expression(Expression::Link(link), name));
         }

@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Allocation;
+use crate::dataflow::LiveSet;
 use crate::ir::Function;
 use crate::m6502::{Flow, Line, Routine};
 use crate::symbols::{Pointer, Storage, SymbolId, Symbols};
@@ -59,15 +61,14 @@ impl Frame {
         let (scalars, aggregates): (Vec<_>, _) =
             locals.into_iter().partition(|&local| symbols.is_private(local));
 
-        let mut conflicts: FxHashMap<SymbolId, FxHashSet<SymbolId>> = FxHashMap::default();
-        let mut conflict = |one, other| {
-            let (one, other) = (whole(one), whole(other));
-            conflicts.entry(one).or_default().insert(other);
-            conflicts.entry(other).or_default().insert(one);
-        };
+        // For each scalar, those that are alive where it is stored.
+        let mut conflicts: FxHashMap<SymbolId, LiveSet> = FxHashMap::default();
+        let passed = LiveSet::from_iter(parameters.iter().copied());
         parameters
             .iter()
-            .for_each(|&one| parameters.iter().for_each(|&other| conflict(one, other)));
+            .for_each(|&one| conflicts.entry(whole(one)).or_default().add_all(&passed));
+        let temporaries =
+            scalars.iter().copied().filter(|&it| symbols[it].name.is_empty()).collect();
         let mut most_live_temporaries = 0;
         for block in flow.blocks(&routine.lines) {
             let mut live = block.live_out;
@@ -75,32 +76,55 @@ impl Frame {
                 if let Some(stored) =
                     flow.access(line).stores.filter(|at| symbols.is_private(at.symbol))
                 {
-                    live.cells.iter().for_each(|other| conflict(stored.symbol, other));
-                    let temporaries =
-                        live.cells.iter().filter(|&cell| symbols[cell].name.is_empty());
-                    most_live_temporaries = most_live_temporaries.max(temporaries.count());
+                    conflicts.entry(whole(stored.symbol)).or_default().add_all(&live.cells);
+                    most_live_temporaries =
+                        most_live_temporaries.max(live.cells.count_in(&temporaries));
                 }
                 flow.step_back(line, &mut live);
             }
         }
-        let mut slots: FxHashMap<SymbolId, u16> = FxHashMap::default();
-        let scalars = scalars.into_iter().map(|scalar| {
-            let others = conflicts.get(&scalar).into_iter().flatten();
-            let others = others.filter(|&&other| area(other, symbols) == area(scalar, symbols));
-            let taken: FxHashSet<u16> =
-                others.filter_map(|other| slots.get(other).copied()).collect();
-            let slot = (0..).find(|slot| !taken.contains(slot)).unwrap_or_default();
-            (scalar, *slots.entry(scalar).or_insert(slot))
-        });
+        let scalars = share_slots(&scalars, &conflicts, symbols);
         Frame {
             label: function.label,
             in_vblank: function.in_vblank,
             callees: routine.lines.iter().filter_map(Line::target).collect(),
-            scalars: scalars.collect(),
+            scalars,
             aggregates,
             most_live_temporaries,
         }
     }
+}
+
+/// Gives each scalar, in order, the lowest slot that none in conflict with it has.
+fn share_slots(
+    scalars: &[SymbolId],
+    conflicts: &FxHashMap<SymbolId, LiveSet>,
+    symbols: &Symbols,
+) -> Vec<(SymbolId, u16)> {
+    let mut rivals = vec![FixedBitSet::new(); scalars.len()];
+    let positions =
+        FxHashMap::from_iter(scalars.iter().enumerate().flat_map(|(position, &scalar)| {
+            [scalar, symbols[scalar].pointer.map_or(scalar, Pointer::high)]
+                .map(|byte| (byte, position))
+        }));
+    for (one, scalar) in scalars.iter().enumerate() {
+        let others = conflicts.get(scalar).into_iter().flat_map(LiveSet::iter);
+        for &other in
+            others.filter_map(|other| positions.get(&other)).filter(|&&other| other != one)
+        {
+            rivals[one.max(other)].grow_and_insert(one.min(other));
+        }
+    }
+    let mut slots: Vec<(SymbolId, u16)> = Vec::new();
+    for (&scalar, earlier) in scalars.iter().zip(rivals) {
+        let alike = earlier
+            .ones()
+            .map(|it| slots[it])
+            .filter(|it| area(it.0, symbols) == area(scalar, symbols));
+        let taken = FixedBitSet::from_iter(alike.map(|it| usize::from(it.1)));
+        slots.push((scalar, taken.zeroes().next().unwrap_or(taken.len()) as u16));
+    }
+    slots
 }
 
 fn area(local: SymbolId, symbols: &Symbols) -> Area {

@@ -32,7 +32,8 @@ impl Body<'_, '_> {
     }
 
     fn argument(&mut self, value: &Expr, size: usize) -> Vec<Value> {
-        let number = self.kept_number(value);
+        let number = self.low_bits(value, 8 * size as u32);
+        let number = self.keep(number);
         self.bytes(&number, size)
     }
 

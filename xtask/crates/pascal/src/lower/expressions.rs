@@ -24,7 +24,7 @@ impl Body<'_, '_> {
                 };
             }
             ExprKind::Convert(operand) => {
-                let operand = self.number(operand);
+                let operand = self.low_bits(operand, 8 * expr.ty.size() as u32);
                 return self.convert(operand, expr.ty);
             }
             ExprKind::Abs(operand) => {
@@ -33,6 +33,13 @@ impl Body<'_, '_> {
             }
             ExprKind::Call(call) => return self.call(call),
             ExprKind::Builtin(call) => return self.builtin(call),
+            ExprKind::Binary(BinaryOp::Arithmetic(Operator::And), left, right)
+                if expr.ty == Scalar::Exact
+                    && let Some(mask @ 1..=0xFF) = right.constant() =>
+            {
+                let left = self.low_bits(left, mask.ilog2() + 1);
+                return self.bitwise(&left, Operator::And, &Number::constant(mask.into()));
+            }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = self.operands(left, right);
                 match *op {
@@ -54,6 +61,25 @@ impl Body<'_, '_> {
             ExprKind::Or(left, right) => self.short_circuit(left, Operator::Or, right),
         };
         Number::unsigned([byte])
+    }
+
+    /// A number that is like the expression's value in so many of its lowest bits.
+    pub(super) fn low_bits(&mut self, expr: &Expr, bits: u32) -> Number {
+        let ExprKind::Binary(BinaryOp::Arithmetic(operator), left, right) = &expr.kind else {
+            return self.number(expr);
+        };
+        let count =
+            match (operator, right.constant().filter(|_| bits <= 8 && expr.ty == Scalar::Exact)) {
+                (Operator::ShiftRight, Some(count @ 1..8)) => count.cast_unsigned(),
+                (Operator::Divide, Some(by @ 2..=0x80)) if by.count_ones() == 1 => by.ilog2(),
+                _ => return self.number(expr),
+            };
+        match self.number(left) {
+            left if *operator == Operator::Divide && left.low < 0 => {
+                self.divide(left, *operator, Number::constant(1 << count))
+            }
+            left => self.low_bits_of_shift(left, count, bits),
+        }
     }
 
     /// The number as it is now, whatever is stored later.

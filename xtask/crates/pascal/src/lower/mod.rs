@@ -8,6 +8,7 @@ mod comparisons;
 mod copies;
 mod expressions;
 mod externals;
+mod guesses;
 mod homes;
 mod loops;
 mod numbers;
@@ -124,8 +125,8 @@ struct Body<'a, 'b> {
     /// The values that the counters of the loops around here can have.
     counters: FxHashMap<VariableId, RangeInclusive<i64>>,
     pointers: FxHashMap<places::PointerUse, Pointer>,
-    /// Where `continue` and `break` go, innermost loop last.
-    loops: Vec<(BlockId, BlockId)>,
+    /// Innermost last.
+    loops: Vec<loops::Jumps>,
     /// Where `exit` goes.
     end: BlockId,
 }

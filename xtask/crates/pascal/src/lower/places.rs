@@ -169,7 +169,9 @@ impl Body<'_, '_> {
                 0,
             );
         }
-        (self.kept_number(expr), 0)
+        let is_byte = *bounds.start() >= 0 && *bounds.end() <= 0xFF;
+        let number = self.low_bits(expr, if is_byte { 8 } else { 16 });
+        (self.keep(number), 0)
     }
 
     /// A first index above 0 moves the symbol's address down, where the index then fits a byte.

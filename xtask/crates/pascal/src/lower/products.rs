@@ -85,12 +85,29 @@ impl Body<'_, '_> {
             for _ in 0..bits {
                 let so_far = Number { bytes: bytes.clone(), ..*number };
                 let sign = self.builder.test(so_far.is_negative());
-                // A third byte is all sign, which shifting does not change.
-                let moving = bytes.len().min(2);
-                self.halve(&mut bytes[..moving], sign);
+                // A third byte is all sign, for which there is room in the others once they are halved.
+                bytes.truncate(2);
+                self.halve(&mut bytes, sign);
             }
         }
         Number::new(bytes, number.low >> count..=number.high >> count)
+    }
+
+    /// The number shifted right, but with only so many of its lowest bits right, up to 8.
+    pub(super) fn low_bits_of_shift(&mut self, number: Number, count: u32, bits: u32) -> Number {
+        let number = number.defined();
+        let (low, high) = match number.bytes[..] {
+            [low, _, ..] if count + bits <= 8 => (low, 0.into()),
+            [low, high, ..] if NEARER_APART.contains(&count) => (low, high),
+            _ => return self.shift_right(&number, count),
+        };
+        let high = self.builder.binary(high, Operator::ShiftLeft, 8 - count as u8);
+        let low = self.builder.binary(low, Operator::ShiftRight, count as u8);
+        let byte = self.builder.binary(low, Operator::Or, high);
+        let range = number.low >> count..=number.high >> count;
+        Number::unsigned([byte]).within(
+            if *range.start() >= 0 && *range.end() <= 0xFF && bits == 8 { range } else { 0..=0xFF },
+        )
     }
 
     fn double(&mut self, bytes: &mut [Value]) {
@@ -131,6 +148,9 @@ impl Body<'_, '_> {
             _ if [&factor, &other].iter().all(|it| it.low >= -0x80 && it.high <= 0x7F) => {
                 self.long_work::<2>(Arithmetic::MultiplySigned, [(&other, 1), (&factor, 1)]).into()
             }
+            _ if factor.is_byte() => self
+                .long_work::<2>(Arithmetic::MultiplyByteByWord, [(&factor, 1), (&other, 2)])
+                .into(),
             _ => self.long_work::<2>(Arithmetic::MultiplyWords, [(&factor, 2), (&other, 2)]).into(),
         };
         if width(low, high) == 3 && factor.low > 0 {
@@ -171,6 +191,23 @@ impl Body<'_, '_> {
         if let (Operator::Divide, Some(by @ 1..)) = (operator, right.as_constant())
             && by.count_ones() == 1
         {
+            if left.bytes.len() == 3 && (2..=0x100).contains(&by) {
+                // Its sign is quickest to find in the quotient, which is then rounded up if need be.
+                let rest = self.builder.binary(left.bytes[0], Operator::And, (by - 1) as u8);
+                let down = self.shift_right(&left, by.ilog2());
+                let (range, is_negative) = (down.low..=down.high.max(0), down.is_negative());
+                return self.change_when(is_negative, down, range, |body, down| {
+                    let is_inexact =
+                        body.builder.test(Condition::new(rest, Comparison::AtLeast, 1));
+                    let mut carry = is_inexact;
+                    let bytes = down.bytes.iter().map(|&byte| {
+                        let sum;
+                        (sum, carry) = body.builder.link(Chain::Add, byte, 0.into(), carry);
+                        sum
+                    });
+                    Number { bytes: bytes.collect(), ..*down }
+                });
+            }
             // Shifting rounds down, so a negative number is first raised to round towards zero.
             let range = left.low..=left.high.max(by - 2);
             let raise = |body: &mut Self, it: &Number| body.add(it, &Number::constant(by - 1));

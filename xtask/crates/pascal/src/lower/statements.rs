@@ -1,7 +1,7 @@
 //! Statements become blocks, each with a guess at how often it runs.
 
 use super::Body;
-use super::loops::USUAL_PASSES;
+use super::guesses::USUAL_PASSES;
 use super::numbers::{Number, capacity};
 use super::places::Reach;
 use crate::builtins::Effect;
@@ -20,7 +20,7 @@ impl Body<'_, '_> {
         match &statement.kind {
             StatementKind::Assign { place, value } => {
                 let reach = self.reach(place);
-                let value = self.number(value);
+                let value = self.low_bits(value, 8 * scalar(place).size() as u32);
                 self.put(&reach, scalar(place), &value);
             }
             StatementKind::Step { place, direction, amount } => {
@@ -61,8 +61,8 @@ impl Body<'_, '_> {
             }
             StatementKind::Break | StatementKind::Continue | StatementKind::Exit => {
                 let target = match (&statement.kind, self.loops.last()) {
-                    (StatementKind::Continue, Some(&(next, _))) => next,
-                    (StatementKind::Break, Some(&(_, done))) => done,
+                    (StatementKind::Continue, Some(jumps)) => jumps.next,
+                    (StatementKind::Break, Some(jumps)) => jumps.done,
                     _ => self.end,
                 };
                 self.builder.close(Exit::Jump(target));
@@ -92,7 +92,13 @@ impl Body<'_, '_> {
     }
 
     fn arm(&mut self, start: BlockId, weight: f32, body: &hir::Block, after: BlockId) {
-        self.builder.start(start, weight);
+        // What leaves a loop runs at most once for each time that the loop starts.
+        let left = match body.last().map(|last| &last.kind) {
+            Some(StatementKind::Break) => self.loops.last(),
+            Some(StatementKind::Exit) => self.loops.first(),
+            _ => None,
+        };
+        self.builder.start(start, left.map_or(weight, |left| weight.min(left.weight / 2.0)));
         self.block(body);
         self.builder.close(Exit::Jump(after));
     }

@@ -8,7 +8,7 @@ use super::{Address, Item, Mnemonic, Operand, Register, Routine};
 use crate::symbols::SymbolId;
 
 /// A set of registers and flags. N and Z are one member, since they are written together;
-/// V goes with them, since compiled code reads it only straight after `bit`.
+/// V goes with them, since compiled code reads it only straight after it is made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Registers(u8);
 

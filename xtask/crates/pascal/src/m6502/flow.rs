@@ -27,30 +27,36 @@ pub struct Block {
 pub struct Live {
     pub registers: Registers,
     /// Private symbols.
-    pub cells: LiveSet<SymbolId>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Resource {
-    Register(Registers),
-    Cell(SymbolId),
+    pub cells: LiveSet,
 }
 
 impl Flow<'_> {
     pub fn blocks(&self, lines: &[Line]) -> Vec<Block> {
         let mut blocks = split(lines);
         let usage = blocks.iter().map(|block| self.usage(&lines[block.lines.clone()], block));
-        for (live, block) in live_out(usage.collect()).into_iter().zip(&mut blocks) {
-            for resource in live.iter() {
-                match resource {
-                    Resource::Register(one) => {
-                        block.live_out.registers = block.live_out.registers | one
-                    }
-                    Resource::Cell(cell) => block.live_out.cells.insert(cell),
-                }
-            }
+        let (cells, registers): (Vec<_>, Vec<_>) = usage.unzip();
+        for (block, (cells, registers)) in
+            blocks.iter_mut().zip(live_out(&cells).into_iter().zip(live_out(&registers)))
+        {
+            let registers =
+                Registers::ALL.members().filter(|&it| registers.has(stand_in(it))).collect();
+            block.live_out = Live { registers, cells };
         }
         blocks
+    }
+
+    /// The registers and flags that are alive just before each line.
+    pub fn live_before(&self, lines: &[Line]) -> Vec<Registers> {
+        let mut before = vec![Registers::NONE; lines.len()];
+        for block in self.blocks(lines) {
+            let mut live = block.live_out.registers;
+            for position in block.lines.rev() {
+                let access = self.access(&lines[position]);
+                live = live.without(access.writes) | access.reads;
+                before[position] = live;
+            }
+        }
+        before
     }
 
     /// What the line does, its callee's part included.
@@ -95,20 +101,25 @@ impl Flow<'_> {
         }
     }
 
-    fn usage(&self, lines: &[Line], block: &Block) -> Usage<Resource> {
-        let (mut live, mut changed, mut written) = (Live::default(), Registers::NONE, Vec::new());
+    /// That of the cells, and that of the registers.
+    fn usage(&self, lines: &[Line], block: &Block) -> (Usage, Usage) {
+        let (mut live, mut changed, mut written) =
+            (Live::default(), Registers::NONE, LiveSet::default());
         for line in lines.iter().rev() {
             self.step_back(line, &mut live);
             let access = self.access(line);
             changed = changed | access.writes;
-            written.extend(access.stores.map(|address| Resource::Cell(address.symbol)));
+            access.stores.inspect(|address| written.insert(address.symbol));
         }
-        written.extend(changed.members().map(Resource::Register));
-        let mut exposed = LiveSet::default();
-        live.registers.members().for_each(|register| exposed.insert(Resource::Register(register)));
-        live.cells.iter().for_each(|cell| exposed.insert(Resource::Cell(cell)));
-        Usage { exposed, written, successors: block.successors }
+        let usage = |exposed, written| Usage { exposed, written, successors: block.successors };
+        let set = |registers: Registers| registers.members().map(stand_in).collect();
+        (usage(live.cells, written), usage(set(live.registers), set(changed)))
     }
+}
+
+/// What stands for one register or flag in a set that has nothing else.
+fn stand_in(register: Registers) -> SymbolId {
+    SymbolId::at(Registers::ALL.members().take_while(|&other| other != register).count())
 }
 
 fn split(lines: &[Line]) -> Vec<Block> {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mnemonic::{Jmp, Jsr, Ldx, Rti, Rts, Txs};
-use super::{CallGraph, Line, Operand, Routine, Unit, jumps};
+use super::{CallGraph, Line, Operand, Routine, Table, Unit, jumps};
 use crate::symbols::{SymbolId, Symbols};
 
 /// Keeps the routines and tables that the vectors or `kept` lead to.
@@ -61,13 +61,16 @@ pub fn inline_single_calls(unit: &mut Unit, kept: &[SymbolId], symbols: &mut Sym
                     && line.label().is_none_or(|at| !entries.contains_key(&at))
             })
     };
+    let in_tables = Table::symbols_in(&unit.tables);
     let (movable, fixed): (Vec<_>, Vec<_>) = unit.routines.drain(..).partition(is_movable);
     let mut movable = movable.into_iter().map(|routine| (routine.label, routine)).collect();
     for Routine { label, lines: original } in fixed {
         let mut lines = Vec::new();
         append(&mut lines, original, None, &mut movable, symbols);
         let mut routine = Routine { label, lines };
-        jumps::tidy(&mut routine, symbols, |label| entries.contains_key(&label));
+        jumps::tidy(&mut routine, symbols, |label| {
+            entries.contains_key(&label) || in_tables.contains(&label)
+        });
         make_tail_calls(&mut routine.lines);
         unit.routines.push(routine);
     }

@@ -4,6 +4,7 @@
 mod branches;
 mod call_graph;
 mod dead;
+mod dispatch;
 mod effects;
 mod flow;
 mod interrupt;
@@ -19,12 +20,15 @@ pub mod tests;
 
 pub use branches::place_code;
 pub use call_graph::CallGraph;
+pub use dispatch::use_jump_tables;
 pub use effects::{Access, Interface, Interfaces, Registers};
 pub use flow::Flow;
 pub use interrupt::save_registers;
 pub use link::{drop_unreachable, inline_single_calls, use_whole_stack};
 pub use mnemonic::Mnemonic;
 pub use outline::outline;
+
+use rustc_hash::FxHashSet;
 
 use crate::symbols::{Immediate, Origin, SymbolId, Symbols};
 
@@ -193,10 +197,12 @@ impl Line {
         }
     }
 
-    /// Where a branch, `jmp` or `jsr` goes.
+    /// Where a branch, `jmp` or `jsr` goes, unless that is by way of a table.
     pub fn target(&self) -> Option<SymbolId> {
         match self.item {
-            Item::Instruction(mnemonic, operand) if mnemonic.takes_label() => operand.symbol(),
+            Item::Instruction(mnemonic, Operand::Memory(to)) if mnemonic.takes_label() => {
+                Some(to.symbol)
+            }
             _ => None,
         }
     }
@@ -204,6 +210,13 @@ impl Line {
     /// Whether it is an instruction that always carries on to the next line.
     pub fn is_straight(&self) -> bool {
         self.mnemonic().is_some_and(|mnemonic| !mnemonic.is_branch() && !mnemonic.never_runs_on())
+    }
+}
+
+impl Table {
+    /// Those whose addresses are in any of the tables.
+    pub fn symbols_in(tables: &[Table]) -> FxHashSet<SymbolId> {
+        tables.iter().flat_map(|table| &table.bytes).filter_map(|byte| byte.symbol()).collect()
     }
 }
 

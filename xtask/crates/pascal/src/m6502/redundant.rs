@@ -69,7 +69,8 @@ impl Knowledge<'_> {
             (Sec, Sbc) => self.facts.has(Fact::Carry(false)),
             _ => false,
         };
-        is_known.then(|| next.with(mnemonic, amount - 1))
+        // From 128 to 127 would change the sign, and so the overflow flag.
+        (is_known && amount != 0x80).then(|| next.with(mnemonic, amount - 1))
     }
 
     fn improve(&self, line: Line, live: Registers) -> Option<Line> {

@@ -53,6 +53,27 @@ fn dead() {
     check_routine("dead_instructions", dead::run);
 }
 
+/// Here only size counts. Each table is shown after the code.
+#[test]
+fn dispatch() {
+    check("dispatch", |before| {
+        let mut names = CaseNames::default();
+        let mut routine = read(before.trim(), &mut names);
+        routine.lines.iter_mut().for_each(|line| line.weight = 0.0);
+        let tables = use_jump_tables(
+            &mut routine,
+            Registers::NONE,
+            false,
+            &mut names.symbols,
+            &Interfaces::default(),
+        );
+        let code = show(&routine, &mut names);
+        let arms =
+            tables.iter().take(1).flat_map(|table| &table.bytes).filter_map(|it| it.symbol());
+        arms.fold(code, |text, arm| format!("{text} {}", names.show(arm))) + "\n"
+    });
+}
+
 #[test]
 fn interrupt() {
     check_unit("interrupt", save_registers);
@@ -140,6 +161,9 @@ pub fn show(routine: &Routine, names: &mut CaseNames) -> String {
                 Operand::Memory(Address { symbol, offset, index }) => {
                     let index = index.map(|register| format!(",{register:?}").to_lowercase());
                     format!(" {}{}", names.show_sum(symbol, offset), index.unwrap_or_default())
+                }
+                Operand::Indirect(Address { symbol, index: None, .. }) => {
+                    format!(" ({})", names.show(symbol))
                 }
                 Operand::Indirect(address) => format!(" ({}),y", names.show(address.symbol)),
                 _ => String::new(),

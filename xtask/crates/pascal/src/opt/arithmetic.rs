@@ -1,9 +1,52 @@
 //! Turns what the 6502 cannot do into what it can: multiplying by a constant becomes shifts and
 //! adds, and the rest calls the runtime.
 
-use crate::ir::{Builder, Callee, Expression, Function, Op, Operator, Value};
+use crate::ir::{Arithmetic, Builder, Call, Callee, Expression, Function, Op, Operator, Value};
 use crate::runtime::Runtime;
-use crate::symbols::Symbols;
+use crate::symbols::{Immediate, SymbolId, Symbols};
+
+/// Gives long work on words to a routine for bytes, where a high byte is known to be 0. Returns
+/// whether there was any.
+pub fn narrow(function: &mut Function, symbols: &mut Symbols) -> bool {
+    let is_wide = |op: &Op| matches!(op, Op::Call(call) if narrower(call).is_some());
+    let changed = function.ops().any(is_wide);
+    if changed {
+        function.rewrite(symbols, |builder, op| {
+            let Op::Call(mut call) = op else { return builder.push(op) };
+            let mut zeros = Vec::new();
+            while let Some((work, arguments, results)) = narrower(&call) {
+                let kept = Vec::from_iter(results.iter().map(|&at| call.results[at].take()));
+                zeros.extend(call.results.iter().flatten());
+                *call = Call { callee: Callee::Arithmetic(work), arguments, results: kept };
+            }
+            builder.push(Op::Call(call));
+            zeros.into_iter().for_each(|zero: SymbolId| builder.store(zero, 0));
+        });
+    }
+    changed
+}
+
+/// Other work that does as well, its arguments, and which of the results it gives. The rest are 0.
+fn narrower(call: &Call) -> Option<(Arithmetic, Vec<Value>, &'static [usize])> {
+    use Arithmetic::*;
+    const ZERO: Value = Value::Immediate(Immediate::Number(0));
+    let Callee::Arithmetic(work) = call.callee else { return None };
+    Some(match (work, &call.arguments[..]) {
+        (MultiplyWords, &[byte, ZERO, low, high] | &[low, high, byte, ZERO]) => {
+            (MultiplyByteByWord, vec![byte, low, high], &[0, 1])
+        }
+        (MultiplyByteByWord, &[byte, low, ZERO]) => (MultiplyBytes, vec![low, byte], &[0, 1]),
+        (DivideWords, &[left, ZERO, right, ZERO]) => (DivideBytes, vec![left, right], &[0, 2]),
+        (DivideWordByByte, &[left, ZERO, right]) => (DivideBytes, vec![left, right], &[0, 2]),
+        // Dividing by 0 leaves a whole word over.
+        (DivideWords, &[low, high, right, ZERO])
+            if right.number() > Some(0) || call.results[2..] == [None; 2] =>
+        {
+            (DivideWordByByte, vec![low, high, right], &[0, 1, 2])
+        }
+        _ => return None,
+    })
+}
 
 pub fn expand(function: &mut Function, symbols: &mut Symbols, runtime: &Runtime) {
     use Operator::{Multiply, ShiftLeft, ShiftRight};

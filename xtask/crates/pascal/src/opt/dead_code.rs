@@ -20,7 +20,7 @@ pub fn run(function: &mut Function, symbols: &Symbols) -> bool {
     changed
 }
 
-fn sweep(block: &mut Block, mut live: LiveSet<SymbolId>, symbols: &Symbols) {
+fn sweep(block: &mut Block, mut live: LiveSet, symbols: &Symbols) {
     let mut kept: Vec<Instruction> = Vec::with_capacity(block.instructions.len());
     // What is alive after the instruction that was kept last.
     let mut live_later = LiveSet::default();
@@ -86,7 +86,10 @@ fn absorb(next: &mut Op, temporary: SymbolId, expression: Expression, symbols: &
         // An identity such as `x and 0` could then drop the read.
         (_, Expression::Copy(source)) if source.reads().any(|it| symbols.is_hardware(it)) => false,
         // A link's operands are read twice, once for its carry.
-        (Op::Assign(_, Expression::Link(_) | Expression::Carry(_)), _) => false,
+        (
+            Op::Assign(_, Expression::Link(_) | Expression::Carry(_) | Expression::Negative(_)),
+            _,
+        ) => false,
         // Two shared operands of one instruction could be read in either order.
         (Op::Assign(_, reader), Expression::Copy(source)) if !reads_shared => reader
             .operands_mut()

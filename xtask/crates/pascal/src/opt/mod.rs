@@ -13,15 +13,21 @@ mod dead_code;
 mod dead_stores;
 mod division;
 mod handles;
+mod heads;
+mod high_bytes;
 mod indexes;
 mod inline;
 mod lookup;
 mod loops;
+mod placement;
 mod propagate;
 mod raise;
 mod ranges;
+mod records;
 mod share;
 mod shifted_bit;
+mod signs;
+mod sink;
 mod start_up;
 #[cfg(test)]
 mod tests;
@@ -62,6 +68,10 @@ pub fn optimise<'a>(
     inspector.program("handles", program);
     arguments::run(program);
     inspector.program("arguments", program);
+    for function in &mut program.functions {
+        records::split(function, &mut program.symbols);
+    }
+    inspector.program("records", program);
     simplify_all(program, inspector);
 
     let runtime = builtins::expand(program, source);
@@ -83,6 +93,11 @@ pub fn optimise<'a>(
             indexes::look_up_shifts(function, symbols, &mut names.tables, counts);
         });
         passes.run("control_flow", |function, _, _| control_flow::run(function));
+        if passes.run("signs_of_sums", |f, s, _| signs::of_sums(f, s))
+            | passes.run("high_bytes", |f, s, _| high_bytes::run(f, s, worth))
+        {
+            changed |= passes.sweep();
+        }
         changed |= passes.run("share", share::run);
         changed |= passes.run("narrow", |f, s, e| ranges::narrow(f, surroundings(s, e, tables)));
         changed |=
@@ -90,8 +105,11 @@ pub fn optimise<'a>(
         if changed {
             passes.simplify();
         }
+        if passes.run("narrow_calls", |f, s, _| arithmetic::narrow(f, s)) {
+            passes.simplify();
+        }
         passes.improve_loops(worth);
-        passes.fit_to_the_6502(&runtime, tables);
+        passes.fit_to_the_6502(&runtime, tables, worth);
     }
     let initial = start_up::take_initial_values(program);
     inspector.program("start_up", program);
@@ -152,35 +170,53 @@ impl Passes<'_> {
         let preheaders =
             |function: &mut Function, _: &mut Symbols, _: &Effects| loops::add_preheaders(function);
         self.run("preheaders", preheaders);
+        if self.run("peel_tests", |f, _, _| loops::peel_tests(f)) {
+            self.simplify();
+            self.run("preheaders", preheaders);
+        }
         let promoted = self.run("promote_counters", loops::promote_counters);
         if self.run("dead_stores", |f, s, e| dead_stores::run(f, s, e)) || promoted {
             self.simplify();
             self.run("preheaders", preheaders);
         }
         self.run("hoist", |f, s, e| loops::hoist(f, s, e));
-        if self.run("scale_counters", loops::scale_counters) {
+        if self.run("flatten", |f, s, e| loops::flatten(f, s, e)) {
+            self.simplify();
+            self.run("preheaders", preheaders);
+        }
+        // A counter may be scaled, and then have a base added.
+        for _ in 0..2 {
+            if !self.run("scale_counters", loops::scale_counters) {
+                break;
+            }
             self.simplify();
             self.run("preheaders", preheaders);
         }
         self.run("shape_loops", |f, s, e| loops::shape(f, s, e, worth));
         self.simplify();
+        self.run("share", share::run);
+        self.sweep();
     }
 
     /// These leave forms that `propagate` would undo.
-    fn fit_to_the_6502(&mut self, runtime: &Runtime, tables: &TableBounds) {
-        self.run("subtractions", |function, symbols, effects| {
-            let quotients =
-                division::small_quotients(function, surroundings(symbols, effects, tables));
-            division::subtract(function, symbols, quotients);
+    fn fit_to_the_6502(&mut self, runtime: &Runtime, tables: &TableBounds, worth: f32) {
+        self.run("constant_divisors", |function, symbols, effects| {
+            let dividends =
+                division::largest_dividends(function, surroundings(symbols, effects, tables));
+            division::by_constants(function, symbols, dividends, worth);
         });
+        self.run("signs_of_comparisons", |f, s, _| signs::of_comparisons(f, s));
         self.run("arithmetic", |f, s, _| arithmetic::expand(f, s, runtime));
         self.run("control_flow", |function, _, _| control_flow::run(function));
         self.run("shifted_bit", |function, symbols, _| shifted_bit::run(function, symbols));
         self.run("search_cases", |function, symbols, _| choices::search_cases(function, symbols));
         self.run("raise", |function, symbols, _| raise::run(function, symbols));
         self.sweep();
+        self.run("sink", |function, symbols, _| sink::run(function, symbols));
+        self.run("heads", |function, symbols, _| heads::run(function, symbols));
         self.run("coalesce", |f, s, e| coalesce::run(f, s, e));
         self.run("control_flow", |function, _, _| control_flow::run(function));
+        self.run("placement", |function, _, _| placement::run(function));
         self.run("carries", |f, s, e| ranges::note_carries(f, surroundings(s, e, tables)));
     }
 

@@ -21,10 +21,7 @@ struct Holds(Place, Expression);
 pub fn run(function: &mut Function, symbols: &Symbols, effects: &Effects) -> bool {
     let live = function.live_at_exits(symbols);
     let (blocks, reads) = (&function.blocks, &count_reads(function, symbols));
-    let mut starts_loop = vec![false; blocks.len()];
-    for (id, block) in blocks.iter().enumerate() {
-        block.exit.successors().for_each(|target| starts_loop[target] |= target <= id);
-    }
+    let starts_loop = function.loop_starts();
     let mut simplified: Vec<(Vec<Option<Op>>, Exit)> =
         blocks.iter().map(|block| (Vec::new(), block.exit)).collect();
     // A block's last visit is with its final facts, so what that visit wrote is the answer.
@@ -284,7 +281,7 @@ impl Knowledge<'_> {
             .forget(|it| matches!(it.1, Expression::Copy(Value::Place(from)) if !from.is_fixed()));
     }
 
-    fn edges(mut self, exit: Exit, live: &LiveSet<SymbolId>) -> Edges<Holds> {
+    fn edges(mut self, exit: Exit, live: &LiveSet) -> Edges<Holds> {
         // Nothing will ask about a dead temporary, unless to share the work that went into it.
         let symbols = self.symbols;
         self.facts.forget(|Holds(place, expression)| {

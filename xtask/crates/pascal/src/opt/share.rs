@@ -31,6 +31,7 @@ enum Kind {
     Sign,
     Link(Chain),
     Carry(Chain),
+    Negative(Chain),
     /// One byte of the results.
     Arithmetic(Arithmetic, usize),
 }
@@ -42,6 +43,8 @@ struct Store {
     number: Number,
     block: BlockId,
     time: Time,
+    /// It came from another private variable.
+    is_copy: bool,
 }
 
 struct Numbering<'a> {
@@ -50,6 +53,8 @@ struct Numbering<'a> {
     dominators: Dominators,
     block: BlockId,
     now: Time,
+    /// Anything may have been written then.
+    all_changed: Time,
     numbers: FxHashMap<Key, Number>,
     /// By number: the work that went into it, and the latest variable that was given it.
     values: Vec<(u32, Option<Store>)>,
@@ -69,26 +74,37 @@ pub fn run(function: &mut Function, symbols: &mut Symbols, effects: &Effects) ->
         dominators,
         block: 0,
         now: 0,
+        all_changed: 0,
         numbers,
         values,
         written,
         stores,
         calls,
     };
-    let loops: FxHashMap<_, _> =
-        graph.loops.iter().map(|each| (each.header, &each.blocks)).collect();
+    let loops: FxHashMap<_, _> = graph.loops.iter().map(|each| (each.header, each)).collect();
     let mut changed = false;
     for &id in &graph.order {
         numbering.block = id;
-        for &member in loops.get(&id).into_iter().copied().flatten() {
+        if loops.get(&id).is_some_and(|each| each.has_side_door) {
+            numbering.now += 1;
+            numbering.all_changed = numbering.now;
+        }
+        for &member in loops.get(&id).into_iter().flat_map(|each| &each.blocks) {
             function.blocks[member].ops().for_each(|op| numbering.note_writes(op));
         }
         let mut kept = Vec::new();
-        for Instruction { op, origin, .. } in std::mem::take(&mut function.blocks[id].instructions)
+        for Instruction { mut op, origin, .. } in
+            std::mem::take(&mut function.blocks[id].instructions)
         {
+            op.operands_mut().for_each(|operand| numbering.read_original(operand));
+            op.places_mut().for_each(|place| numbering.index_by_original(place));
             changed |= numbering.instruction(op, &mut |op| kept.push(Instruction::new(op, origin)));
         }
         function.blocks[id].instructions = kept;
+        for operand in function.blocks[id].exit.operands_mut() {
+            numbering.read_original(operand);
+            operand.place_mut().into_iter().for_each(|place| numbering.index_by_original(place));
+        }
     }
     changed
 }
@@ -109,16 +125,16 @@ impl Numbering<'_> {
             }
         };
         let number = self.expression(expression);
-        let is_flag = matches!(expression, Expression::Test(_) | Expression::Carry(_))
-            || matches!(expression, Expression::Binary(Operator::And, _, mask) if mask == 1.into());
         let is_copy =
             matches!(expression, Expression::Copy(it) if it.place().is_none_or(Place::is_fixed));
         if self.symbols.is_private(place.symbol) && self.value(place.into()) == number {
             return true;
         }
-        let holder = self.holder(number).filter(|_| !is_flag && !is_copy);
+        let holder = self.holder(number).filter(|_| !expression.is_flag() && !is_copy);
         let holder = holder.filter(|_| self.values[number].0 >= LEAST_SHARED_WORK);
-        self.store(place, number);
+        let source = if let Expression::Copy(source) = expression { source.place() } else { None };
+        let is_from_private = source.is_some_and(|it| self.symbols.is_private(it.symbol));
+        self.store(place, number, holder.is_some() || is_from_private);
         emit(Op::Assign(place, holder.map_or(expression, |it| Expression::Copy(it.into()))));
         holder.is_some()
     }
@@ -134,18 +150,37 @@ impl Numbering<'_> {
         let is_known = known.is_some();
         let holders = known.unwrap_or_else(|| {
             let holders = Vec::from_iter(numbers.iter().map(|_| self.symbols.temporary()));
-            holders.iter().zip(&numbers).for_each(|(&it, &number)| self.store(it.into(), number));
+            holders
+                .iter()
+                .zip(&numbers)
+                .for_each(|(&it, &number)| self.store(it.into(), number, false));
             let results = holders.iter().copied().map(Some).collect();
             emit(Op::Call(Box::new(Call { results, ..call.clone() })));
             holders
         });
         for ((result, holder), number) in call.results.into_iter().zip(holders).zip(numbers) {
             if let Some(result) = result {
-                self.store(result.into(), number);
+                self.store(result.into(), number, true);
                 emit(Op::Assign(result.into(), Expression::Copy(holder.into())));
             }
         }
         is_known
+    }
+
+    /// The variable that this one is a copy of, if that still has the value.
+    fn original(&self, symbol: SymbolId) -> SymbolId {
+        let copy = self.stores.get(&symbol).filter(|it| it.is_copy && self.still_holds(it));
+        copy.and_then(|copy| self.holder(copy.number)).unwrap_or(symbol)
+    }
+
+    fn read_original(&self, operand: &mut Value) {
+        if let Value::Place(place) = operand {
+            place.symbol = self.original(place.symbol);
+        }
+    }
+
+    fn index_by_original(&self, place: &mut Place) {
+        place.index = place.index.map(|index| self.original(index));
     }
 
     fn note_writes(&mut self, op: &Op) {
@@ -156,11 +191,12 @@ impl Numbering<'_> {
         }
     }
 
-    fn store(&mut self, place: Place, number: Number) {
+    fn store(&mut self, place: Place, number: Number, is_copy: bool) {
         self.now += 1;
         self.written.insert(place.symbol, self.now);
         if self.symbols.is_private(place.symbol) {
-            let store = Store { symbol: place.symbol, number, block: self.block, time: self.now };
+            let store =
+                Store { symbol: place.symbol, number, block: self.block, time: self.now, is_copy };
             self.stores.insert(place.symbol, store);
             if self.holder(number).is_none() {
                 self.values[number].1 = Some(store);
@@ -169,7 +205,8 @@ impl Numbering<'_> {
     }
 
     fn still_holds(&self, store: &Store) -> bool {
-        self.written[&store.symbol] == store.time && self.dominators.holds(store.block, self.block)
+        self.last_write(store.symbol) == store.time
+            && self.dominators.holds(store.block, self.block)
     }
 
     fn holder(&self, number: Number) -> Option<SymbolId> {
@@ -177,7 +214,7 @@ impl Numbering<'_> {
     }
 
     fn last_write(&self, symbol: SymbolId) -> Time {
-        let stored = self.written.get(&symbol).copied().unwrap_or(0);
+        let stored = self.written.get(&symbol).copied().unwrap_or(0).max(self.all_changed);
         let calls = self.calls.iter().rev().take_while(|(time, _)| *time > stored);
         let mut calls = calls.take_while(|_| !self.symbols.is_private(symbol)).enumerate();
         let writer = calls.find(|(back, (_, call))| {
@@ -212,7 +249,12 @@ impl Numbering<'_> {
         }
         let key =
             Key::Memory(place.symbol, self.last_write(place.symbol), place.offset, addressing);
-        self.number(key, work)
+        let number = self.number(key, work);
+        if self.symbols.is_private(place.symbol) && self.holder(number).is_none() {
+            let (symbol, block, time) = (place.symbol, self.block, self.last_write(place.symbol));
+            self.values[number].1 = Some(Store { symbol, number, block, time, is_copy: false });
+        }
+        number
     }
 
     /// The work that would be saved if this use of the value went away.
@@ -231,6 +273,7 @@ impl Numbering<'_> {
             Expression::Sign(_) => (Kind::Sign, 3),
             Expression::Link(link) => (Kind::Link(link.chain), 2),
             Expression::Carry(link) => (Kind::Carry(link.chain), 1),
+            Expression::Negative(link) => (Kind::Negative(link.chain), 1),
         };
         let mut operands = [None; 4];
         for (slot, operand) in operands.iter_mut().zip(expression.operands()) {

@@ -131,6 +131,7 @@ impl Image<'_> {
             Operand::Indirect(address @ Address { index: Some(Register::X), .. }) => {
                 (address, " (", ",x)")
             }
+            Operand::Indirect(address @ Address { index: None, .. }) => (address, " (", ")"),
             Operand::Indirect(address) => (address, " (", "),y"),
         };
         match self.ram.address_past_page_zero(address) {

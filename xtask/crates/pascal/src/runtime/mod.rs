@@ -241,6 +241,9 @@ impl<'a> Runtime<'a> {
         let (name, parameters, results) = match work {
             Arithmetic::MultiplyBytes => (Name::MultiplyBytes, vec![left, right], vec![left, a]),
             Arithmetic::MultiplySigned => (Name::MultiplySigned, vec![y, right], vec![left, a]),
+            Arithmetic::MultiplyByteByWord => {
+                (Name::MultiplyByteByWord, vec![left, right, right_high], vec![x, y])
+            }
             Arithmetic::MultiplyWords => (Name::MultiplyWords, words, vec![x, y]),
             Arithmetic::DivideBytes => (Name::DivideBytes, vec![left, right], vec![left, a]),
             Arithmetic::DivideWordByByte => {

@@ -52,6 +52,7 @@ pub enum Name {
     MetaspriteX,
     MetaspriteY,
     Multiply,
+    MultiplyByteByWord,
     MultiplyBytes,
     MultiplySigned,
     MultiplyWords,

@@ -16,8 +16,8 @@ impl Search<'_> {
     /// Parameters take the registers, so that one store here stands for a store at every call.
     pub(super) fn ways_to_be_called(&self) -> Vec<Candidate> {
         let mut passed: Vec<Name> = (self.function.parameters.iter())
+            .filter(|&&parameter| self.blocks[0].live_on_entry.has(parameter))
             .filter_map(|&parameter| self.names.find(parameter))
-            .filter(|&parameter| self.blocks[0].live_on_entry.has(parameter))
             .collect();
         let worth =
             |name: &Name| self.wants[0][0].of(*name).map_or(0.0, |it| it.in_a + it.in_index);
@@ -46,6 +46,7 @@ impl Search<'_> {
             for exit in &self.lattices[edge.from].exits {
                 let state = self.usable_part(id, edge.arriving(&exit.state));
                 offer(state);
+                offer(state.without_flags());
                 if edges.len() > 1 {
                     lesser_states(state).for_each(&mut offer);
                 }
@@ -102,6 +103,10 @@ impl Search<'_> {
             }
         }
         part.carry = [state.carry[0].filter(|&carry| self.wants[id][0].carry == Some(carry)); 2];
+        let tested = self.wants[id][0]
+            .flags
+            .and_then(|name| state.described(name).filter(|&it| part.holds(it, name)));
+        part.flags = tested.filter(|_| self.graph.is_in_loop(id)).into();
         part
     }
 
@@ -109,7 +114,7 @@ impl Search<'_> {
         let meaning = &self.names[name];
         self.table.has(name)
             && meaning.is_plain()
-            && (meaning.keeping != Keeping::Private || self.blocks[id].live_on_entry.has(name))
+            && (meaning.keeping != Keeping::Private || self.blocks[id].needs(name, self.names))
     }
 
     fn can_be_unsaved(&self, id: BlockId, name: Name) -> bool {
@@ -158,6 +163,7 @@ impl Search<'_> {
 fn lesser_states(state: State) -> impl Iterator<Item = State> {
     let without = |mut state: State, register| {
         state.clear(register);
+        state.flags = state.flags.without(register);
         state
     };
     let (mut no_carry, mut saved) = (state, state);

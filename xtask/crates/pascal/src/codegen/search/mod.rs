@@ -18,7 +18,7 @@ use super::state::State;
 use super::steps::BlockSteps;
 use super::wants::{self, WantTable, Wants, access_cost};
 use crate::ir::{BlockId, Effects, Function, Graph};
-use crate::m6502::Register;
+use crate::m6502::{Register, Registers};
 use crate::symbols::{Origin, Symbols};
 
 /// How hard to look.
@@ -81,14 +81,16 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
+    /// `frequency` is the calls in a frame, and `scale` the bytes that a cycle in a frame is worth.
     pub fn new(
-        (function, frequency): (&'a Function, f32),
+        (function, frequency, scale): (&'a Function, f32, f32),
         graph: &'a Graph,
         blocks: &'a [BlockSteps],
         names: &'a Names,
         symbols: &'a Symbols,
         effects: &'a Effects,
     ) -> Search<'a> {
+        let (frequency, hot_weight) = (frequency * scale, HOT_WEIGHT * scale);
         let mut edges_into = vec![Vec::new(); blocks.len()];
         for (from, successors) in graph.successors.iter().enumerate() {
             for (side, &(to, weight)) in successors.iter().enumerate() {
@@ -103,7 +105,7 @@ impl<'a> Search<'a> {
         );
         weights.sort_by(|one, other| other.total_cmp(one));
         Search {
-            hot_weight: weights.get(MOST_HOT_STEPS).map_or(HOT_WEIGHT, |it| it.max(HOT_WEIGHT)),
+            hot_weight: weights.get(MOST_HOT_STEPS).map_or(hot_weight, |it| it.max(hot_weight)),
             function,
             graph,
             blocks,
@@ -178,18 +180,18 @@ impl<'a> Search<'a> {
     /// What `Trial::enter` would cost, near enough. This is asked for every pair of states.
     fn crossing_cost(&self, edge: &Edge, exit: &State, entry: &State) -> f32 {
         let (mut accesses, mut short) = (0.0, 0.0);
-        let live = &self.blocks[edge.to].live_on_entry;
         for name in exit.unsaved() {
-            let is_wanted = self.names[name].keeping != Keeping::Private || live.has(name);
-            accesses += f32::from(!entry.is_unsaved(name) && is_wanted);
+            accesses +=
+                f32::from(!entry.is_unsaved(name) && self.blocks[edge.to].needs(name, self.names));
         }
-        let mut constants = 0.0;
+        let (mut constants, mut loaded) = (0.0, Registers::NONE);
         for register in Register::ALL {
             let Some(name) =
                 entry.names_in(register).next().filter(|&it| !exit.holds(register, it))
             else {
                 continue;
             };
+            loaded = loaded | register;
             match exit.holder(name) {
                 Some(holder) if holder == Register::A || register == Register::A => short += 1.0,
                 Some(_)
@@ -202,7 +204,16 @@ impl<'a> Search<'a> {
                 _ => accesses += 1.0,
             }
         }
-        short += f32::from(entry.carry[0].is_some() && entry.carry[0] != exit.carry[edge.side]);
+        // A comparison with 0 gives the flags, unless the one load does. It sets the carry too.
+        let has_flags = if loaded == Registers::NONE {
+            exit.flags.overlaps(entry.flags)
+        } else {
+            loaded == entry.flags
+        };
+        let compares = entry.flags != Registers::NONE && !has_flags;
+        constants += f32::from(compares);
+        let carry = if compares { Some(true) } else { exit.carry[edge.side] };
+        short += f32::from(entry.carry[0].is_some() && entry.carry[0] != carry);
         let cost = accesses * access_cost(edge.weight)
             + (short + constants) * (1.0 + 2.0 * edge.weight)
             + constants;
@@ -250,7 +261,7 @@ impl<'a> Search<'a> {
                 let edge = Edge { from: id, to, side, weight, is_detour: false };
                 let trial = Trial::new(&setting, edge.arriving(&state), Choices::default());
                 let entry = self.lattices[to].entries[options[2 * to]].state;
-                trial.keeping_code(&mut code).enter(&entry, &self.blocks[to].live_on_entry);
+                trial.keeping_code(&mut code).enter(&entry, &self.blocks[to]);
                 code
             });
         Chosen { entry, code, crossings: crossings.collect() }

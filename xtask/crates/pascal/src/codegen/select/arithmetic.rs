@@ -2,7 +2,7 @@
 
 use super::Trial;
 use crate::codegen::names::{Keeping, Name};
-use crate::codegen::steps::{LinkStep, Test};
+use crate::codegen::steps::{LinkStep, Passes, Test};
 use crate::ir::{Chain, Place};
 use crate::m6502::Mnemonic::*;
 use crate::m6502::Register::A;
@@ -124,7 +124,9 @@ impl Trial<'_> {
         let LinkStep { to, chain, left, right, carry, .. } = link;
         let constant =
             self.names[right].number().map(|it| if chain == Chain::Add { it } else { !it });
-        if let (Some(constant), Some(carry)) = (constant, carry) {
+        if let (Some(constant), Some(carry)) = (constant, carry)
+            && link.passes != Passes::Sign
+        {
             return self.add_constant(link, u16::from(constant) + u16::from(carry));
         }
         let swaps = self.swaps(left, right);
@@ -139,6 +141,10 @@ impl Trial<'_> {
             Some(constant) if !swaps => self.add_immediate(constant),
             _ => self.emit(if chain == Chain::Add || swaps { Adc } else { Sbc }, operand, second),
         }
+        if link.passes == Passes::Sign {
+            // After an overflow the carry is the true sign already.
+            self.unless(Bvs, |trial| trial.immediate(Cmp, 0x80));
+        }
         self.know_carry(link.outcome);
         to.map_or(Some(()), |to| self.assign(A, to))
     }
@@ -149,7 +155,7 @@ impl Trial<'_> {
             up @ ..0x80 => (1, up),
             down => (0xFF, down.wrapping_neg()),
         };
-        if let Some(to) = link.to.filter(|_| !link.passes_carry && count > 0) {
+        if let Some(to) = link.to.filter(|_| link.passes == Passes::Nothing && count > 0) {
             let in_memory = to == link.left && self.can_modify(to, count);
             // Nothing may come between the read of a shared variable and its write.
             let must = in_memory && self.names[to].keeping == Keeping::Volatile;

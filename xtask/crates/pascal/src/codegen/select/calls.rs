@@ -4,8 +4,7 @@ use super::Trial;
 use crate::codegen::Conventions;
 use crate::codegen::names::{Keeping, Name};
 use crate::codegen::state::State;
-use crate::codegen::steps::InRegisters;
-use crate::dataflow::LiveSet;
+use crate::codegen::steps::{BlockSteps, InRegisters};
 use crate::ir::{Call, Callee};
 use crate::m6502::Mnemonic::{Jsr, Rts};
 use crate::m6502::Register::{A, X, Y};
@@ -59,11 +58,17 @@ impl Trial<'_> {
     }
 
     /// Changes the state to the one that a block starts in, which has one name to a register.
-    pub fn enter(&mut self, goal: &State, live: &LiveSet<Name>) {
+    pub fn enter(&mut self, goal: &State, block: &BlockSteps) {
         let names = self.names;
-        self.state.forget(|_, name| names[name].keeping == Keeping::Private && !live.has(name));
+        self.state.forget(|_, name| !block.needs(name, names));
         let wanted = Register::ALL.map(|register| goal.names_in(register).next());
         self.arrange(wanted, |_, name| !goal.is_unsaved(name));
+        for register in Register::ALL.into_iter().filter(|&it| goal.flags.overlaps(it)) {
+            if !self.state.flags.overlaps(register) {
+                self.immediate(register.compare(), 0);
+                self.know_carry(Some(true));
+            }
+        }
         goal.carry[0].inspect(|&carry| self.set_carry(carry));
     }
 

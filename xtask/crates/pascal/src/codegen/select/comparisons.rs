@@ -4,17 +4,15 @@ use super::{Code, Trial};
 use crate::codegen::names::{Keeping, Name};
 use crate::codegen::steps::{Compared, Test};
 use crate::ir::Comparison::{AtLeast, Below, Equal, NotEqual};
+use crate::m6502::Mnemonic;
 use crate::m6502::Mnemonic::*;
 use crate::m6502::Register::A;
-use crate::m6502::{Mnemonic, Register};
 
 impl Trial<'_> {
     /// Leaves N describing the value, and Z too unless only the sign matters.
     pub(super) fn set_flags(&mut self, name: Name, is_for_sign: bool) -> Option<()> {
         let meaning = &self.names[name];
-        let is_described =
-            |it: Register| self.state.flags.overlaps(it) && self.state.holds(it, name);
-        if self.state.flags_of == Some(name) || Register::ALL.into_iter().any(is_described) {
+        if self.state.flags_of == Some(name) || self.state.described(name).is_some() {
             meaning.addressing().chain([name]).for_each(|used| self.done_with(used));
             return Some(());
         }

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::chains::{Part, Task};
-use super::{Compared, InRegisters, LinkStep, Step, Test, Work};
+use super::{Compared, InRegisters, LinkStep, Passes, Step, Test, Work};
 use crate::codegen::Conventions;
 use crate::codegen::names::{Name, Names};
 use crate::dataflow::LiveSet;
@@ -14,7 +14,7 @@ use crate::m6502::{Location, Mnemonic};
 use crate::symbols::{Origin, SymbolId, Symbols};
 
 /// How far ahead a variable may be seen to be overwritten.
-const LOOK_AHEAD: usize = 8;
+pub const LOOK_AHEAD: usize = 8;
 
 pub struct Sequence<'a, 'b> {
     pub names: &'b mut Names,
@@ -29,7 +29,7 @@ struct Rest<'a, 'b> {
     parts: &'b [Part<'a>],
     exit: Exit,
     returns: Returns,
-    live: &'b LiveSet<SymbolId>,
+    live: &'b LiveSet,
     /// For each symbol, how many parts come after the last that reads it.
     last_reads: &'b FxHashMap<SymbolId, usize>,
 }
@@ -48,7 +48,7 @@ impl<'a> Sequence<'a, '_> {
         parts: &[Part<'a>],
         block: &Block,
         returns: Returns,
-        live: &LiveSet<SymbolId>,
+        live: &LiveSet,
     ) -> Vec<Step<'a>> {
         let mut parts = parts.to_vec();
         let reads = (0..parts.len()).rev().zip(&parts).flat_map(|(left, part)| {
@@ -113,8 +113,9 @@ impl Rest<'_, '_> {
             return is_taken && !self.live.has(variable.symbol);
         };
         let task = self.parts[position].task;
-        let Task::Link { to, carry_to, link } = task else { return false };
-        let otherwise = Task::Link { to, carry_to, link: Link { carry: 0.into(), ..link } };
+        let Task::Link { to, carry_to, link, is_signed } = task else { return false };
+        let otherwise =
+            Task::Link { to, carry_to, link: Link { carry: 0.into(), ..link }, is_signed };
         link.carry == variable.into()
             && !otherwise.reads(variable)
             && (task.writes(variable) || self.after(position + 1).ignores(variable))
@@ -144,8 +145,13 @@ impl<'a> Writer<'a, '_, '_> {
     fn part(&mut self, part: Part<'a>, rest: Rest) {
         let (place, expression) = match part.task {
             Task::Assign(place, expression) => (place, expression),
-            Task::Link { to, carry_to, link } => {
-                self.link(to, link, carry_to.is_some(), part.known_carry);
+            Task::Link { to, carry_to, link, is_signed } => {
+                let passes = match (carry_to, is_signed) {
+                    (None, _) => Passes::Nothing,
+                    (_, false) => Passes::Carry,
+                    (_, true) => Passes::Sign,
+                };
+                self.link(to, link, passes, part.known_carry.filter(|_| !is_signed));
                 return carry_to.map_or((), |carry| self.take_carry(carry, rest));
             }
             Task::Call(call) => return self.call(call, rest),
@@ -178,19 +184,23 @@ impl<'a> Writer<'a, '_, '_> {
                     _ => unreachable!("{operator:?} is expanded before code generation"),
                 }
             }
-            Expression::Link(_) | Expression::Carry(_) => unreachable!("it is a task of its own"),
+            Expression::Link(_) | Expression::Carry(_) | Expression::Negative(_) => {
+                unreachable!("it is a task of its own")
+            }
         };
         self.push(work);
     }
 
-    fn link(&mut self, to: Option<Place>, link: Link, passes_carry: bool, outcome: Option<bool>) {
+    fn link(&mut self, to: Option<Place>, link: Link, passes: Passes, outcome: Option<bool>) {
         let Link { chain, left, right, carry } = link;
         let takes_flag = carry.number().is_none();
         if takes_flag {
             self.put_in_flag(carry);
         }
         let by = match (chain, right.number()) {
-            (Chain::Add, Some(by @ (0 | 0xFF))) if takes_flag && !passes_carry => Some(by),
+            (Chain::Add, Some(by @ (0 | 0xFF))) if takes_flag && passes == Passes::Nothing => {
+                Some(by)
+            }
             _ => None,
         };
         let work = match (to, by) {
@@ -203,7 +213,7 @@ impl<'a> Writer<'a, '_, '_> {
                 left: self.name(left),
                 right: self.name(right),
                 carry: carry.number().map(|carry| carry != 0),
-                passes_carry,
+                passes,
                 outcome,
             }),
         };
@@ -215,7 +225,7 @@ impl<'a> Writer<'a, '_, '_> {
         if self.in_flag.take().is_none() {
             let zero = 0.into();
             let link = Link { chain: Chain::RotateRight, left: value, right: zero, carry: zero };
-            self.link(None, link, true, None);
+            self.link(None, link, Passes::Carry, None);
         }
     }
 
@@ -260,11 +270,14 @@ impl<'a> Writer<'a, '_, '_> {
     /// A word that goes up or down by one needs no carry. Returns whether this part and the next
     /// do that.
     fn step_word(&mut self, task: Task, rest: Rest) -> bool {
-        let Task::Link { to: Some(low), carry_to: Some(carry), link } = task else { return false };
+        let Task::Link { to: Some(low), carry_to: Some(carry), link, is_signed: false } = task
+        else {
+            return false;
+        };
         let (Some(by @ (1 | 0xFF)), [next, ..]) = (link.right.number(), rest.parts) else {
             return false;
         };
-        let Task::Link { to: Some(high), carry_to: None, link: upper } = next.task else {
+        let Task::Link { to: Some(high), carry_to: None, link: upper, .. } = next.task else {
             return false;
         };
         let adding = |to: Place, right: u8, carry: Value| Link {
@@ -285,11 +298,11 @@ impl<'a> Writer<'a, '_, '_> {
         let test = Test::Compared(self.compared(Condition::is_true(low).negated()));
         let upper = Work::StepIf { place: self.name(high), by, test };
         if by == 1 {
-            self.link(Some(low), link, false, None);
+            self.link(Some(low), link, Passes::Nothing, None);
             self.push(upper);
         } else {
             self.push(upper);
-            self.link(Some(low), link, false, None);
+            self.link(Some(low), link, Passes::Nothing, None);
         }
         true
     }
@@ -299,7 +312,8 @@ impl<'a> Writer<'a, '_, '_> {
     fn step_by_sign<'r>(&mut self, task: Task, rest: Rest<'r, '_>) -> Option<(usize, Task<'r>)> {
         let Task::Assign(sign, Expression::Sign(signed)) = task else { return None };
         let position = rest.parts.iter().take(3).position(|part| part.task.reads(sign))?;
-        let Task::Link { to: Some(high), carry_to: None, link } = rest.parts[position].task else {
+        let Task::Link { to: Some(high), carry_to: None, link, .. } = rest.parts[position].task
+        else {
             return None;
         };
         let (by, right) = match (link.chain, [link.left, link.right]) {
@@ -324,7 +338,7 @@ impl<'a> Writer<'a, '_, '_> {
         let place = self.name(high);
         self.push(Work::StepIf { place, by, test });
         let link = Link { chain: Chain::Add, left: high.into(), right: right.into(), ..link };
-        Some((position, Task::Link { to: Some(high), carry_to: None, link }))
+        Some((position, Task::Link { to: Some(high), carry_to: None, link, is_signed: false }))
     }
 
     /// Ends the block if this last part masks bits for the exit that a flag can give more cheaply.

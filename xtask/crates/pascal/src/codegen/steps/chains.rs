@@ -19,23 +19,26 @@ pub struct Part<'a> {
 #[derive(Clone, Copy)]
 pub enum Task<'a> {
     Assign(Place, Expression),
-    Link { to: Option<Place>, carry_to: Option<Place>, link: Link },
+    /// If it `is_signed`, what it passes on is the sum's true sign, and not its carry.
+    Link {
+        to: Option<Place>,
+        carry_to: Option<Place>,
+        link: Link,
+        is_signed: bool,
+    },
     Call(&'a Call),
 }
 
-pub fn parts_of<'a>(
-    block: &'a Block,
-    live: &LiveSet<SymbolId>,
-    symbols: &Symbols,
-) -> Vec<Part<'a>> {
+pub fn parts_of<'a>(block: &'a Block, live: &LiveSet, symbols: &Symbols) -> Vec<Part<'a>> {
     let parts = block.instructions.iter().map(|instruction| {
         let task = match instruction.op {
             Op::Call(ref call) => Task::Call(call),
-            Op::Assign(to, Expression::Carry(link)) => {
-                Task::Link { to: None, carry_to: Some(to), link }
+            Op::Assign(to, flag @ (Expression::Carry(link) | Expression::Negative(link))) => {
+                let is_signed = flag == Expression::Negative(link);
+                Task::Link { to: None, carry_to: Some(to), link, is_signed }
             }
             Op::Assign(to, expression) => match expression.as_link() {
-                Some(link) => Task::Link { to: Some(to), carry_to: None, link },
+                Some(link) => Task::Link { to: Some(to), carry_to: None, link, is_signed: false },
                 None => Task::Assign(to, expression),
             },
         };
@@ -62,9 +65,10 @@ fn join_carries(parts: &mut Vec<Part>, symbols: &Symbols) {
                 place,
                 test @ (Expression::Test(_) | Expression::Binary(Operator::And, ..)),
             ) => (place, test),
-            Task::Link { to: None, carry_to: Some(place), link } => {
-                (place, Expression::Carry(link))
-            }
+            Task::Link { to: None, carry_to: Some(place), link, is_signed } => (
+                place,
+                if is_signed { Expression::Negative(link) } else { Expression::Carry(link) },
+            ),
             _ => continue,
         };
         let task = parts[position].task;
@@ -72,12 +76,15 @@ fn join_carries(parts: &mut Vec<Part>, symbols: &Symbols) {
             continue;
         }
         for later in parts.iter_mut().skip(position + 1).take(REACH) {
-            if let Task::Link { to: Some(to), carry_to: carry_to @ None, link } = &mut later.task
-                && algebra::expression(Expression::Carry(*link), &|_| None) == carry
+            if let Task::Link { to: Some(to), carry_to: carry_to @ None, link, is_signed } =
+                &mut later.task
+                && (carry == Expression::Negative(*link)
+                    || carry == algebra::expression(Expression::Carry(*link), &|_| None))
                 && !to.depends_on(place)
                 && !Expression::Link(*link).depends_on(place)
             {
                 (*carry_to, joined[position]) = (Some(place), true);
+                *is_signed = carry == Expression::Negative(*link);
                 break;
             }
             if !task.commutes_with(later.task) {
@@ -176,7 +183,7 @@ impl Task<'_> {
                 expression,
                 Expression::Copy(_) | Expression::Sign(_) | Expression::Binary(And | Or | Xor, ..)
             ),
-            Task::Link { to: Some(to), carry_to: None, link } => {
+            Task::Link { to: Some(to), carry_to: None, link, .. } => {
                 (link.chain, link.carry) == (Chain::Add, 0.into())
                     && matches!(link.right.number(), Some(1 | 0xFF))
                     && to.is_fixed()

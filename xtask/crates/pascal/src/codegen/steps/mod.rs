@@ -10,7 +10,7 @@ use super::names::{Keeping, Name, Names};
 use crate::dataflow::LiveSet;
 use crate::ir::{Call, Chain, Comparison, Function, Place};
 use crate::m6502::{Mnemonic, Registers};
-use crate::symbols::{Origin, SymbolId, Symbols};
+use crate::symbols::{Origin, Symbols};
 
 /// One for each of A, X and Y.
 pub type InRegisters = [Option<Name>; 3];
@@ -99,10 +99,18 @@ pub struct LinkStep {
     pub right: Name,
     /// The carry that it takes, unless that is in the flag.
     pub carry: Option<bool>,
-    /// A later step needs the carry that it gives.
-    pub passes_carry: bool,
-    /// What that carry is known to be.
+    pub passes: Passes,
+    /// What the carry that it gives is known to be.
     pub outcome: Option<bool>,
+}
+
+/// What a link leaves in the carry flag for a later step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Passes {
+    Nothing,
+    Carry,
+    /// Whether the sum of signed bytes is below zero.
+    Sign,
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +136,37 @@ pub enum Test {
 pub struct BlockSteps<'a> {
     /// The last is the exit.
     pub steps: Vec<Step<'a>>,
-    pub live_on_entry: LiveSet<Name>,
+    pub live_on_entry: LiveSet,
+    /// The globals that it soon overwrites, before anything could look at them.
+    pub overwritten: Vec<Name>,
+}
+
+impl BlockSteps<'_> {
+    /// Whether the variable's value has to be kept on the way in.
+    pub fn needs(&self, name: Name, names: &Names) -> bool {
+        match names[name].keeping {
+            Keeping::Private => self.live_on_entry.has(names[name].symbol()),
+            _ => !self.overwritten.contains(&name),
+        }
+    }
+}
+
+fn overwritten(steps: &[Step], names: &Names) -> Vec<Name> {
+    let is_unseen = |step: &&Step| {
+        let mut mentioned =
+            step.uses.iter().copied().chain(step.work.targets().into_iter().flatten());
+        !matches!(step.work, Work::Call { .. })
+            && mentioned.all(|it| names[it].keeping != Keeping::Volatile)
+    };
+    let (mut read, mut written) = (Vec::new(), Vec::new());
+    for step in steps.iter().take(carries::LOOK_AHEAD).take_while(is_unseen) {
+        read.extend(&step.uses);
+        let targets = step.work.targets().into_iter().flatten();
+        written.extend(
+            targets.filter(|it| names[*it].keeping == Keeping::Deferred && !read.contains(it)),
+        );
+    }
+    written
 }
 
 pub fn prepare<'a>(
@@ -139,37 +177,42 @@ pub fn prepare<'a>(
 ) -> Vec<BlockSteps<'a>> {
     let live_on_entry = function.live_on_entry(symbols);
     let blocks = function.blocks.iter().map(|block| {
-        let mut live: LiveSet<SymbolId> = LiveSet::default();
-        for successor in block.exit.successors() {
-            live_on_entry[successor].iter().for_each(|symbol| live.insert(symbol));
-        }
+        let mut live = LiveSet::default();
+        block.exit.successors().for_each(|successor| live.add_all(&live_on_entry[successor]));
         let parts = chains::parts_of(block, &live, symbols);
         let sequence = Sequence { names, symbols, conventions, steps: Vec::new() };
         let mut steps = sequence.of(&parts, block, function.returns, &live);
-        let mut live_names = LiveSet::default();
-        live.iter().for_each(|symbol| live_names.insert(names.name(symbol, symbols)));
-        steps.iter_mut().rev().for_each(|step| step.note_lives(&mut live_names, names));
-        BlockSteps { steps, live_on_entry: live_names }
+        steps.iter_mut().rev().for_each(|step| step.note_lives(&mut live, names));
+        BlockSteps { overwritten: overwritten(&steps, names), steps, live_on_entry: live }
     });
     blocks.collect()
 }
 
 impl Step<'_> {
     /// Turns the private variables alive after the step into those alive before it.
-    fn note_lives(&mut self, live: &mut LiveSet<Name>, names: &Names) {
+    fn note_lives(&mut self, live: &mut LiveSet, names: &Names) {
         let targets = self.work.targets();
         let operands = self.work.operands().into_iter().flatten();
         let addressing = operands.clone().chain(targets.into_iter().flatten());
         self.uses = operands.chain(addressing.flat_map(|it| names[it].addressing())).collect();
         let is_private = |name: &Name| names[*name].keeping == Keeping::Private;
         let mentioned = self.uses.iter().copied().chain(targets.into_iter().flatten());
-        self.dead = mentioned.filter(|name| is_private(name) && !live.has(*name)).collect();
+        self.dead =
+            mentioned.filter(|name| is_private(name) && !live.has(names[*name].symbol())).collect();
         self.spent = self.dead.clone();
         if !matches!(self.work, Work::StepIf { .. }) {
             self.spent.extend(targets.into_iter().flatten());
         }
-        targets.into_iter().flatten().for_each(|target| live.remove(target));
-        self.uses.iter().copied().filter(is_private).for_each(|name| live.insert(name));
+        targets
+            .into_iter()
+            .flatten()
+            .filter(is_private)
+            .for_each(|target| live.remove(names[target].symbol()));
+        self.uses
+            .iter()
+            .copied()
+            .filter(is_private)
+            .for_each(|name| live.insert(names[name].symbol()));
     }
 }
 
@@ -216,6 +259,7 @@ impl Work<'_> {
 
 impl LinkStep {
     pub fn is_shift(&self) -> bool {
-        self.chain == Chain::RotateRight || (self.chain == Chain::Add && self.left == self.right)
+        let doubles = self.left == self.right && self.passes != Passes::Sign;
+        self.chain == Chain::RotateRight || (self.chain == Chain::Add && doubles)
     }
 }

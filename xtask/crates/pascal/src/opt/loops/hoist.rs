@@ -2,9 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{
-    Block, Call, Effects, Expression, Function, Graph, Loop, Op, Operator, Place, Value,
-};
+use crate::ir::{Block, Call, Effects, Expression, Function, Graph, Loop, Op, Place, Value};
 use crate::symbols::{SymbolId, Symbols};
 
 /// Work has to run this much more often than its loop starts, since it then needs a variable.
@@ -105,9 +103,7 @@ fn keep_flags_with_their_users(
         let read: FxHashSet<SymbolId> = staying().flat_map(Op::reads).chain(exits).collect();
         let (before, mut left) = (invariants.len(), FxHashSet::default());
         invariants.retain(|&(symbol, expression)| {
-            let is_flag = matches!(expression, Expression::Test(_) | Expression::Carry(_))
-                || matches!(expression, Expression::Binary(Operator::And, _, mask) if mask == 1.into());
-            let must_stay = (is_flag && read.contains(&symbol))
+            let must_stay = (expression.is_flag() && read.contains(&symbol))
                 || expression.operands().flat_map(Value::reads).any(|it| left.contains(&it));
             left.extend(must_stay.then_some(symbol));
             !must_stay

@@ -1,14 +1,18 @@
 //! Finds counting loops, and what they do with their counters, for the passes that improve them.
 
 mod edges;
+mod flatten;
 mod hoist;
+mod peel;
 mod promote;
 mod scale;
 mod shape;
 mod unroll;
 
 pub use edges::add_preheaders;
+pub use flatten::flatten;
 pub use hoist::hoist;
+pub use peel::peel_tests;
 pub use promote::promote_counters;
 pub use scale::scale_counters;
 pub use shape::shape;
@@ -29,6 +33,8 @@ struct CountingLoop {
     /// The counter's first value, if that is a constant.
     first: Option<u8>,
     limit: Value,
+    /// The limit less the first value, if that is a constant though they are not.
+    span: Option<u8>,
     top: BlockId,
     /// The block that holds only the step.
     latch: BlockId,
@@ -89,8 +95,14 @@ impl Uses {
         !self.is_unsteady && !self.is_seen_by_calls && !self.is_seen_afterwards
     }
 
-    fn is_unused(&self) -> bool {
-        self.derived.is_empty() && self.indexed.is_empty() && self.others == 0
+    /// Whether the counter could take other values, if the arrays' addresses moved to suit.
+    fn is_only_index(&self, symbols: &Symbols) -> bool {
+        let can_move =
+            |&(it, _): &(Place, bool)| it.pointer.is_none() && !symbols.is_hardware(it.symbol);
+        self.is_hidden()
+            && self.others == 0
+            && self.derived.is_empty()
+            && self.indexed.iter().all(can_move)
     }
 }
 
@@ -107,7 +119,11 @@ impl CountingLoop {
 
     /// How often the body runs, if nothing leaves early or changes the counter.
     fn passes(&self) -> Option<usize> {
-        let (first, limit) = (self.first?, self.limit.number()?);
+        let (first, limit) = match self.span {
+            Some(span) if self.step < 0x80 => (0, span),
+            Some(span) => (span.wrapping_neg(), 0),
+            None => (self.first?, self.limit.number()?),
+        };
         let (distance, step) = match self.step {
             step @ ..0x80 => (limit.checked_sub(first)?, step),
             step => (first.checked_sub(limit)?, step.wrapping_neg()),
@@ -119,7 +135,7 @@ impl CountingLoop {
     fn uses(
         &self,
         function: &Function,
-        live: &[LiveSet<SymbolId>],
+        live: &[LiveSet],
         symbols: &Symbols,
         effects: &Effects,
     ) -> Uses {
@@ -170,6 +186,14 @@ impl CountingLoop {
             }
         }
         uses
+    }
+
+    /// Moves the address of every place that the counter is the index of.
+    fn move_addresses(&self, blocks: &mut [Block], by: i16) {
+        let places = blocks[self.blocks()].iter_mut().flat_map(Block::places_mut);
+        places
+            .filter(|place| place.index == Some(self.counter.symbol))
+            .for_each(|place| place.offset += by);
     }
 
     /// Adds an assignment just before the loop.
@@ -235,7 +259,25 @@ fn counting_loops(function: &Function, symbols: &Symbols, effects: &Effects) -> 
         let (step, limit) =
             (step.number().filter(|&step| is_counting && step != 0)?, stays_if.right);
         let first = first_value(entry, counter);
-        Some(CountingLoop { counter, step, first, limit, top, latch, test, done, entry })
+        let [from, to] = [counter.into(), limit].map(|it| as_sum(&blocks[entry], it, symbols));
+        let is_fixed_span = from.0 == to.0 && first.is_none() && limit.place().is_some();
+        let span = is_fixed_span.then(|| to.1.wrapping_sub(from.1));
+        Some(CountingLoop { counter, step, first, limit, span, top, latch, test, done, entry })
     };
     (0..blocks.len()).filter_map(loop_ending_at).collect()
+}
+
+/// The value at the block's end, as another value plus a constant.
+fn as_sum(block: &Block, value: Value, symbols: &Symbols) -> (Value, u8) {
+    let (base, added) = match block.source_of(value, symbols) {
+        Some((_, Expression::Copy(base))) if base.place().is_some() => (base, 0),
+        Some((_, Expression::Binary(Operator::Add, base, added)))
+            if let Some(added) = added.number() =>
+        {
+            (base, added)
+        }
+        _ => return (value, 0),
+    };
+    let (base, more) = as_sum(block, base, symbols);
+    (base, added.wrapping_add(more))
 }

@@ -47,8 +47,7 @@ pub fn promote_counters(function: &mut Function, symbols: &mut Symbols, effects:
         for block in counting.blocks() {
             let exits = function.blocks[block].exit.successors();
             let ways_out = exits.filter(|target| !counting.blocks().contains(target));
-            on_edges
-                .extend(ways_out.map(|target| ((block, target), Some(copy(variable, counter)))));
+            on_edges.extend(ways_out.map(|target| ((block, target), copy(variable, counter))));
         }
         // Whatever looks at the variable from now on comes after one of those stores.
         let entry = &mut function.blocks[counting.entry].instructions;

@@ -1,41 +1,99 @@
 //! Has a counting loop end each pass with one branch, and with no comparison if its counter can be
 //! made to finish at zero.
 
-use super::unroll::{self, Body};
-use super::{CountingLoop, Uses, counting_loops};
+use super::unroll::{self, Body, Stepping};
+use super::{CountingLoop, Uses, as_sum, counting_loops};
 use crate::dataflow::LiveSet;
 use crate::ir::{Block, Comparison, Condition, Effects, Exit, Expression, Function, Op, Operator};
 use crate::ir::{Place, Value};
-use crate::symbols::{SymbolId, Symbols};
+use crate::symbols::Symbols;
 
 /// Each load that crosses a page takes a cycle more, so with more of them a comparison is quicker.
 const MOST_MOVED_LOADS: usize = 2;
 
 /// `worth` is what a cycle saved in each call of the function is worth, in bytes.
-pub fn shape(function: &mut Function, symbols: &Symbols, effects: &Effects, worth: f32) {
+pub fn shape(function: &mut Function, symbols: &mut Symbols, effects: &Effects, worth: f32) {
     let (live, mut bodies) = (function.live_on_entry(symbols), Vec::new());
     let loops = counting_loops(function, symbols, effects);
     let uses = Vec::from_iter(loops.iter().map(|it| it.uses(function, &live, symbols, effects)));
     for (mut counting, uses) in loops.into_iter().zip(uses) {
         let passes = counting.passes().filter(|_| !uses.is_unsteady);
-        let is_unused = uses.is_hidden() && uses.is_unused();
-        let times =
-            passes.map_or(1, |it| unroll::best_count(function, &counting, it, is_unused, worth));
-        if is_unused {
-            count_down(function, &mut counting, passes.map(|passes| passes / times));
+        let is_free = uses.is_hidden() && is_in_any_order(function, &counting, &live, symbols);
+        let best = match uses.is_only_index(symbols) {
+            true if uses.indexed.is_empty() => Stepping::Unused,
+            true if counting.first.is_some() && is_free => Stepping::Parts,
+            true if counting.first.is_some() || cannot_wrap(function, &counting, symbols) => {
+                Stepping::Neighbours
+            }
+            _ => Stepping::Each,
+        };
+        let (times, stepping) =
+            passes.map_or((1, best), |it| unroll::plan(function, &counting, it, best, worth));
+        let apart =
+            passes.map_or(0, |it| share_out(function, &mut counting, it, times, stepping, symbols));
+        if stepping == Stepping::Unused {
+            count_down(function, &mut counting, passes.map(|passes| passes.div_ceil(times)));
         } else if uses.is_hidden() && Some(times) != passes {
-            if is_in_any_order(function, &counting, &live, symbols) {
+            if is_free {
                 reverse(function, &mut counting);
             }
             finish_at_zero(function, &mut counting, &uses, symbols);
         }
-        let step_at = rotate(function, &counting, uses.is_hidden());
+        let steps_once = times > 1 && stepping != Stepping::Each;
+        rotate(function, &counting, uses.is_hidden(), steps_once, symbols);
         if let Some(passes) = passes.filter(|_| times > 1) {
-            let step_at = is_unused.then_some(step_at);
-            bodies.push(Body { counting, times, is_whole: times == passes, step_at });
+            let step_at = steps_once.then(|| function.blocks[counting.test].instructions.len() - 1);
+            bodies.push(Body { counting, times, passes, step_at, apart });
         }
     }
     unroll::repeat_bodies(function, bodies);
+}
+
+/// Whether every pass uses the counter to index an array that is too short for it to be 255.
+fn cannot_wrap(function: &Function, counting: &CountingLoop, symbols: &Symbols) -> bool {
+    let is_short = |place: Place| {
+        let size = i32::from(symbols[place.symbol].size);
+        // A size of 0 is one that is not known.
+        place.index == Some(counting.counter.symbol)
+            && size > 0
+            && size - i32::from(place.offset) < 0x100
+    };
+    counting.step == 1 && function.blocks[counting.top].places().any(is_short)
+}
+
+/// Leaves the counter only the values of the first of so many copies. Gives how far apart they are.
+fn share_out(
+    function: &mut Function,
+    counting: &mut CountingLoop,
+    passes: usize,
+    times: usize,
+    stepping: Stepping,
+    symbols: &mut Symbols,
+) -> i16 {
+    let (step, times) = (i16::from(counting.step.cast_signed()), times as i16);
+    let apart = match stepping {
+        Stepping::Neighbours if times > 1 => step,
+        Stepping::Parts if times > 1 => step * (passes as i16 / times),
+        _ => return 0,
+    };
+    if stepping == Stepping::Neighbours {
+        counting.step = (step * times) as u8;
+    }
+    let back = (apart * (1 - times)) as u8;
+    counting.span = counting.span.map(|span| span.wrapping_add(back));
+    counting.limit = match counting.limit.number() {
+        Some(limit) => limit.wrapping_add(back).into(),
+        None => {
+            let limit = symbols.temporary();
+            counting.prepare(
+                function,
+                limit,
+                Expression::Binary(Operator::Add, counting.limit, back.into()),
+            );
+            limit.into()
+        }
+    };
+    apart
 }
 
 /// For a counter that only counts.
@@ -49,13 +107,14 @@ fn count_down(function: &mut Function, counting: &mut CountingLoop, passes: Opti
     };
     counting.prepare(function, counting.counter, passes);
     (counting.first, counting.step, counting.limit) = (None, 0xFF, 1.into());
+    counting.span = None;
 }
 
 /// Whether no pass can tell what another has done.
 fn is_in_any_order(
     function: &Function,
     counting: &CountingLoop,
-    live: &[LiveSet<SymbolId>],
+    live: &[LiveSet],
     symbols: &Symbols,
 ) -> bool {
     let body = &function.blocks[counting.top..counting.latch];
@@ -84,9 +143,15 @@ fn is_in_any_order(
 
 /// Going down to zero is the one direction that needs no comparison.
 fn reverse(function: &mut Function, counting: &mut CountingLoop) {
-    if counting.first == Some(0) && counting.step == 1 {
+    let is_short =
+        counting.passes().is_some() && counting.limit.number().is_some_and(|it| it <= 0x80);
+    let can_end = |&first: &u8| {
+        first <= counting.step && (counting.step == 1 || counting.step < 0x80 && is_short)
+    };
+    if let Some(first) = counting.first.filter(can_end) {
         counting.prepare(function, counting.counter, Expression::Copy(counting.limit));
-        (counting.first, counting.step, counting.limit) = (counting.limit.number(), 0xFF, 0.into());
+        (counting.first, counting.step, counting.limit) =
+            (counting.limit.number(), counting.step.wrapping_neg(), first.into());
     }
 }
 
@@ -100,13 +165,9 @@ fn finish_at_zero(
     let (Some(first), Some(limit)) = (counting.first, counting.limit.number()) else { return };
     let end = i16::from(limit) + i16::from(counting.step.cast_signed());
     let added = if counting.step < 0x80 { 0x100 - end } else { -end };
-    let can_move =
-        |&(it, _): &(Place, bool)| it.pointer.is_none() && !symbols.is_hardware(it.symbol);
     if counting.passes().is_none()
         || ends_by_sign(counting)
-        || uses.others > 0
-        || !uses.derived.is_empty()
-        || !uses.indexed.iter().all(can_move)
+        || !uses.is_only_index(symbols)
         || uses.indexed.iter().filter(|(_, is_written)| !is_written).count() > MOST_MOVED_LOADS
         || !matches!(counting.step, 1 | 2 | 0xFE | 0xFF)
     {
@@ -116,13 +177,7 @@ fn finish_at_zero(
     else {
         return;
     };
-    let index = Some(counting.counter.symbol);
-    for block in &mut function.blocks[counting.blocks()] {
-        block
-            .places_mut()
-            .filter(|place| place.index == index)
-            .for_each(|place| place.offset -= added);
-    }
+    counting.move_addresses(&mut function.blocks, -added);
     counting.prepare(function, counting.counter, Expression::Copy(first.into()));
     (counting.first, counting.limit) = (Some(first), limit.into());
 }
@@ -137,8 +192,14 @@ fn ends_by_sign(counting: &CountingLoop) -> bool {
 }
 
 /// Takes the step out of the latch. It goes before the test if nothing can see the counter go past
-/// its limit, and otherwise to the top, with the counter starting one step early. Gives its place.
-fn rotate(function: &mut Function, counting: &CountingLoop, is_hidden: bool) -> (usize, usize) {
+/// its limit, and otherwise to the top, with the counter starting one step early.
+fn rotate(
+    function: &mut Function,
+    counting: &CountingLoop,
+    is_hidden: bool,
+    must_be_last: bool,
+    symbols: &mut Symbols,
+) {
     let CountingLoop { counter, step, top, test, done, .. } = *counting;
     let add = |value: Value, amount: u8| match value.number() {
         Some(number) => Expression::Copy(number.wrapping_add(amount).into()),
@@ -154,7 +215,18 @@ fn rotate(function: &mut Function, counting: &CountingLoop, is_hidden: bool) -> 
         {
             (Comparison::Below, (limit + step).into(), true)
         }
-        Some(limit @ 1..) => (Comparison::NotEqual, limit.wrapping_add(step).into(), true),
+        Some(limit) if limit > 0 || must_be_last => {
+            (Comparison::NotEqual, limit.wrapping_add(step).into(), true)
+        }
+        // A limit that is a sum costs no more for being one step further.
+        None if must_be_last
+            || is_hidden
+                && as_sum(&function.blocks[counting.entry], counting.limit, symbols).1 != 0 =>
+        {
+            let bound = symbols.temporary();
+            counting.prepare(function, bound, add(counting.limit, step));
+            (Comparison::NotEqual, bound.into(), true)
+        }
         _ => (Comparison::NotEqual, counting.limit, false),
     };
     let condition = Condition::new(counter, comparison, bound);
@@ -162,8 +234,8 @@ fn rotate(function: &mut Function, counting: &CountingLoop, is_hidden: bool) -> 
     if !steps_last {
         counting.prepare(function, counter, add(counting.start(), step.wrapping_neg()));
     }
-    let place =
-        if steps_last { (test, function.blocks[test].instructions.len()) } else { (top, 0) };
-    function.blocks[place.0].instructions.insert(place.1, stepping);
-    place
+    match steps_last {
+        true => function.blocks[test].instructions.push(stepping),
+        false => function.blocks[top].instructions.insert(0, stepping),
+    }
 }

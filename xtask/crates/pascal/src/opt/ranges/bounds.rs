@@ -2,20 +2,23 @@
 
 use crate::ir::{Chain, Comparison, Expression, Link, Operator, Value};
 
-/// The byte is from `low` to `high`, and has no bit set that `bits` lacks.
+/// The byte is from `low` to `high`, and has no bit set that `bits` lacks. Taken as signed, it is
+/// from `least` to `most`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Bounds {
     pub low: u8,
     pub high: u8,
     pub bits: u8,
+    pub least: i8,
+    pub most: i8,
 }
 
 impl Bounds {
-    pub const ANY: Bounds = Bounds { low: 0, high: 0xFF, bits: 0xFF };
-    const BOOLEAN: Bounds = Bounds { low: 0, high: 1, bits: 1 };
+    pub const ANY: Bounds = Bounds { low: 0, high: 0xFF, bits: 0xFF, least: -0x80, most: 0x7F };
+    const BOOLEAN: Bounds = Bounds { low: 0, high: 1, bits: 1, least: 0, most: 1 };
 
     pub fn exactly(number: u8) -> Bounds {
-        Bounds { low: number, high: number, bits: number }
+        Bounds::new(number, number, number)
     }
 
     pub fn between(low: u8, high: u8) -> Bounds {
@@ -24,7 +27,25 @@ impl Bounds {
 
     pub fn new(low: u8, high: u8, bits: u8) -> Bounds {
         let bits = bits & 0xFFu8.unbounded_shr(high.leading_zeros());
-        Bounds { low: low.min(bits), high: high.min(bits), bits }
+        let (low, high) = (low.min(bits), high.min(bits));
+        match low >> 7 == high >> 7 {
+            true => Bounds { low, high, bits, least: low.cast_signed(), most: high.cast_signed() },
+            false => Bounds { low, high, bits, ..Bounds::ANY },
+        }
+    }
+
+    /// The part of it that is within these signed bounds, if any is.
+    pub fn signed_within(self, least: i8, most: i8) -> Option<Bounds> {
+        let (least, most) = (self.least.max(least), self.most.min(most));
+        let half = |least: i8, most: i8| {
+            let (low, high) =
+                (self.low.max(least.cast_unsigned()), self.high.min(most.cast_unsigned()));
+            (least <= most && low <= high).then(|| Bounds::new(low, high, self.bits))
+        };
+        [half(least.max(0), most), half(least, most.min(-1))]
+            .into_iter()
+            .flatten()
+            .reduce(Bounds::or)
     }
 
     /// The low bytes of a range of numbers.
@@ -45,14 +66,15 @@ impl Bounds {
 
     pub fn or(self, other: Bounds) -> Bounds {
         let (low, high) = (self.low.min(other.low), self.high.max(other.high));
-        Bounds { low, high, bits: self.bits | other.bits }
+        let (least, most) = (self.least.min(other.least), self.most.max(other.most));
+        Bounds { low, high, bits: self.bits | other.bits, least, most }
     }
 
     /// The bounds of the two, if they can be in this order.
     pub fn given(self, comparison: Comparison, other: Bounds) -> Option<[Bounds; 2]> {
         let within = |it: Bounds, low: u8, high: u8| {
             let (low, high) = (it.low.max(low), it.high.min(high));
-            (low <= high).then(|| Bounds::new(low, high, it.bits))
+            (low <= high).then(|| Bounds::new(low, high, it.bits))?.signed_within(it.least, it.most)
         };
         let without = |it: Bounds, number: Option<u8>| match number {
             Some(number) if number == it.low => within(it, number.checked_add(1)?, 0xFF),
@@ -90,8 +112,12 @@ pub fn evaluate(expression: Expression, of: &impl Fn(Value) -> Bounds) -> (Bound
         Expression::Sign(value) => match of(value) {
             Bounds { high: ..0x80, .. } => Bounds::exactly(0),
             Bounds { low: 0x80.., .. } => Bounds::exactly(0xFF),
-            _ => Bounds::ANY,
+            _ => Bounds::exactly(0).or(Bounds::exactly(0xFF)),
         },
+        Expression::Negative(link) => {
+            let (least, most) = signed_sum(link, of);
+            Bounds::of_truth(((least < 0) == (most < 0)).then_some(least < 0))
+        }
         Expression::Link(link) | Expression::Carry(link) => Bounds::of_truth(linked(link, of).1),
     };
     (bounds, None)
@@ -99,7 +125,8 @@ pub fn evaluate(expression: Expression, of: &impl Fn(Value) -> Bounds) -> (Bound
 
 fn linked(link: Link, of: &impl Fn(Value) -> Bounds) -> (Bounds, Option<bool>) {
     let (left, right, carry) = (of(link.left), of(link.right), of(link.carry));
-    let carry = Bounds { low: carry.low.min(1), high: carry.high.min(1), bits: carry.bits & 1 };
+    let carry =
+        Bounds { low: carry.low.min(1), high: carry.high.min(1), bits: carry.bits & 1, ..carry };
     let (least, most) = match link.chain {
         Chain::Add => (right.low, right.high),
         Chain::Subtract => (!right.high, !right.low),
@@ -118,7 +145,23 @@ fn linked(link: Link, of: &impl Fn(Value) -> Bounds) -> (Bounds, Option<bool>) {
         Chain::Add => 0xFFu8.unbounded_shl((left.bits | right.bits | carry.bits).trailing_zeros()),
         _ => 0xFF,
     };
-    (Bounds::wrapping(low, high, bits), (low >> 8 == high >> 8).then_some(low > 0xFF))
+    let (bounds, (least, most)) = (Bounds::wrapping(low, high, bits), signed_sum(link, of));
+    let signed = i8::try_from(least).ok().zip(i8::try_from(most).ok());
+    let signed = signed.and_then(|(least, most)| bounds.signed_within(least, most));
+    (signed.unwrap_or(bounds), (low >> 8 == high >> 8).then_some(low > 0xFF))
+}
+
+/// The least and the most that a sum or a difference can be, if its bytes are taken as signed.
+fn signed_sum(link: Link, of: &impl Fn(Value) -> Bounds) -> (i16, i16) {
+    let (left, right, carry) = (of(link.left), of(link.right), of(link.carry));
+    let (least, most) = if link.chain == Chain::Add {
+        (right.least, right.most)
+    } else {
+        (!right.most, !right.least)
+    };
+    let sum =
+        |one: i8, other: i8, carry: u8| i16::from(one) + i16::from(other) + i16::from(carry.min(1));
+    (sum(left.least, least, carry.low), sum(left.most, most, carry.high))
 }
 
 fn binary(operator: Operator, left: Bounds, right: Bounds) -> (Bounds, Option<bool>) {
@@ -169,7 +212,10 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let [a, b, c] = [0, 1, 2].map(Value::from);
         for _ in 0..20_000 {
-            let mut byte = || random.u8(..) >> random.u8(..8) << random.u8(..3);
+            let mut byte = || {
+                let small = random.u8(..) >> random.u8(..8) << random.u8(..3);
+                if random.u8(..4) == 0 { !small } else { small }
+            };
             let values = [byte(), byte(), byte() & 1];
             let others = [byte(), if byte() < 9 { values[1] } else { byte() }, byte() & 1];
             let of = |value: Value| {
@@ -178,8 +224,9 @@ mod tests {
             };
             let check = |expression, value: u8, carry: Option<bool>| {
                 let (bounds, known) = evaluate(expression, &of);
-                let is_inside =
-                    (bounds.low..=bounds.high).contains(&value) && value & !bounds.bits == 0;
+                let is_inside = (bounds.low..=bounds.high).contains(&value)
+                    && (bounds.least..=bounds.most).contains(&value.cast_signed())
+                    && value & !bounds.bits == 0;
                 let carry_agrees = known.zip(carry).is_none_or(|(known, carry)| known == carry);
                 assert!(is_inside && carry_agrees, "{expression:?} of {values:?} or {others:?}");
             };
@@ -195,6 +242,11 @@ mod tests {
                     value,
                     Some(carry),
                 );
+            }
+            let [left, right] = [0, 1].map(|at| i16::from(values[at].cast_signed()));
+            for (chain, right) in [(Chain::Add, right), (Chain::Subtract, !right)] {
+                let negative = Expression::Negative(Link { chain, left: a, right: b, carry: c });
+                check(negative, u8::from(left + right + i16::from(values[2]) < 0), None);
             }
             let orders = [values[0] == values[1], values[0] != values[1], values[0] < values[1]];
             for ((_, comparison), holds) in COMPARISONS.into_iter().zip(orders) {

@@ -10,15 +10,15 @@ use rustc_hash::FxHashMap;
 pub use self::bounds::Bounds;
 use self::bounds::evaluate;
 use crate::dataflow::LiveSet;
-use crate::ir::{
-    Arithmetic, Block, Callee, Comparison, Condition, Effects, Exit, Expression, Function, Graph,
-};
-use crate::ir::{Instruction, Op, Operator, Place, Value};
+use crate::ir::{Arithmetic, Block, BlockId, Callee, Comparison, Condition, Effects, Exit};
+use crate::ir::{Expression, Function, Graph, Instruction, Op, Operator, Place, Value};
 use crate::m6502::Table;
 use crate::symbols::{SymbolId, Symbols};
 
 /// Only the newest are kept, so that each step takes constant time.
 const MOST_KNOWN: usize = 24;
+/// How many tests in a row a jump may go past.
+const LONGEST_THREAD: usize = 6;
 
 /// The bounds of any byte in each table.
 pub struct TableBounds(FxHashMap<SymbolId, Bounds>);
@@ -54,13 +54,27 @@ pub struct Known<'a> {
 /// Simplifies what the ranges decide. Returns whether anything changed.
 pub fn narrow(function: &mut Function, around: Surroundings) -> bool {
     let mut changed = false;
-    let exits = visit(function, around, |known, instruction| {
-        if let Op::Assign(_, expression) = &mut instruction.op {
+    let at_exits = visit(function, around, |known, instruction| match &mut instruction.op {
+        // A loop is known by its step, even if that only ever runs once.
+        Op::Assign(place, Expression::Binary(Operator::Add, left, by))
+            if *left == (*place).into() && by.number().is_some() => {}
+        Op::Assign(_, expression) => {
             let before = std::mem::replace(expression, known.simpler(*expression));
             changed |= before != *expression;
         }
+        Op::Call(call) if matches!(call.callee, Callee::Arithmetic(_)) => {
+            for argument in &mut call.arguments {
+                let before = std::mem::replace(argument, known.number_or(*argument));
+                changed |= before != *argument;
+            }
+        }
+        Op::Call(_) => {}
     });
-    for (block, exit) in function.blocks.iter_mut().zip(exits) {
+    let starts_loop = function.loop_starts();
+    let exits = function.blocks.iter().zip(at_exits).map(|(block, known)| {
+        known.map_or(block.exit, |known| known.shortest(block.exit, &function.blocks, &starts_loop))
+    });
+    for (exit, block) in Vec::from_iter(exits).into_iter().zip(&mut function.blocks) {
         changed |= std::mem::replace(&mut block.exit, exit) != exit;
     }
     changed
@@ -74,29 +88,22 @@ pub fn note_carries(function: &mut Function, around: Surroundings) {
     });
 }
 
-/// Shows each instruction that can run, with what is known before it. Gives the blocks' exits, with
-/// jumps for the branches that can go only one way.
-pub fn visit(
+/// Shows each instruction that can run, with what is known before it. Gives what is known before
+/// each exit that can.
+pub fn visit<'a>(
     function: &mut Function,
-    around: Surroundings,
+    around: Surroundings<'a>,
     mut see: impl FnMut(&Known, &mut Instruction),
-) -> Vec<Exit> {
-    let on_entry = solve(function, around);
-    let blocks = function.blocks.iter_mut().zip(on_entry).map(|(block, known)| {
-        let Some(mut known) = known else { return block.exit };
+) -> Vec<Option<Known<'a>>> {
+    let mut all = solve(function, around);
+    for (block, known) in function.blocks.iter_mut().zip(&mut all) {
+        let Some(known) = known else { continue };
         for instruction in &mut block.instructions {
-            see(&known, instruction);
+            see(known, instruction);
             known.step(&instruction.op);
         }
-        let Exit::Branch { condition, then, otherwise } = block.exit else { return block.exit };
-        match evaluate(Expression::Test(condition), &|value| known.of(value)).0.number() {
-            Some(holds) if !known.reads_hardware(Expression::Test(condition)) => {
-                Exit::Jump(if holds == 1 { then } else { otherwise })
-            }
-            _ => block.exit,
-        }
-    });
-    blocks.collect()
+    }
+    all
 }
 
 fn solve<'a>(function: &Function, around: Surroundings<'a>) -> Vec<Option<Known<'a>>> {
@@ -150,11 +157,10 @@ fn widened(old: Bounds, new: Bounds, marks: &[u8]) -> Bounds {
     } else {
         Some(new.high)
     };
-    Bounds::new(
-        low.unwrap_or(0),
-        high.unwrap_or(0xFF),
-        0xFFu8.unbounded_shl(new.bits.trailing_zeros()),
-    )
+    let bits = 0xFFu8.unbounded_shl(new.bits.trailing_zeros());
+    let wide = Bounds::new(low.unwrap_or(0), high.unwrap_or(0xFF), bits);
+    let is_steady = (new.least, new.most) == (old.least, old.most);
+    wide.signed_within(new.least, new.most).filter(|_| is_steady).unwrap_or(wide)
 }
 
 impl Known<'_> {
@@ -170,13 +176,51 @@ impl Known<'_> {
         expression.operands().flat_map(Value::reads).any(|it| self.around.symbols.is_hardware(it))
     }
 
+    fn number_or(&self, value: Value) -> Value {
+        self.of(value).number().map_or(value, Value::from)
+    }
+
+    /// Where the exit goes, if it is a branch that can go only one way.
+    fn decided(&self, exit: Exit) -> Option<BlockId> {
+        let Exit::Branch { condition, then, otherwise } = exit else { return None };
+        let test = Expression::Test(condition);
+        let holds = evaluate(test, &|value| self.of(value)).0.number()?;
+        (!self.reads_hardware(test)).then_some(if holds == 1 { then } else { otherwise })
+    }
+
+    /// The exit, going straight past any bare tests whose outcome is known on the way to them.
+    fn shortest(&self, exit: Exit, blocks: &[Block], starts_loop: &[bool]) -> Exit {
+        let goes_round = |id: BlockId| matches!(blocks[id].exit, Exit::Jump(top) if top <= id);
+        // A loop is known by the one test that starts or ends each pass, so no way may go past that.
+        let is_bare = |&id: &BlockId| {
+            let Block { instructions, exit, .. } = &blocks[id];
+            instructions.is_empty() && !starts_loop[id] && !exit.successors().any(goes_round)
+        };
+        let past = |known: &Self, target: BlockId| {
+            let next = |id: &BlockId| known.decided(blocks[Some(*id).filter(is_bare)?].exit);
+            std::iter::successors(Some(target), next).take(LONGEST_THREAD).last().unwrap_or(target)
+        };
+        match self.decided(exit).map_or(exit, Exit::Jump) {
+            Exit::Jump(target) => Exit::Jump(past(self, target)),
+            Exit::Branch { condition, then, otherwise } => {
+                let [then, otherwise] =
+                    [(then, condition), (otherwise, condition.negated())].map(|(target, holds)| {
+                        let known = Some(target).filter(is_bare).and_then(|_| self.given(holds));
+                        known.map_or(target, |known| past(&known, target))
+                    });
+                Exit::Branch { condition, then, otherwise }
+            }
+            exit => exit,
+        }
+    }
+
     fn simpler(&self, mut expression: Expression) -> Expression {
         let bounds = evaluate(expression, &|value| self.of(value)).0;
         if let Some(number) = bounds.number().filter(|_| !self.reads_hardware(expression)) {
             return Expression::Copy(number.into());
         }
         for operand in expression.operands_mut() {
-            *operand = self.of(*operand).number().map_or(*operand, Value::from);
+            *operand = self.number_or(*operand);
         }
         let Expression::Binary(operator, left, right) = expression else { return expression };
         match (operator, self.of(left), right.number()) {
@@ -244,7 +288,7 @@ impl Known<'_> {
     }
 
     /// What is known on the way to each successor that can be reached.
-    fn after(mut self, block: &Block, live: &LiveSet<SymbolId>) -> [Option<(usize, Self)>; 2] {
+    fn after(mut self, block: &Block, live: &LiveSet) -> [Option<(usize, Self)>; 2] {
         block.ops().for_each(|op| self.step(op));
         self.note_indexes(block.exit.operands().filter_map(Value::place));
         let symbols = self.around.symbols;

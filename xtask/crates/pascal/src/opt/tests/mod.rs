@@ -120,8 +120,10 @@ fn loops() {
     check_loop_pass("promote_counters", |f, s, e| _ = loops::promote_counters(f, s, e));
     check_loop_pass("scale_counters", |f, s, e| _ = loops::scale_counters(f, s, e));
     check_loop_pass("hoist", |f, s, e| loops::hoist(f, s, e));
+    check_loop_pass("peel", |f, _, _| _ = loops::peel_tests(f));
+    check_loop_pass("flatten", |f, s, e| _ = loops::flatten(f, s, e));
     check_loop_pass("shape_loops", |f, s, e| loops::shape(f, s, e, 0.0));
-    check_loop_pass("unroll", |f, s, e| loops::shape(f, s, e, 0.6));
+    check_loop_pass("unroll", |f, s, e| loops::shape(f, s, e, 1.2));
 }
 
 /// A block runs eight times as often for each loop that it is in.
@@ -164,10 +166,72 @@ fn division() {
         share::run(function, symbols, effects);
         Passes { function, symbols, effects, inspector: &mut verifier() }.simplify();
         let tables = TableBounds::of(&[]);
-        let quotients =
-            division::small_quotients(function, surroundings(symbols, effects, &tables));
-        division::subtract(function, symbols, quotients);
+        let dividends =
+            division::largest_dividends(function, surroundings(symbols, effects, &tables));
+        division::by_constants(function, symbols, dividends, 0.0);
         sweep(function, symbols);
+    });
+}
+
+#[test]
+fn reciprocals() {
+    check_function("reciprocals", |function, symbols, effects| {
+        division::as_calls(function, symbols);
+        sweep(function, symbols);
+        let dividends = division::largest_dividends(
+            function,
+            surroundings(symbols, effects, &TableBounds::of(&[])),
+        );
+        division::by_constants(function, symbols, dividends, 1.0);
+        Passes { function, symbols, effects, inspector: &mut verifier() }.sweep();
+    });
+}
+
+#[test]
+fn heads() {
+    check_function("heads", |function, symbols, _| heads::run(function, symbols));
+}
+
+#[test]
+fn high_bytes() {
+    check_function("high_bytes", |function, symbols, _| {
+        high_bytes::run(function, symbols, 2.0);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
+fn narrow_calls() {
+    check_function("narrow_calls", |function, symbols, _| {
+        arithmetic::narrow(function, symbols);
+        control_flow::run(function);
+    });
+}
+
+#[test]
+fn placement() {
+    check_function("placement", |function, _, _| placement::run(function));
+}
+
+#[test]
+fn records() {
+    check_function("records", |function, symbols, _| records::split(function, symbols));
+}
+
+#[test]
+fn signs() {
+    check_function("signs", |function, symbols, _| {
+        signs::of_sums(function, symbols);
+        signs::of_comparisons(function, symbols);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
+fn sink() {
+    check_function("sink", |function, symbols, _| {
+        function.blocks[0].weight = 2.0;
+        sink::run(function, symbols);
     });
 }
 

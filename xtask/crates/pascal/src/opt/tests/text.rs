@@ -58,6 +58,7 @@ impl CaseNames {
                 return call(Callee::Arithmetic(work), arguments);
             }
             ["sign", value] => Expression::Sign(self.value(value)),
+            ["negative", ref link @ ..] => Expression::Negative(self.link(link)),
             ["carry", ref link @ ..] => Expression::Carry(self.link(link)),
             [chain, ..] if meaning(&CHAINS, chain).is_some() => Expression::Link(self.link(words)),
             ["call", name, ref arguments @ ..] => {

@@ -35,3 +35,32 @@ fn they_follow_their_definitions() {
         }
     }
 }
+
+#[test]
+fn every_byte_is_divided_rightly_by_every_constant() {
+    for first in (1..=255u8).step_by(5) {
+        // A quotient alone, a remainder alone, and both. The copies hide that they are of one byte.
+        let statements = String::from_iter((first..=first + 4).zip(0..).map(|(by, n)| {
+            format!(
+                "Results[I, {n}, 0] := One[I] div {by}; Results[I, {n}, 1] := Two[I] mod {by};
+                 Results[I, {n}, 2] := Three[I] div {by}; Results[I, {n}, 3] := Three[I] mod {by};"
+            )
+        }));
+        let mut console = Console::start(&program(&format!(
+            "program T;
+             var One, Two, Three: array[0..7] of byte; Results: array[0..7, 0..4, 0..3] of byte;
+             procedure Update; var I: byte; begin for I := 0 to 7 do begin {statements} end end;
+             begin
+               One[0] := 0; Two[0] := 0; Three[0] := 0;
+               nes.set_background_color(0); nes.on_update(Update); nes.run
+             end."
+        )));
+        for dividends in Vec::from_iter(0..=255u8).chunks(8) {
+            ["One", "Two", "Three"].into_iter().for_each(|name| console.set(name, dividends));
+            console.run_frames(2);
+            let results = |&a: &u8| (first..=first + 4).flat_map(move |b| [a / b, a % b].repeat(2));
+            let expected = Vec::from_iter(dividends.iter().flat_map(results));
+            assert_eq!(console.bytes("variable_Results", 160), expected, "by {first}..");
+        }
+    }
+}
