@@ -115,8 +115,8 @@ impl Generator {
     }
 
     /// Tests of one value against constants that lie near each other, and near the value.
-    pub fn window(&mut self, _: usize) -> Option<Vec<Statement>> {
-        let (place, ty) = self.working_place()?;
+    pub fn window(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place().filter(|_| nesting > 0)?;
         let (value, (least, most)) = (Expr::Read(place.clone()), ty.values().into_inner());
         let centre = if self.chance(50) { 0 } else { self.any_value(ty) };
         let reach = self.one_of(&[3, 127, 511, 1023]);
@@ -171,6 +171,34 @@ impl Generator {
             if self.chance(50) { place } else { self.integer_place(0)? },
             part,
         )])
+    }
+
+    /// From a pixel to the offset of its tile, often after a test that it is on the screen.
+    pub fn tile_offset(&mut self, _: usize) -> Option<Vec<Statement>> {
+        let ((pixel, ty), (target, _)) = (self.working_place()?, self.working_place()?);
+        let pixel = Expr::Read(pixel);
+        let tile = pixel.clone().with("shr", Expr::number(self.random.i32(1..8)));
+        let factor = Expr::number(self.one_of(&[1, 2, 3, 4, 8, 12, 16, 32]));
+        let store = vec![Statement::Assign(target, tile.with("*", factor))];
+        let [least, limit] = [self.one_of(&[0, 0, 0, 1]), self.one_of(&[1, 32, 127])];
+        let tests = [(">=", least), ("<", limit)]
+            .map(|(operator, bound)| pixel.clone().with(operator, Expr::number(bound)).into());
+        let [above, below] = tests;
+        let is_inside = Expr::Binary("and", Type::Boolean, above, below);
+        let is_tested = *ty.values().start() < 0 || self.chance(30);
+        Some(if is_tested { vec![Statement::when(is_inside, store)] } else { store })
+    }
+
+    /// Two sides of a branch that start alike.
+    pub fn common_start(&mut self, nesting: usize) -> Option<Vec<Statement>> {
+        let (place, ty) = self.working_place().filter(|_| nesting > 0)?;
+        let condition = match self.random.bool() {
+            true => Expr::Read(place.clone()).with(self.one_of(&COMPARISONS), self.literal(ty)),
+            false => self.expression(Type::Boolean, 1),
+        };
+        let start = vec![Statement::Assign(place, self.expression(ty, 0))];
+        let [then, otherwise] = [0; 2].map(|_| [start.clone(), self.block(1..=1, 0)].concat());
+        Some(vec![Statement::If(condition, then, otherwise)])
     }
 
     pub fn quotient_and_remainder(&mut self, _: usize) -> Option<Vec<Statement>> {

@@ -11,7 +11,7 @@ use crate::random::tree::*;
 pub type Form = fn(&mut Generator, usize) -> Option<Vec<Statement>>;
 
 pub fn mix(random: &mut Rng) -> Vec<Form> {
-    let most_weights: [(Form, usize); 26] = [
+    let most_weights: [(Form, usize); 28] = [
         (Generator::assignment, 7),
         (Generator::step, 4),
         (Generator::copy, 2),
@@ -38,6 +38,8 @@ pub fn mix(random: &mut Rng) -> Vec<Form> {
         (Generator::window, 2),
         (Generator::halfway, 2),
         (Generator::long_case, 1),
+        (Generator::tile_offset, 2),
+        (Generator::common_start, 1),
     ];
     let mut forms: Vec<Form> =
         vec![Generator::assignment, Generator::step, Generator::builtin_statement];
