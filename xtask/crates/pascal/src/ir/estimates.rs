@@ -14,8 +14,8 @@ const LONG_WORK_CYCLES: f32 = 150.0;
 const RUNTIME_BYTES: f32 = 20.0;
 /// The share of its size that a program may grow by, for each share of its time that it saves.
 const GROWTH_FOR_TIME: f32 = 6.0;
-/// The same in choosing instructions.
-const GROWTH_IN_INSTRUCTIONS: f32 = 3.6;
+/// The same in choosing instructions, and in inlining.
+const SLIGHT_GROWTH_FOR_TIME: f32 = 3.6;
 /// No byte is spent to save less than this in a frame, since frequencies are only guesses.
 const FEWEST_CYCLES_FOR_A_BYTE: f32 = 5.0;
 
@@ -52,7 +52,12 @@ impl Program {
     /// The same in choosing instructions, where the saving is surer. A small program that works hard
     /// spends no bytes on code that is next to none of its time.
     pub fn cycle_scale(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {
-        (GROWTH_IN_INSTRUCTIONS * self.bytes_per_cycle(frequencies)).min(1.0)
+        (SLIGHT_GROWTH_FOR_TIME * self.bytes_per_cycle(frequencies)).min(1.0)
+    }
+
+    /// The same in inlining, which may copy a body many times for a small share of its cycles.
+    pub fn inlining_worth(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {
+        self.cycle_scale(frequencies).min(1.0 / FEWEST_CYCLES_FOR_A_BYTE)
     }
 
     fn bytes_per_cycle(&self, frequencies: &FxHashMap<SymbolId, f32>) -> f32 {

@@ -1,5 +1,7 @@
 //! Questions about whole functions, and the one way to rewrite them.
 
+use rustc_hash::FxHashMap;
+
 use super::{
     Block, BlockId, Builder, Call, Callee, Exit, Expression, Function, Instruction, Op, Place,
     Value,
@@ -109,6 +111,16 @@ impl Place {
 impl Function {
     pub fn ops(&self) -> impl Iterator<Item = &Op> {
         self.blocks.iter().flat_map(Block::ops)
+    }
+
+    /// How many times each symbol is read.
+    pub fn read_counts(&self) -> FxHashMap<SymbolId, usize> {
+        let exits = self.blocks.iter().flat_map(|block| block.exit.operands());
+        let mut counts = FxHashMap::default();
+        for read in self.ops().flat_map(Op::reads).chain(exits.flat_map(Value::reads)) {
+            *counts.entry(read).or_default() += 1;
+        }
+        counts
     }
 
     pub fn predecessors(&self) -> Vec<Vec<BlockId>> {

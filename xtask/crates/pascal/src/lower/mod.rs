@@ -8,6 +8,7 @@ mod comparisons;
 mod copies;
 mod expressions;
 mod externals;
+mod fills;
 mod guesses;
 mod homes;
 mod loops;

@@ -1,6 +1,7 @@
 //! Statements become blocks, each with a guess at how often it runs.
 
 use super::Body;
+use super::fills::is_filled_first;
 use super::guesses::USUAL_PASSES;
 use super::numbers::{Number, capacity};
 use super::places::Reach;
@@ -11,7 +12,10 @@ use crate::ir::{BlockId, Comparison, Condition, Exit, Operator};
 impl Body<'_, '_> {
     pub(super) fn block(&mut self, block: &hir::Block) {
         for statement in block {
-            self.statement(statement);
+            match statement.kind {
+                StatementKind::Zero(array) if is_filled_first(array, block, self.program) => {}
+                _ => self.statement(statement),
+            }
         }
     }
 

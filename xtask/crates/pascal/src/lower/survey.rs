@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::hir::{
-    Argument, Base, Block, BuiltinCall, Call, Expr, ExprKind, Place, Program, RoutineId,
+    Argument, Base, BuiltinCall, Call, Expr, ExprKind, Place, Program, RoutineId, Statement,
     StatementKind, Type, VariableId, VariableKind,
 };
 
@@ -139,7 +139,7 @@ fn places(arguments: &[Argument]) -> impl Iterator<Item = &Place> {
 }
 
 /// Shows every node of the block, at any depth.
-pub fn visit<'a>(block: &'a Block, see: &mut impl FnMut(Node<'a>)) {
+pub fn visit<'a>(block: &'a [Statement], see: &mut impl FnMut(Node<'a>)) {
     for statement in block {
         match &statement.kind {
             StatementKind::Assign { place, .. } | StatementKind::Step { place, .. } => {

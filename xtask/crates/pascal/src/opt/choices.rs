@@ -50,7 +50,7 @@ pub fn store_tests(function: &mut Function) {
 type Case = (u8, BlockId, BlockId);
 
 /// A long chain of tests of one value becomes a search by halves. Each comparison decides between
-/// below, equal and above, which on a 6502 is quicker than a table of jumps, and no larger.
+/// below, equal and above, which beats a table of jumps unless the cases are many and dense.
 pub fn search_cases(function: &mut Function, symbols: &Symbols) {
     let (predecessors, count) = (function.predecessors(), function.blocks.len());
     let mut order: Vec<Vec<BlockId>> = (0..count).map(|id| vec![id]).collect();

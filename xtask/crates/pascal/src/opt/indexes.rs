@@ -72,7 +72,8 @@ pub fn shift_counts(function: &mut Function, around: Surroundings) -> Vec<u8> {
     counts
 }
 
-fn shift(op: &Op) -> Option<(Place, Operator, Value, Value)> {
+/// The target, the operator, the value and the count of a shift by a variable.
+pub fn shift(op: &Op) -> Option<(Place, Operator, Value, Value)> {
     let Op::Assign(place, Expression::Binary(operator, value, count)) = *op else { return None };
     let is_shift = matches!(operator, Operator::ShiftLeft | Operator::ShiftRight);
     (is_shift && count.number().is_none()).then_some((place, operator, value, count))

@@ -16,7 +16,7 @@ const LARGEST_INLINED_LOCAL: u16 = 4;
 
 pub fn run(program: &mut Program) {
     let frequencies = program.frequencies();
-    let worth = program.cycle_worth(&frequencies);
+    let worth = program.inlining_worth(&frequencies);
     let mut call_counts: FxHashMap<SymbolId, usize> = FxHashMap::default();
     for block in program.functions.iter().flat_map(|function| &function.blocks) {
         block.callees().for_each(|callee| *call_counts.entry(callee).or_default() += 1);

@@ -1,22 +1,13 @@
 //! Finds the true sign of a sum of signed numbers, which the 6502's overflow flag gives with
 //! less work than widening the numbers or flipping their signs.
 
-use rustc_hash::FxHashMap;
-
 use crate::ir::{Block, Chain, Comparison, Condition, Exit, Expression, Function, Instruction};
 use crate::ir::{Link, Op, Operator, Value};
-use crate::symbols::{SymbolId, Symbols};
+use crate::symbols::Symbols;
 
 /// For a sum with a top byte that is only there to be tested. Returns whether there was one.
 pub fn of_sums(function: &mut Function, symbols: &mut Symbols) -> bool {
-    let mut reads: FxHashMap<SymbolId, usize> = FxHashMap::default();
-    let exits =
-        function.blocks.iter().flat_map(|block| block.exit.operands()).flat_map(Value::reads);
-    function
-        .ops()
-        .flat_map(Op::reads)
-        .chain(exits)
-        .for_each(|read| *reads.entry(read).or_default() += 1);
+    let reads = function.read_counts();
     let top_byte = |block: &Block, end: usize, tested: Condition, symbols: &Symbols| {
         let is_sign = matches!(tested.comparison, Comparison::Below | Comparison::AtLeast)
             && tested.right == 0x80.into();

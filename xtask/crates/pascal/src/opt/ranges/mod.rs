@@ -2,6 +2,7 @@
 //! high bytes that change nothing, and says where the carry is known.
 
 mod bounds;
+mod sources;
 
 use std::collections::BTreeSet;
 
@@ -70,6 +71,9 @@ pub fn narrow(function: &mut Function, around: Surroundings) -> bool {
         }
         Op::Call(_) => {}
     });
+    for (block, known) in function.blocks.iter_mut().zip(&at_exits) {
+        changed |= known.as_ref().is_some_and(|known| known.simplify_by_sources(block));
+    }
     let starts_loop = function.loop_starts();
     let exits = function.blocks.iter().zip(at_exits).map(|(block, known)| {
         known.map_or(block.exit, |known| known.shortest(block.exit, &function.blocks, &starts_loop))

@@ -188,6 +188,32 @@ fn reciprocals() {
 }
 
 #[test]
+fn covered_tests() {
+    check_function("covered_tests", |function, symbols, _| {
+        covered_tests::run(function, symbols);
+        control_flow::run(function);
+    });
+}
+
+#[test]
+fn short_shifts() {
+    check_function("short_shifts", |function, symbols, effects| {
+        let tables = TableBounds::of(&[]);
+        let counts = indexes::shift_counts(function, surroundings(symbols, effects, &tables));
+        short_shifts::run(function, symbols, counts, 1.0);
+        control_flow::run(function);
+    });
+}
+
+#[test]
+fn masks() {
+    check_function("masks", |function, symbols, _| {
+        masks::run(function, symbols);
+        sweep(function, symbols);
+    });
+}
+
+#[test]
 fn heads() {
     check_function("heads", |function, symbols, _| heads::run(function, symbols));
 }

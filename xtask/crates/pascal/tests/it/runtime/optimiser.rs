@@ -52,6 +52,44 @@ fn nested_loops_can_step_one_global() {
 }
 
 #[test]
+fn a_local_array_is_cleared_unless_it_is_filled_first() {
+    let rows = "for I := 0 to 3 do";
+    for (statements, total) in [
+        (format!("{rows} for J := 0 to 3 do A[I, J] := 1"), 16),
+        (format!("{rows} for J := 3 downto 1 do A[I, J] := 1"), 12),
+        (format!("{rows} for J := 0 to 3 do A[I, I] := 1"), 4),
+        (format!("{rows} A[2, I] := 1"), 5),
+        (format!("{rows} for J := 0 to 3 do if J > 0 then A[I, J] := 1"), 12),
+        (format!("{rows} for J := 0 to 3 do begin if J = 2 then break; A[I, J] := 1 end"), 9),
+        (format!("{rows} for J := 0 to 3 do begin A[I, J] := 1; S := S + A[3, 3] end"), 17),
+    ] {
+        // Each call leaves the array dirty for the next.
+        let declarations = format!(
+            "var S, K: byte;
+             procedure Add; var A: array[0..3, 0..3] of byte; I, J: byte;
+             begin
+               {statements}; A[3, 3] := 1;
+               {rows} for J := 0 to 3 do begin S := S + A[I, J]; A[I, J] := 9 end;
+               S := S + A[K, K] - 9
+             end;"
+        );
+        let main = "S := 0; for K := 0 to 2 do Add";
+        assert_eq!(after_start_up(&declarations, main).get("S"), 3 * total, "{statements}");
+    }
+    let clears = |fill: &str| {
+        let declarations = format!(
+            "var X: byte absolute $0700;
+             procedure Pick; var I: byte;
+             A: array[0..99] of byte;
+             begin {fill}; X := A[X] end;"
+        );
+        // The clearing is shown under the line that declares the array.
+        assembly(&declarations, "Pick").contains("A: array")
+    };
+    assert!(clears("for I := 1 to 99 do A[I] := X") && !clears("for I := 0 to 99 do A[I] := X"));
+}
+
+#[test]
 fn a_string_keeps_its_place_in_an_array_of_256_bytes() {
     let console = after_start_up(
         "var Names: array[0..15] of string[15]; R: byte; I: byte absolute $0700;
