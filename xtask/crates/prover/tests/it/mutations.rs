@@ -22,63 +22,51 @@ const PROVING: Limits = Limits {
 };
 const SWEEPING: Limits = Limits { samples: 200_000, sample_steps: u64::MAX, ..PROVING };
 
-#[test]
-fn some_changes() {
-    mutate_all(61);
-}
+/// Of the 255 changes to each byte, this many are drawn. `RETRO_PROVER_CHANGES=255` makes them all,
+/// which takes minutes.
+const USUAL_CHANGES: usize = 16;
 
 #[test]
-#[ignore = "needs minutes"]
-fn every_change() {
-    mutate_all(1);
-}
-
-fn mutate_all(stride: usize) {
-    [boxes_overlap, point_in_rect, rects_overlap, map_solid]
-        .iter()
-        .for_each(|routine| routine(stride));
-}
-
-fn boxes_overlap(stride: usize) {
+fn boxes_overlap() {
     mutate(
-        stride,
         &Program::framework(Z80, "", "spectrum/boxes_overlap.inc"),
         "boxes_overlap",
         BOXES_OVERLAP,
     );
 }
 
-fn point_in_rect(stride: usize) {
+#[test]
+fn point_in_rect() {
     let contract = "in x = a; in y = y; in p = x; in r = v[4]; requires p == v; keep x; keep y; out carry =
         r[0] <= x && x < r[0] + r[2] && r[0] + r[2] <= 256 && r[1] <= y && y < r[1] + r[3] && r[1] + r[3] <= 256";
     mutate(
-        stride,
         &Program::framework(Mos6502, "", "nes/collision_rects.inc"),
         "collision_point_in_rect",
         contract,
     );
 }
 
-fn rects_overlap(stride: usize) {
+#[test]
+fn rects_overlap() {
     mutate(
-        stride,
         &Program::framework(Mos6502, "", "nes/collision_rects.inc"),
         "collision_rects_overlap",
         RECTS_OVERLAP,
     );
 }
 
-fn map_solid(stride: usize) {
+#[test]
+fn map_solid() {
     let mut rng = fastrand::Rng::with_seed(1);
     let map: String = (0..120).map(|_| format!(".byte {}\n", rng.u8(..))).collect();
     let program =
         Program::framework(Mos6502, &format!("collision_map:\n{map}"), "nes/collision_map.inc");
     let contract = "in x = a; in y = y; out carry = y < 240 && collision_map[y / 8 * 4 + x / 64] >> (7 - x / 8 % 8) & 1 == 1";
-    mutate(stride, &program, "collision_map_solid", contract);
+    mutate(&program, "collision_map_solid", contract);
 }
 
-/// Tries every `stride`th of the 255 changes to each of the routine's bytes, and sweeps those that are proved.
-fn mutate(stride: usize, program: &Program, entry: &str, clauses: &str) {
+/// Tries changes to each of the routine's bytes, and samples those that are proved.
+fn mutate(program: &Program, entry: &str, clauses: &str) {
     let image = program.image();
     let original = prove(&program.contract(&image, entry, clauses).unwrap(), PROVING).unwrap();
     assert!(matches!(original.verdict, Verdict::Proved(_)), "{original:?}");
@@ -88,10 +76,13 @@ fn mutate(stride: usize, program: &Program, entry: &str, clauses: &str) {
         .filter(|address| i64::from(**address) >= program.symbols[entry]);
     let offsets =
         from_entry.take(original.code_bytes as usize).map(|address| usize::from(address - 0x8000));
-    let changes: Vec<_> = offsets
-        .flat_map(|offset| (1..=255).map(move |flip| (offset, flip)))
-        .step_by(stride)
-        .collect();
+    let each =
+        std::env::var("RETRO_PROVER_CHANGES").map_or(USUAL_CHANGES, |it| it.parse().unwrap());
+    let changes = offsets.flat_map(|offset| {
+        let flips = fastrand::Rng::with_seed(offset as u64).choose_multiple(1..=255_u8, each);
+        flips.into_iter().map(move |flip| (offset, flip))
+    });
+    let changes: Vec<_> = changes.collect();
     let verdicts = changes.par_iter().map(|&(offset, flip)| {
         let mut mutant = program.clone();
         mutant.bytes[offset] ^= flip;
