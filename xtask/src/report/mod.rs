@@ -185,7 +185,12 @@ impl Reporter {
     }
 
     /// On a terminal it goes beside the bar. A log gets a line for each quarter.
-    fn show_proof(&self, ProofProgress { program, routine, purpose, percent, .. }: &ProofProgress) {
+    fn show_proof(&self, progress: &ProofProgress) {
+        let ProofProgress { program, routine, purpose, percent, failure, .. } = progress;
+        if let Some(failure) = failure {
+            self.progress
+                .suspend(|| output::print_error(&format!("{program}: {routine} {failure}")));
+        }
         let line = format!("{program}: {purpose} {routine}, {percent}%");
         if !self.progress.is_hidden() {
             self.progress.set_message(if *percent < 100 { line } else { String::new() });

@@ -376,7 +376,7 @@ fn inputs_that_cannot_be_listed_are_said_to_be_the_obstacle() {
     let multiply = "ld hl,0 / ld a,16 / again: add hl,hl / rl e / rl d / jr nc,skip / add hl,bc
         jr nc,skip / inc de / skip: dec a / jr nz,again / ret";
     let contract = r#"inputs = { m = "bc", n = "de", p = "ix:iy" }
-        requires = "p == m * n && m == n"
+        requires = "p ^ m * n == 0"
         outputs = { "de:hl" = "p" }"#;
     z80(&multiply.replace("/ again", "\nagain").replace("/ skip", "\nskip"), contract)
         .retro("verify")
@@ -384,4 +384,18 @@ fn inputs_that_cannot_be_listed_are_said_to_be_the_obstacle() {
         .says("the inputs that `requires` allows could not be listed")
         .says("leave out any input that follows from the others")
         .never_says("none that was drawn");
+}
+
+#[test]
+fn a_counterexample_is_shown_before_a_long_count() {
+    let multiply = " ld hl,0 / ld a,16
+again: add hl,hl / rl e / rl d / jr nc,skip / add hl,bc / jr nc,skip / inc e
+skip: dec a / jr nz,again / ret";
+    let contract = "inputs = { m = 'bc', n = 'de' }\noutputs.'de:hl' = 'm * n'";
+    z80(multiply, contract)
+        .retro("verify")
+        .fails()
+        .says("p: routine gave de:hl = ")
+        .says("p: counting the failing inputs of routine, 0%")
+        .says("it fails on exactly ");
 }

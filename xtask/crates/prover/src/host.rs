@@ -43,17 +43,22 @@ impl dyn Host + '_ {
 }
 
 /// A pass of less work, in evaluations of one gate on one vector, is over in half a second.
-const WORTH_REPORTING: u64 = 400_000_000;
+pub(crate) const WORTH_REPORTING: u64 = 400_000_000;
 
 /// Counts the parts of a pass as they are done, and tells the host of each further percent.
 pub(crate) struct Progress<'h> {
     host: &'h dyn Host,
-    pass: Pass,
     parts: u64,
-    state: Mutex<State>,
+    state: Mutex<State<'h>>,
 }
 
-struct State {
+/// Shows a failure to the prover's caller.
+pub(crate) type Notice<'h> = Box<dyn FnOnce() + Send + 'h>;
+
+struct State<'h> {
+    pass: Pass,
+    /// It waits until the pass is known to be long.
+    untold: Option<Notice<'h>>,
     parts_done: u64,
     work: u64,
     percent_told: u8,
@@ -62,8 +67,20 @@ struct State {
 impl<'h> Progress<'h> {
     /// `work` is as much as the pass is known beforehand to take.
     pub fn new(host: &'h dyn Host, pass: Pass, work: u64, parts: u64) -> Self {
-        let state = Mutex::new(State { parts_done: 0, work, percent_told: 0 });
-        Self { host, pass, parts, state }
+        let state = Mutex::new(State { pass, untold: None, parts_done: 0, work, percent_told: 0 });
+        Self { host, parts, state }
+    }
+
+    /// From here on, the pass only counts the inputs that fail.
+    pub fn refute(&self, notice: Notice<'h>) {
+        if let Ok(mut state) = self.state.lock() {
+            (state.pass, state.untold) = (Pass::CountingFailures, Some(notice));
+        }
+        self.advance_by(0, 0);
+    }
+
+    pub fn is_refuted(&self) -> bool {
+        self.state.lock().is_ok_and(|state| state.pass == Pass::CountingFailures)
     }
 
     pub fn advance(&self) {
@@ -76,9 +93,15 @@ impl<'h> Progress<'h> {
         state.parts_done += parts;
         state.work = state.work.saturating_add(work);
         let percent = (u128::from(state.parts_done) * 100 / u128::from(self.parts)) as u8;
-        if percent > state.percent_told && state.work >= WORTH_REPORTING {
+        if state.work < WORTH_REPORTING {
+            return;
+        }
+        if let Some(notice) = state.untold.take() {
+            notice();
+        }
+        if percent > state.percent_told {
             state.percent_told = percent;
-            self.host.progress(self.pass, percent);
+            self.host.progress(state.pass, percent);
         }
     }
 }

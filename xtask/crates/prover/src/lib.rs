@@ -40,9 +40,10 @@ pub use host::{Host, Pass};
 pub use image::Image;
 pub use num_bigint::BigUint;
 pub use outcome::{
-    Breach, ContractError, Cycles, Failure, Inputs, Obstacle, Outcome, Proof, Samples, Verdict,
+    Breach, ContractError, Count, Cycles, Failure, Inputs, Obstacle, Outcome, Proof, Samples,
+    Verdict,
 };
-pub use proof::{prove, prove_with};
+pub use proof::{Refuted, prove, prove_with};
 
 /// The most addresses that one memory access or jump may have.
 pub const MAX_ADDRESSES: usize = 8192;

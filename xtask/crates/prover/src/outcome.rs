@@ -66,8 +66,48 @@ pub struct Failure {
     pub changed_data: Vec<(u16, u8)>,
     /// The stack pointer at entry, if the call does not fail with the stack in its usual place.
     pub stack_pointer: Option<u16>,
-    /// How many inputs can fail, unless that is too dear to count.
-    pub failing_inputs: Option<BigUint>,
+    /// How many inputs can fail.
+    pub failing_inputs: Count,
+}
+
+impl Failure {
+    /// Takes a count, if it tells more than the one so far.
+    pub(crate) fn learn(&mut self, count: Option<Count>) {
+        if let Some(count) = count.filter(|it| it.tells_as_much_as(&self.failing_inputs)) {
+            self.failing_inputs = count;
+        }
+    }
+}
+
+/// A number of inputs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Count {
+    /// Every input is accounted for.
+    Exactly(BigUint),
+    /// The others were too many to try, went where no proof can follow, or were not tried with all
+    /// undeclared state.
+    AtLeast(BigUint),
+}
+
+impl Count {
+    pub(crate) fn new(number: impl Into<BigUint>, is_exact: bool) -> Self {
+        if is_exact { Self::Exactly(number.into()) } else { Self::AtLeast(number.into()) }
+    }
+
+    /// The number, unless it is only a bound.
+    pub fn exact(&self) -> Option<&BigUint> {
+        if let Self::Exactly(number) = self { Some(number) } else { None }
+    }
+
+    /// The number, or the bound on it.
+    pub fn least(&self) -> &BigUint {
+        let (Self::Exactly(number) | Self::AtLeast(number)) = self;
+        number
+    }
+
+    pub(crate) fn tells_as_much_as(&self, other: &Self) -> bool {
+        (self.least(), self.exact().is_some()) >= (other.least(), other.exact().is_some())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -140,6 +180,13 @@ pub enum Obstacle {
     /// The emulator did not confirm what the prover found, as when a result depends on the Z80's
     /// R register or its undocumented flags.
     NotConfirmed,
+}
+
+impl Obstacle {
+    /// Whether more work might get past it.
+    pub(crate) fn is_a_limit(self) -> bool {
+        matches!(self, Self::TooHard | Self::StepLimit { .. })
+    }
 }
 
 /// Seeded random calls, none of which was a definite failure.

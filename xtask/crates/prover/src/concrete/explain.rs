@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use super::{Call, Ending, Runner};
 use crate::cpu::register;
-use crate::{ContractError, Failure, Inputs, Slot};
+use crate::{ContractError, Count, Failure, Inputs, Slot};
 
 /// Instructions that explaining one call may run.
 const MAX_STEPS: u64 = 4_000_000;
@@ -49,7 +49,7 @@ impl Runner<'_> {
             undeclared,
             changed_data,
             stack_pointer: None,
-            failing_inputs: None,
+            failing_inputs: Count::new(1_u8, false),
         }))
     }
 

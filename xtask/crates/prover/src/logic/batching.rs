@@ -34,6 +34,15 @@ impl Graph {
         self.partly_known(Rails { ones: Bit::FALSE, zeros: Bit::FALSE, doubt: Some(Doubt(None)) })
     }
 
+    /// In place of one of the graph's own gates, a bit that tells only whether it is in doubt.
+    pub fn blurred(&self, bit: Bit) -> Bit {
+        if bit.is_of_batch() || self.variable_of(bit).is_some() {
+            return bit;
+        }
+        let rails = self.rails(bit);
+        if rails.doubt.is_some() { self.partly_known(rails) } else { rails.ones }
+    }
+
     /// The lanes of `within` in which `bit` is true, unless it is in doubt in any of them.
     pub fn lanes_where(&self, bit: Bit, within: Bit) -> Result<Bit, Doubt> {
         let rails = self.rails(bit);

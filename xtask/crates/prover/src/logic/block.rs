@@ -59,6 +59,24 @@ impl<const N: usize> Block<N> {
         }
     }
 
+    /// In each lane, whether any is set that is a multiple of `period` away. That is a power of two.
+    pub fn folded(mut self, period: usize) -> Self {
+        let words = self.0.as_flattened_mut();
+        let stride = period.div_ceil(64);
+        for first in 0..stride {
+            let mut any = words[first..].iter().step_by(stride).fold(0, |any, word| any | word);
+            for by in (period.ilog2()..6).map(|power| 1 << power) {
+                any |= any.rotate_left(by);
+            }
+            words[first..].iter_mut().step_by(stride).for_each(|word| *word = any);
+        }
+        self
+    }
+
+    pub fn count_ones(&self) -> u64 {
+        self.0.as_flattened().iter().map(|word| u64::from(word.count_ones())).sum()
+    }
+
     pub fn inverted_if(self, invert: bool) -> Self {
         Self(self.0.map(|vector| vector.map(|word| word ^ every_lane(invert))))
     }

@@ -17,6 +17,11 @@ pub(super) enum Origin {
 const ORIGIN_SHIFT: u32 = 30;
 
 impl Bit {
+    /// What it becomes when each gate is replaced by the bit with that gate's number.
+    pub(super) fn renamed(self, bits: &[Self]) -> Self {
+        bits[self.node()].inverted_if(self.is_inverted())
+    }
+
     pub const FALSE: Self = Self(0);
     pub const TRUE: Self = Self(1);
 

@@ -93,6 +93,16 @@ impl Graph {
         }
     }
 
+    /// Any gate but a variable.
+    pub(super) fn gate(&self, gate: Gate) -> Bit {
+        match gate {
+            Gate::False | Gate::Variable(_) => Bit::FALSE,
+            Gate::And(a, b) => self.and(a, b),
+            Gate::Xor(a, b) => self.xor(a, b),
+            Gate::Mux(select, a, b) => self.mux(select, a, b),
+        }
+    }
+
     pub fn all(&self, bits: impl IntoIterator<Item = Bit>) -> Bit {
         bits.into_iter().fold(Bit::TRUE, |all, bit| self.and(all, bit))
     }

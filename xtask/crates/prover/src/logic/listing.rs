@@ -8,7 +8,7 @@ use super::block::Block;
 use super::{BATCH_LANES, Bit, Graph, Row};
 
 /// A decision diagram in which each node knows how many assignments lie below it.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Listing {
     /// From the one that changes least often.
     #[serde(skip)]
@@ -35,7 +35,7 @@ impl Listing {
     }
 
     /// Adds a node above those that it leads to, and makes it the root.
-    pub(super) fn add(&mut self, level: usize, branches: [usize; 2]) -> usize {
+    pub fn add(&mut self, level: usize, branches: [usize; 2]) -> usize {
         let [low, high] = branches.map(|branch| self.count(branch, level + 1));
         let count = low.saturating_add(high);
         self.nodes.push(Node { level, branches, count });
@@ -43,16 +43,29 @@ impl Listing {
         self.root
     }
 
+    pub fn rooted_at(self, root: usize) -> Self {
+        Self { root, ..self }
+    }
+
     /// How many assignments it has, or the largest number if they are more.
     pub fn length(&self) -> u64 {
         self.count(self.root, 0)
     }
 
-    /// Gives the graph's batch a row for each variable, and one for the lanes that are in use.
+    /// Gives the graph's batch a row for each variable, and one for the lanes that are in use. A
+    /// listing that does not fill them is repeated every [`Self::period`] lanes.
     pub fn rows(&self, graph: &Graph, batch: u64) -> (Vec<Bit>, Bit) {
         let mut rows = vec![Row::filled(false); self.variables.len()];
         let in_use = self.write(&mut rows, batch * BATCH_LANES);
-        (rows.iter().map(|row| graph.row(row)).collect(), graph.row(&in_use))
+        let repeated = |row: &Row| match self.period() {
+            BATCH_LANES => graph.row(row),
+            period => graph.row(&row.folded(period as usize)),
+        };
+        (rows.iter().map(repeated).collect(), repeated(&in_use))
+    }
+
+    pub fn period(&self) -> u64 {
+        self.length().min(BATCH_LANES).next_power_of_two()
     }
 
     /// Each variable if it is true in the assignment at `position`, and otherwise its inverse.

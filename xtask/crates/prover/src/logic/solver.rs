@@ -54,6 +54,8 @@ pub struct Solver<'g> {
     /// Where each engine's total work must stop for now.
     allowance: Option<Allowance>,
     swept: u64,
+    /// A condition whose assignments were listed by other means than diagrams.
+    pub listed: Option<(Bit, Listing)>,
     host: &'g dyn Host,
 }
 
@@ -71,6 +73,7 @@ impl<'g> Solver<'g> {
             diagrams_help: false,
             allowance: None,
             swept: 0,
+            listed: None,
             host,
         }
     }
@@ -264,6 +267,9 @@ impl<'g> Solver<'g> {
 
     /// The assignments of the variables `listed` that make `condition` true, in at most `nodes`.
     pub fn list(&mut self, condition: Bit, listed: &[Bit], nodes: usize) -> Option<Listing> {
+        if let Some((_, listing)) = self.listed.as_ref().filter(|(it, _)| *it == condition) {
+            return listed.iter().all(|it| listing.variables.contains(it)).then(|| listing.clone());
+        }
         Diagrams::new(self.graph, nodes).list(
             self.graph,
             &self.cone(&[condition]),
@@ -294,25 +300,27 @@ impl<'g> Solver<'g> {
     }
 
     pub fn run(&mut self, sweep: &Sweep, pass: Pass) -> Tally {
+        self.charge(sweep);
+        sweep.run(self.host, pass, |_| None)
+    }
+
+    /// Counts a sweep's work against the budget.
+    pub fn charge(&mut self, sweep: &Sweep) {
         self.swept += sweep.cost();
-        sweep.run(self.host, pass)
     }
 
     /// What `bits` become when some variables are replaced.
     pub fn substitute(&mut self, bits: &[Bit], replacements: &BTreeMap<Bit, Bit>) -> Vec<Bit> {
         let (graph, cone) = (self.graph, self.cone(bits));
         let mut new: Vec<Bit> = Vec::with_capacity(cone.gates.len());
-        let renamed = |new: &[Bit], bit: Bit| new[bit.node()].inverted_if(bit.is_inverted());
         for (node, gate) in cone.nodes.iter().zip(&cone.gates) {
             let own = Bit::of(*node);
-            new.push(match gate.map(|operand| renamed(&new, operand)) {
-                Gate::False | Gate::Variable(_) => replacements.get(&own).copied().unwrap_or(own),
-                Gate::And(a, b) => graph.and(a, b),
-                Gate::Xor(a, b) => graph.xor(a, b),
-                Gate::Mux(select, a, b) => graph.mux(select, a, b),
+            new.push(match gate.map(|operand| operand.renamed(&new)) {
+                Gate::Variable(_) => replacements.get(&own).copied().unwrap_or(own),
+                gate => graph.gate(gate),
             });
         }
-        cone.roots.iter().map(|root| renamed(&new, *root)).collect()
+        cone.roots.iter().map(|root| root.renamed(&new)).collect()
     }
 
     /// Tries about `wanted` random assignments on all cores. Gives how many of them satisfy `given`,

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use num_bigint::BigUint;
-
 use super::prover::{Prover, Stop};
 use super::timing::Timing;
 use crate::concrete::Ending;
 use crate::logic::{Allowance, Answer, Bit, Effort, Model};
 use crate::symbolic::{Exploration, Products, broken};
-use crate::{Obstacle, Pass, Proof};
+use crate::{Count, Obstacle, Pass, Proof};
 
 /// How many stuck paths are run on the emulator, in case one is a plain failure.
 const MAX_SUSPECTS: usize = 8;
@@ -23,7 +21,12 @@ impl Prover<'_> {
         if let Answer::Yes(model) = answer {
             return Err(self.refute(found, requires, model, None));
         }
-        if let Err(stop) = self.rule_out_stuck_paths(found) {
+        if let Err(mut stop) = self.rule_out_stuck_paths(found) {
+            if let Stop::Failed(failure) = &mut stop {
+                let ways = self.ways_to_be_broken(found, requires);
+                failure.learn(self.count_failures(failure, found, requires, &ways));
+                return Err(stop);
+            }
             // With a path stuck there is no proof, so a long search would be for nothing.
             return Err(match (&stop, self.solver.satisfy(&[broken], Effort::Brief)) {
                 (Stop::Stuck(_), Answer::Yes(model)) => self.refute(found, requires, model, None),
@@ -65,8 +68,8 @@ impl Prover<'_> {
             }
             let census = self.sweep(plan.assuming(found.assumed), Pass::Proving);
             if let Some(model) = census.fault {
-                return Err(self.refute(found, requires, model, census.faulty_inputs));
-            } else if census.faulty_inputs.is_some() {
+                return Err(self.refute(found, requires, model, Some(census.faulty_inputs)));
+            } else if census.faulty_inputs == Count::new(0_u8, true) {
                 return Ok(census.timing);
             }
         }
@@ -88,17 +91,16 @@ impl Prover<'_> {
         found: &Exploration,
         requires: Bit,
         model: Model,
-        count: Option<BigUint>,
+        count: Option<Count>,
     ) -> Stop {
         let ways = self.ways_to_be_broken(found, requires);
         let call = self.plainest(vec![ways[0]], model);
         let mut stop = self.confirm(call);
-        let stuck = self.graph.any(found.stuck.iter().map(|(condition, _)| *condition));
-        if let Stop::Failed(failure) = &mut stop
-            && !self.solver.may_hold(&[self.graph.and(found.assumed, stuck), !ways[0]])
-        {
-            failure.failing_inputs =
-                count.or_else(|| self.count_inputs(requires, &ways, Pass::CountingFailures));
+        if let Stop::Failed(failure) = &mut stop {
+            failure.learn(match count {
+                Some(_) => self.made_exact(count, ways[0]),
+                None => self.count_failures(failure, found, requires, &ways),
+            });
         }
         stop
     }

@@ -4,14 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::concrete::{Call, Runner, room_for_stack};
+use crate::host::Notice;
 use crate::logic::{Allowance, Bit, Effort, Graph, Model, Solver};
-use crate::symbolic::{Entry, Exploration, Footprint, code_bytes, explore};
+use crate::symbolic::{Definition, Entry, Exploration, Footprint, code_bytes, explore};
 use crate::{Contract, ContractError, Cpu, Failure, Host, Limits, Obstacle, Proof, Samples};
 
 /// A sweep of so few variables is quicker than starting the diagrams.
 pub(super) const FEW_VARIABLES: usize = 16;
 /// The part of the limits that a short circuit may take.
 const SHORT_CIRCUIT: u64 = 16;
+
+/// Hears of a failure before the verdict does. It is called from any thread.
+pub type Refuted<'a> = dyn Fn(&Failure) + Sync + 'a;
 
 /// Why judging ended without a proof.
 pub(super) enum Stop {
@@ -31,11 +35,15 @@ pub(super) struct Prover<'a> {
     pub contract: &'a Contract<'a>,
     pub limits: Limits,
     pub host: &'a dyn Host,
+    pub refuted: &'a Refuted<'a>,
     pub entry: Entry<'a>,
     pub solver: Solver<'a>,
     pub runner: Runner<'a>,
     /// The input bits that `requires` leaves one value.
     pub pinned: BTreeMap<Bit, bool>,
+    pub definitions: Vec<Definition>,
+    /// What `refuted` is told of, if counting the inputs that fail turns out to be long.
+    pub known_failure: Option<Failure>,
     /// Where the emulator has its stack.
     pub room: Range<usize>,
     /// Whether some call is known to go where no proof can follow.
@@ -50,16 +58,20 @@ impl<'a> Prover<'a> {
         contract: &'a Contract<'a>,
         limits: Limits,
         host: &'a dyn Host,
+        refuted: &'a Refuted<'a>,
     ) -> Self {
         Self {
             graph,
             contract,
             limits,
             host,
+            refuted,
             entry: Entry::new(graph, contract),
             solver: Solver::new(graph, limits, host),
             runner: Runner::new(contract, limits.call_steps),
             pinned: BTreeMap::new(),
+            definitions: Vec::new(),
+            known_failure: None,
             room: room_for_stack(contract, &BTreeSet::new()),
             is_blocked: false,
             simulated: 0,
@@ -140,6 +152,10 @@ impl<'a> Prover<'a> {
         let sampled = self.runner.sample(&self.usual_call(), &pinned, self.limits)?;
         Ok(sampled.map(|samples| Samples { simulated: self.simulated, ..samples }))
     }
+}
+
+pub(super) fn notice<'a>(refuted: &'a Refuted<'a>, failure: Failure) -> Notice<'a> {
+    Box::new(move || refuted(&failure))
 }
 
 /// Where the stack is in the way of nothing that the routine or its reference uses.

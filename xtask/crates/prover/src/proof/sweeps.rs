@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use num_bigint::BigUint;
 
-use super::prover::Prover;
+use super::prover::{Prover, notice};
 use super::timing::{Timing, mean};
-use crate::Pass;
-use crate::logic::{Allowance, Answer, Bit, Effort, Model, Sweep};
+use crate::logic::{Allowance, Answer, Bit, Effort, Model, Solver, Sweep};
+use crate::{Count, Pass};
 
 const MAX_CASES: usize = 8;
 /// For comparing a circuit with a near copy of itself, which diagrams are no better at.
@@ -39,8 +39,8 @@ impl Plan {
 
 pub(super) struct Census {
     pub fault: Option<Model>,
-    /// `None` if other undeclared state may give more.
-    pub faulty_inputs: Option<BigUint>,
+    /// Not exact if other undeclared state may give more.
+    pub faulty_inputs: Count,
     /// `None` if undeclared state may change the number.
     pub timing: Option<Timing>,
 }
@@ -65,20 +65,30 @@ impl Prover<'_> {
                 None => (cases, is_covered) = (vec![self.usual_model()], false),
             }
         }
-        let tally = self.solver.run(&sweep, pass);
         let graph = self.graph;
         let model = |case: &Model, position| {
             let mut model = case.clone();
             model.grant(graph, &sweep.assignment(position));
             model
         };
+        // Which fault comes first is up to the cores, so looking at it must leave no trace.
+        let explain = |position| {
+            let mut solver = Solver::new(graph, self.limits, &());
+            let mut models =
+                cases.iter().filter(|_| pass == Pass::Proving).map(|it| model(it, position));
+            let model = models.find(|model| solver.evaluate(model, &fault[..1])[0])?;
+            let failure = self.runner.clone().failure(self.entry.call(&mut solver, &model));
+            Some(notice(self.refuted, failure.ok()??))
+        };
+        let tally = sweep.run(self.host, pass, explain);
+        self.solver.charge(&sweep);
         let faulty = tally.first_fault.and_then(|position| {
             let mut models = cases.iter().map(|case| model(case, position));
             models.find(|model| self.solver.evaluate(model, &fault[..1])[0])
         });
         let unswept = self.entry.input_bits().len() - sweep.variables().len();
-        let faulty_inputs = (is_covered || tally.faults == tally.given)
-            .then(|| BigUint::from(tally.faults) << unswept);
+        let is_exact = is_covered || tally.faults == tally.given;
+        let faulty_inputs = Count::new(BigUint::from(tally.faults) << unswept, is_exact);
         let timing = number.and(tally.least.zip(tally.most)).map(|(least, most)| Timing {
             extremes: Some([least, most].map(|(_, position)| model(&cases[0], position))),
             mean: Some(mean(tally.total.into(), &tally.given.into())),

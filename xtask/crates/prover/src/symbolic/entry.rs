@@ -27,6 +27,8 @@ pub struct Entry<'a> {
     cells: BTreeMap<Cell, Byte>,
     /// Bytes of an image that does not tell code from data, known because they were executed.
     pub fetched: BTreeSet<u16>,
+    /// The inputs that hold a function of the others, and not variables of their own.
+    pub defined: BTreeSet<Slot>,
     /// Every address that has been looked at.
     pub consulted: FxHashSet<u16>,
 }
@@ -49,6 +51,7 @@ impl<'a> Entry<'a> {
             return_link,
             cells,
             fetched: BTreeSet::new(),
+            defined: BTreeSet::new(),
             consulted: FxHashSet::default(),
         };
         let groups = groups(contract);
@@ -110,7 +113,9 @@ impl<'a> Entry<'a> {
     pub fn input_bits(&mut self) -> Vec<Bit> {
         let mut ranked = Vec::new();
         for input in &self.contract.inputs {
-            let bits = input.place.slots().iter().flat_map(|slot| self.bits(*slot)).enumerate();
+            let mut slots = input.place.slots().to_vec();
+            slots.retain(|slot| !self.defined.contains(slot));
+            let bits = slots.into_iter().flat_map(|slot| self.bits(slot)).enumerate();
             ranked.extend(
                 bits.map(|(index, bit)| (if input.is_array { index % 8 } else { index }, bit)),
             );
@@ -129,6 +134,19 @@ impl<'a> Entry<'a> {
             let bit = &mut self.bits_mut(bit.0)[bit.1];
             *bit = values.get(bit).map_or(*bit, |value| (*value).into());
         }
+    }
+
+    /// The flag, register or byte of memory that holds this variable.
+    pub fn slot_of(&self, variable: Bit) -> Option<Slot> {
+        let flag = self.registers[F].iter().position(|bit| *bit == variable);
+        let register = self.registers.iter().position(|bits| bits.contains(&variable));
+        let memory = self.cells.iter().find_map(|(cell, bits)| match cell {
+            Cell::Memory(address) if bits.contains(&variable) => Some(Slot::Memory(*address)),
+            _ => None,
+        });
+        flag.map(|it| Slot::Flag(it as u8))
+            .or(register.map(|it| Slot::Register(it as u8)))
+            .or(memory)
     }
 
     /// What makes a call plain, most important first: the usual stack, loaded data as it was

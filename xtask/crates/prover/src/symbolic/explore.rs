@@ -16,6 +16,9 @@ use crate::cpu::{Flow, Unsupported};
 use crate::logic::{Bit, Solver, Word, constant, known};
 use crate::{Cpu, Limits, MAX_ADDRESSES, Obstacle};
 
+/// In a batch, gates on undeclared state alone are given up after every so many instructions.
+const STEPS_BETWEEN_BLURS: u64 = 4096;
+
 /// Follows the contract's routine, and before it the reference if there is one.
 pub fn explore<'a>(
     entry: &mut Entry<'a>,
@@ -28,6 +31,7 @@ pub fn explore<'a>(
         returned: None,
         misbehaves: Bit::FALSE,
         stuck: Vec::new(),
+        stray_returns: Vec::new(),
         depths: <_>::default(),
         assumed: Bit::TRUE,
         stack_pointers: None,
@@ -127,7 +131,10 @@ impl<'x, 'a> Explorer<'x, 'a> {
     fn step(&mut self, mut state: State) {
         self.found.steps += 1;
         let (graph, cpu, at) = (self.entry.graph, self.entry.contract.image.cpu(), state.pc);
-        let mut registers = state.registers;
+        if self.found.steps.is_multiple_of(STEPS_BETWEEN_BLURS) && !self.stack_is_exposed {
+            state.blur(graph);
+        }
+        let (mut registers, stack_pointer) = (state.registers, state.stack_pointer);
         let mut step = Step::new(self, &mut state);
         let result = cpu.execute(graph, &mut registers, &mut step);
         let result = result.map_err(|unsupported| match unsupported {
@@ -147,7 +154,7 @@ impl<'x, 'a> Explorer<'x, 'a> {
             state.calls.pop();
         }
         match executed.flow {
-            Flow::Next => self.jump(state, constant(after)),
+            Flow::Next => self.jump(state, constant(after), false),
             Flow::Jump(target) if let Some(target) = known(&target).filter(|it| *it <= at) => {
                 let image = self.entry.contract.image;
                 let end = self.loop_ends.entry((at, target));
@@ -155,15 +162,18 @@ impl<'x, 'a> Explorer<'x, 'a> {
                 state.pc = target;
                 self.wait(state, Some(end));
             }
-            Flow::Jump(target) | Flow::Indirect(target) => self.jump(state, target),
+            Flow::Jump(target) | Flow::Indirect(target) => {
+                let is_return = state.stack_pointer > stack_pointer;
+                self.jump(state, target, is_return);
+            }
             Flow::Call(target) => {
                 state.calls.push((at, state.stack_pointer));
-                self.jump(state, target);
+                self.jump(state, target, false);
             }
         }
     }
 
-    fn jump(&mut self, mut state: State, target: Word) {
+    fn jump(&mut self, mut state: State, target: Word, is_return: bool) {
         if let Some(target) = known(&target) {
             state.pc = target;
             return self.wait(state, None);
@@ -173,6 +183,9 @@ impl<'x, 'a> Explorer<'x, 'a> {
         let elsewhere = !graph.equal(&target, &graph.offset(self.entry.return_link, past_the_call));
         if !self.may_hold(&state, elsewhere) {
             return self.finish(state);
+        }
+        if is_return && !graph.has_batch() {
+            self.found.stray_returns.push((graph.and(state.condition(), elsewhere), target));
         }
         // A jump to any of many hundreds of places is one to nowhere in particular.
         let Some(targets) = self.values(&state, &target, MAX_ADDRESSES / 16) else {

@@ -7,7 +7,7 @@ use super::entry::{Cell, Entry};
 use super::footprint::Footprint;
 use super::state::State;
 use crate::contract::Callee;
-use crate::logic::{Bit, Doubt, Solver, known};
+use crate::logic::{Bit, Doubt, Solver, Word, known};
 use crate::{Cpu, Obstacle};
 
 /// What can happen, each with the condition under which it does.
@@ -18,6 +18,8 @@ pub struct Exploration {
     pub misbehaves: Bit,
     /// The paths that could not be followed.
     pub stuck: Vec<(Bit, Obstacle)>,
+    /// The returns that go elsewhere than to the caller, each with where it goes. A batch has none.
+    pub stray_returns: Vec<(Bit, Word)>,
     /// By bytes of stack in use.
     pub depths: BTreeMap<u32, Bit>,
     /// What is taken for granted about where the stack is.
@@ -33,6 +35,11 @@ pub struct Exploration {
 }
 
 impl Exploration {
+    /// Whether the limits stopped some path.
+    pub fn is_cut_short(&self) -> bool {
+        self.stuck.iter().any(|(_, obstacle)| obstacle.is_a_limit())
+    }
+
     /// Everything that it holds.
     pub fn all_bits(&self) -> impl Iterator<Item = Bit> {
         let conditions =

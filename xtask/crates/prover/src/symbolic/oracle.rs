@@ -52,6 +52,10 @@ impl Circuit {
         self.value.is_nonzero(graph)
     }
 
+    pub fn low_bits(&self, count: usize) -> Vec<Bit> {
+        (0..count).map(|index| self.value.bit(index)).collect()
+    }
+
     /// Whether it equals the number in `bits`.
     pub fn equals(&self, graph: &Graph, bits: &[Bit], is_signed: bool) -> Bit {
         let number = Number::new(bits.iter().copied().chain((!is_signed).then_some(Bit::FALSE)));

@@ -35,7 +35,7 @@ pub fn groups(contract: &Contract) -> BTreeMap<Slot, usize> {
     numbered.flat_map(|(number, group)| group.into_iter().map(move |slot| (slot, number))).collect()
 }
 
-fn slots(oracle: &Oracle, node: &Node) -> BTreeSet<Slot> {
+pub(super) fn slots(oracle: &Oracle, node: &Node) -> BTreeSet<Slot> {
     let own = if let Node::Name(id) = node { oracle.bindings[*id].slots() } else { &[] };
     operands(oracle, node)
         .into_iter()

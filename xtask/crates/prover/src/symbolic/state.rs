@@ -70,6 +70,14 @@ impl State {
         bytes.chain(&self.cycles.extra).copied().chain([self.condition()])
     }
 
+    /// Keeps a long path from building a long circuit on undeclared state, in a batch.
+    pub fn blur(&mut self, graph: &Graph) {
+        if graph.has_batch() {
+            let bits = self.registers.iter_mut().chain(self.written.values_mut()).flatten();
+            bits.for_each(|bit| *bit = graph.blurred(*bit));
+        }
+    }
+
     /// For when every input leads here.
     pub fn forget_path(&mut self) {
         self.path.truncate(1);

@@ -1,7 +1,7 @@
 //! Small routines, each with what must be said about it. Cycles are counted from the data sheets.
 
 use retro_prover::Cpu::{self, Mos6502, Z80};
-use retro_prover::{Limits, Verdict, prove};
+use retro_prover::{Count, Limits, Verdict, prove};
 
 use crate::support::{BOXES_OVERLAP, MULTIPLY_16, Program, RECTS_OVERLAP};
 
@@ -44,7 +44,10 @@ fn summary(limits: Limits, program: &Program, entry: &str, clauses: &str) -> Str
                 format!("{} = {value}", program.cpu.name(*slot).unwrap_or(format!("{slot:?}")))
             };
             let undeclared: Vec<_> = failure.undeclared.iter().map(named).collect();
-            let count = failure.failing_inputs.map_or("?".to_owned(), |count| count.to_string());
+            let count = match &failure.failing_inputs {
+                Count::Exactly(count) => count.to_string(),
+                Count::AtLeast(count) => format!("at least {count}"),
+            };
             let breach =
                 format!("{:?}", failure.breach).replace("Int(Small(", "").replace("))", "");
             format!(

@@ -90,6 +90,111 @@ fn few_allowed_inputs_of_many_bits_are_listed() {
 }
 
 #[test]
+fn an_input_that_follows_from_the_others_is_not_tried() {
+    let product = "in m = bc; in n = de; in p = ix:iy; requires m < 600 && n < 300";
+    let chain = "in m = bc; in n = de; in p = ix; in q = iy; requires m < 9 && n < 7";
+    for limits in [BY_SWEEP, BY_RUNNING] {
+        let right = |clauses: &str| format!("{product} && {clauses}; out de:hl = p");
+        check_within(
+            limits,
+            Z80,
+            &[
+                (MULTIPLY_16, &right("p == m * n"), "proved for 180000"),
+                (MULTIPLY_16, &right("m * n == p && p % 1000 == 1"), "proved for 77"),
+                (MULTIPLY_16, &right("p == m * n + (m == 77)"), "failed on 300: .. m = 77"),
+                // Only the values that fit are inputs.
+                (MULTIPLY_16, &right("p == m * n - 179100"), "failed on 1: .. n = 299, p = 1"),
+                (MULTIPLY_16, &right("m < 60 && (p == m * n || p == 0)"), "failed on 17641"),
+                (
+                    MULTIPLY_16,
+                    &format!("{chain} && q == p + 1 && p == m * n; out hl = q - 1"),
+                    "for 63",
+                ),
+                (
+                    MULTIPLY_16,
+                    &format!("{chain} && p == q && q == p && p < 1000; out hl = m * n"),
+                    "for 63000",
+                ),
+            ],
+        );
+    }
+}
+
+#[test]
+fn inputs_that_arithmetic_ties_together_are_listed_by_halving() {
+    let divide = "ld a,b / ld hl,0 / ld b,16 / again: sll c / rla / adc hl,hl / sbc hl,de
+        jr nc,fits / add hl,de / dec c / fits: djnz again / ld b,a / ret";
+    let (names, out) = ("in m = bc; in n = de; in q = ix; in r = iy", "out bc = q; out hl = r");
+    let by_sum = format!("{names}; requires m == q * n + r && r < n && m < 500 && n < 3000; {out}");
+    let by_bounds = "in m = bc; in n = de; in q = ix;
+        requires q * n <= m && m < (q + 1) * n && m < 500 && n < 3000; out bc = q";
+    for limits in [BY_SWEEP, BY_RUNNING] {
+        check_within(
+            limits,
+            Z80,
+            &[
+                (divide, &by_sum, "proved for 1499500"),
+                (divide, by_bounds, "proved for 1499500"),
+                (divide, &format!("{by_bounds} + (m == 499 && q == 1)"), "failed on 250: "),
+            ],
+        );
+    }
+}
+
+#[test]
+fn inputs_that_return_to_nowhere_are_counted() {
+    let next = "in n = a; out a = (n + 1) % 256";
+    check_within(
+        LIMITS,
+        Z80,
+        &[
+            ("push bc / cp 7 / ret c / pop bc / inc a / ret", next, "failed on 7: Unbalanced"),
+            (
+                "cp 7 / jr nc,fine / pop bc / fine: inc a / ret nz / dec a / ret",
+                next,
+                "failed on 8: ",
+            ),
+            // Nothing is known of what the others do.
+            ("cp 7 / ret c / in a,(254) / ret", next, "failed on at least 7: "),
+            ("cp 7 / ret c / jp (hl)", next, "failed on at least 7: "),
+        ],
+    );
+    let keep = "in n = a; keep a";
+    check_within(
+        LIMITS,
+        Mos6502,
+        &[("pha / cmp #7 / bcc out / pla / out: rts", keep, "failed on 7: ")],
+    );
+}
+
+#[test]
+fn undeclared_bytes_may_decide_a_long_path() {
+    let wait = "again: dec bc / ld e,a / ld a,b / and 7 / or c / ld a,e / jr nz,again";
+    let keep = "in n = a; requires n < 3; keep a";
+    check_within(
+        BY_RUNNING,
+        Z80,
+        &[
+            // 41 T-states a turn, and 5 more, for 1 to 2,048 turns.
+            (&format!("{wait} / ret"), keep, "proved for 3: .. 46 to 83973 .. mean Some(42009.5)"),
+            (
+                &format!("ld d,c / {wait} / add a,d / cp 1 / ld a,e / ret nz / and 1 / ret"),
+                keep,
+                "failed on 1: .. n = 2 with [\"c = 255\"]",
+            ),
+        ],
+    );
+    // A circuit for all that IX goes through would be past the limit on gates.
+    let busy = "again: add ix,de / dec bc / ld a,b / or c / jr nz,again / ret";
+    let limits = Limits { gates: 200_000, ..BY_RUNNING };
+    check_within(
+        limits,
+        Z80,
+        &[(busy, "in n = bc; requires n == 9000; out bc = 0", "proved for 1")],
+    );
+}
+
+#[test]
 fn long_paths_are_run_for_each_input() {
     let by_adding = "ld hl,0 / again: ld a,d / or e / ret z / add hl,bc / dec de / jr again";
     let small = "in m = bc; in n = de; requires m < 3 && n < 6000";
@@ -205,14 +310,17 @@ impl Host for Listener {
 
 fn progress_of(program: &Program, clauses: &str, limits: Limits) -> Vec<(Pass, u8)> {
     let (image, listener) = (program.image(), Listener::default());
-    prove_with(&program.contract(&image, "start", clauses).unwrap(), limits, &listener).unwrap();
+    let (contract, refuted) =
+        (program.contract(&image, "start", clauses).unwrap(), Pass::CountingFailures);
+    prove_with(&contract, limits, &listener, &|_| listener.progress(refuted, 0)).unwrap();
     listener.0.into_inner().unwrap()
 }
 
 #[test]
 fn few_inputs_with_many_cases_of_undeclared_state_show_progress() {
-    let wait = "ldx w / outer: ldy #60 / inner: dey / bne inner / dex / bne outer / rts";
-    let told = progress_of(&Program::new(Mos6502, wait), "in n = a; keep a", BY_RUNNING);
+    let wait = "ldx w / outer: ldy #40 / inner: dey / bne inner / dex / bne outer / rts";
+    let clauses = "in n = a:y; requires n < 8192; keep a";
+    let told = progress_of(&Program::new(Mos6502, wait), clauses, BY_RUNNING);
     assert!(told.len() > 10 && told.is_sorted_by(|a, b| a.1 < b.1), "{told:?}");
     assert_eq!(told.last(), Some(&(Pass::Proving, 100)));
 }
@@ -221,7 +329,12 @@ fn few_inputs_with_many_cases_of_undeclared_state_show_progress() {
 fn progress_says_when_a_routine_is_known_to_fail() {
     let wrong = Program::new(Z80, &MULTIPLY_16.replace("inc de", "dec de"));
     let product = "in m = bc; in n = de; requires n < 4096; out de:hl = m * n";
-    assert_eq!(progress_of(&wrong, product, BY_SWEEP).last(), Some(&(Pass::CountingFailures, 100)));
+    let rarely_wrong = format!("{product} + (m * n == 65521 * 1021 || m * n == 65519 * 3067)");
+    for (program, clauses) in [(wrong, product), (Program::new(Z80, MULTIPLY_16), &rarely_wrong)] {
+        let told = progress_of(&program, clauses, Limits { propagations: 0, ..BY_SWEEP });
+        assert!(told.contains(&(Pass::CountingFailures, 0)), "{told:?}");
+        assert_eq!(told.last(), Some(&(Pass::CountingFailures, 100)));
+    }
 }
 
 #[derive(Default)]
@@ -247,7 +360,7 @@ fn a_long_proof_is_kept_until_its_own_bytes_or_contract_change() {
         let image = program.image();
         let clauses = format!("in m = bc; in n = de; requires n < 1024; out de:hl = {oracle}");
         let contract = program.contract(&image, "entry", &clauses).unwrap();
-        let verdict = prove_with(&contract, BY_SWEEP, &shelf).unwrap().verdict;
+        let verdict = prove_with(&contract, BY_SWEEP, &shelf, &|_| ()).unwrap().verdict;
         (verdict, std::mem::take(&mut *shelf.1.lock().unwrap()))
     };
     let routine = format!("nop / entry: {MULTIPLY_16}");

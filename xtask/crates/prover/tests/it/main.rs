@@ -3,4 +3,6 @@ mod exhaustive;
 mod expressions;
 mod mutations;
 mod random;
+mod relations;
 mod support;
+mod undeclared;

@@ -9,11 +9,11 @@ use crate::exhaustive::{BY_RUNNING, BY_SWEEP};
 use crate::support::Program;
 
 /// `RETRO_PROVER_SEEDS=5000` runs many more.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("RETRO_PROVER_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
-fn expression(rng: &mut Rng, depth: u32) -> String {
+pub fn expression(rng: &mut Rng, depth: u32) -> String {
     if depth == 0 {
         return rng
             .choice(["m", "n", "m", "n", "(m - 9)", "-n", "0", "1", "4", "7", "-3", "300"])
@@ -64,7 +64,7 @@ fn an_oracles_gates_agree_with_evaluating_it() {
     }
 }
 
-const Z80_STEPS: &[&str] = &[
+pub const Z80_STEPS: &[&str] = &[
     "add a,c",
     "sbc a,e",
     "xor c",
@@ -128,7 +128,14 @@ fn routine(rng: &mut Rng, is_careless: bool) -> (Program, String, &'static str) 
     };
     let start =
         if is_careless { start.replace(" / or a", "").replace(" / clc", "") } else { start.into() };
-    let mut source = format!("{start}\n");
+    let source = format!("{start}\n{}", body(rng, steps));
+    let program = Program::new(cpu, &format!("{source}s12: {end}"));
+    (program, source, scratch)
+}
+
+/// Twelve steps, which end at the label `s12`.
+pub fn body(rng: &mut Rng, steps: &[&str]) -> String {
+    let mut source = String::new();
     for line in 0..12 {
         let step = rng.choice(steps).unwrap().replace("DONE", "s12");
         let step = step
@@ -136,8 +143,7 @@ fn routine(rng: &mut Rng, is_careless: bool) -> (Program, String, &'static str) 
             .replace("BACK", &format!("s{}", rng.u32(..=line)));
         source += &format!("s{line}: {step}\n");
     }
-    let program = Program::new(cpu, &format!("{source}s12: {end}"));
-    (program, source, scratch)
+    source
 }
 
 /// One input byte decides everything, so samples meet every case, and the cycles must be the same.
@@ -189,7 +195,7 @@ fn every_way_to_a_verdict_gives_the_same_figures() {
             let outcome = prove(&contract, Limits { samples: 0, ..limits }).unwrap();
             match outcome.verdict {
                 Verdict::Proved(it) => Some(Ok((it.cycles, it.stack_bytes, outcome.inputs))),
-                Verdict::Failed(failure) => failure.failing_inputs.map(Err),
+                Verdict::Failed(failure) => failure.failing_inputs.exact().cloned().map(Err),
                 Verdict::NotProved(..) => None,
             }
         });

@@ -66,6 +66,8 @@ pub struct ProofProgress {
     pub purpose: &'static str,
     /// Up to 100, when the pass ends.
     pub percent: u8,
+    /// Once, before a long count of the failing inputs: what the routine did wrong, and for which input.
+    pub failure: Option<String>,
 }
 
 /// The commands that send events.

@@ -119,7 +119,7 @@ impl Judge<'_> {
         let (fault, circumstances) = match &outcome.verdict {
             Proving::Proved(_) => return Vec::new(),
             Proving::Failed(failure) => {
-                (self.words.breach(&failure.breach), self.words.circumstances(failure, None))
+                (self.words.breach(&failure.breach), self.words.circumstances(failure))
             }
             Proving::NotProved(obstacle, _) => (self.words.obstacle(*obstacle), Vec::new()),
         };
@@ -136,7 +136,8 @@ impl Judge<'_> {
             None => message,
         };
         let verdict = Verdict::failed(Check::Routine, message)
-            .with_details(self.words.circumstances(failure, self.outcome.inputs.as_ref()))
+            .with_details(self.words.circumstances(failure))
+            .with_details(Words::failing_inputs(failure, self.outcome.inputs.as_ref()))
             .with_details(self.words.label_as_number(self.routine, failure));
         let verdict = Verdict { next: self.words.remedy(failure), ..verdict };
         match &failure.breach {

@@ -8,6 +8,8 @@ mod resolve;
 mod same_as;
 mod words;
 
+use std::sync::Once;
+
 use retro_machines::CallCycles;
 use retro_prover::{Limits, prove_with};
 use serde::{Deserialize, Serialize};
@@ -54,18 +56,19 @@ pub(crate) fn check(
     let mut image = resolve::image(subject.artifact, &routine.entry, subject.system_rom);
     image.set_changing(subject.patches.keys().copied());
     let contract = resolve::contract(routine, subject.artifact, &image)?;
-    let clerk = Clerk { desk, routine: routine.name() };
-    let outcome = prove_with(&contract, Limits::default(), &clerk)
+    let words = Words {
+        name: routine.name(),
+        entry: &routine.entry,
+        artifact: subject.artifact,
+        image: &image,
+        patches: subject.patches,
+    };
+    let clerk = Clerk { desk, words, first_failure: Once::new() };
+    let outcome = prove_with(&contract, Limits::default(), &clerk, &|it| clerk.refuted(it))
         .map_err(|error| resolve::blame(routine, error))?;
     let judge = Judge {
         routine,
-        words: Words {
-            name: routine.name(),
-            entry: &routine.entry,
-            artifact: subject.artifact,
-            image: &image,
-            patches: subject.patches,
-        },
+        words,
         outcome: &outcome,
         measured: subject.measured,
         costs_only: contract.is_costs_only(),

@@ -3,7 +3,7 @@
 use retro_machines::spectrum::PAGED_START;
 use retro_prover::expr::{Expr, Reference};
 use retro_prover::{
-    BigUint, Breach, Cpu, Failure, Image, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot,
+    BigUint, Breach, Count, Cpu, Failure, Image, Limits, MAX_ADDRESSES, Obstacle, Proof, Slot,
 };
 
 use super::Patches;
@@ -19,6 +19,7 @@ const MAX_OFFSET: i64 = 255;
 
 const MAKE_IT_AN_INPUT: &str = "make that byte an input, and say in `requires` what it can hold";
 
+#[derive(Clone, Copy)]
 pub(super) struct Words<'a> {
     pub name: &'a str,
     pub entry: &'a str,
@@ -81,7 +82,7 @@ impl Words<'_> {
     }
 
     /// The lines that say when a failure happens.
-    pub fn circumstances(&self, failure: &Failure, inputs: Option<&BigUint>) -> Vec<String> {
+    pub fn circumstances(&self, failure: &Failure) -> Vec<String> {
         let mut lines = Vec::new();
         if !failure.inputs.0.is_empty() {
             lines.push(format!("for {}", failure.inputs));
@@ -105,16 +106,22 @@ impl Words<'_> {
                 .collect();
             lines.push(format!("this hangs on data loaded into RAM, which is unknown unless it is under `constants`: {}", self.values(&data)));
         }
-        if let (Some(failing), Some(inputs), false) =
-            (&failure.failing_inputs, inputs, failure.inputs.0.is_empty())
-        {
-            lines.push(format!(
-                "it fails on exactly {} of {}",
-                large(failing),
-                quantity(inputs, "input")
-            ));
-        }
         lines
+    }
+
+    /// The line that says how many inputs fail, if the routine has any.
+    pub fn failing_inputs(failure: &Failure, inputs: Option<&BigUint>) -> Option<String> {
+        let failing = failure.failing_inputs.least();
+        let share = match inputs {
+            Some(inputs) => format!("{} of {}", large(failing), quantity(inputs, "input")),
+            None => quantity(failing, "input"),
+        };
+        (!failure.inputs.0.is_empty()).then(|| match failure.failing_inputs {
+            Count::Exactly(_) => format!("it fails on exactly {share}"),
+            Count::AtLeast(_) => {
+                format!("it fails on at least {share}; an exact count is out of reach")
+            }
+        })
     }
 
     pub fn remedy(&self, failure: &Failure) -> Option<String> {

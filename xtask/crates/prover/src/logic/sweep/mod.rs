@@ -3,9 +3,12 @@
 //! Twelve variables go across the lanes of a block. The others are the digits of a counter, and a
 //! gate is evaluated again only when a digit that it depends on has changed.
 
+mod guesses;
 mod order;
 mod packing;
 mod program;
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
@@ -17,7 +20,7 @@ use super::cone::Cone;
 use super::gate::Gate;
 use super::table::Table;
 use super::{Bit, Graph, Listing, Tally};
-use crate::host::Progress;
+use crate::host::{Notice, Progress};
 use crate::{Host, Pass};
 
 /// Larger blocks fall out of the nearest cache, and smaller ones take longer to decode than to run.
@@ -35,6 +38,8 @@ const MAX_COLUMNS: usize = 512;
 const PART_BLOCKS: u64 = 1 << 8;
 /// A sweep of less work is done sooner than it is looked up.
 const WORTH_KEEPING: u64 = 20_000_000;
+/// One of less is over before guesses would have been made.
+const WORTH_GUESSING: u64 = 2_000_000_000;
 
 pub struct Sweep {
     cone: Cone,
@@ -44,19 +49,22 @@ pub struct Sweep {
     main: Program,
     /// The assignments to try, unless they are all of them. There is then no counter.
     listing: Option<Listing>,
+    /// If `main` rests on guesses, the gates for the blocks in which its last root says that one is wrong.
+    fallback: Option<Program>,
 }
 
 impl Sweep {
     /// Plans a [`Tally`] over the variables that these bits depend on, unless they are too many.
     pub(super) fn of_all(graph: &Graph, given: Bit, fault: Bit, number: &[Bit]) -> Option<Self> {
         let cone = Cone::of(graph, &Tally::roots(given, fault, number), &mut Vec::new());
-        if cone.variables.len() > MAX_VARIABLES {
-            return None;
-        }
+        (cone.variables.len() <= MAX_VARIABLES).then(|| Self::of_cone(cone))
+    }
+
+    fn of_cone(cone: Cone) -> Self {
         let supports = supports(&cone);
         let order = Order::cheapest(&supports, cone.variables.len());
         let paces: Vec<_> = supports.iter().map(|support| order.pace(*support)).collect();
-        Some(Self::new(cone, order, &paces, None))
+        Self::new(cone, order, &paces, None)
     }
 
     /// The same over the assignments of a listing, which has every variable that is needed.
@@ -78,7 +86,17 @@ impl Sweep {
         let main = Some(program(&cone.roots, true)).filter(|it| it.columns.len() <= MAX_COLUMNS);
         let main = main.unwrap_or_else(|| program(&cone.roots, false));
         let columns = program(&main.columns, false);
-        Self { cone, order, columns, main, listing }
+        Self { cone, order, columns, main, listing, fallback: None }
+    }
+
+    /// A sweep with the same tally, which guesses may make quicker.
+    fn with_guesses(&self) -> Self {
+        let quick = Self::of_cone(guesses::guessed(&self.cone));
+        let paces: Vec<_> = supports(&self.cone).iter().map(|it| quick.order.pace(*it)).collect();
+        let tables = packing::pack(&self.cone, &paces);
+        let plain =
+            Program::new(&self.cone, &tables, &paces, &quick.order, &self.cone.roots, false);
+        Self { fallback: Some(plain), ..quick }
     }
 
     /// Its work, in evaluations of one gate on one vector.
@@ -104,18 +122,46 @@ impl Sweep {
         variables.map(|(_, node)| Bit::of(*node)).collect()
     }
 
-    pub(super) fn run(&self, host: &dyn Host, pass: Pass) -> Tally {
+    /// As soon as any position has a fault, `explain` is asked for a notice of it.
+    pub fn run<'h>(
+        &self,
+        host: &'h dyn Host,
+        pass: Pass,
+        explain: impl FnOnce(u64) -> Option<Notice<'h>>,
+    ) -> Tally {
         let progress = Progress::new(host, pass, self.cost(), self.blocks().div_ceil(PART_BLOCKS));
         if self.cost() < WORTH_KEEPING {
-            return self.tally(&progress);
+            return self.tally(&progress, |_| None);
         }
         // The circuit is the whole question, wherever in memory its routine is.
         let question = self.circuit();
         host.recalled(&question).unwrap_or_else(|| {
-            let tally = self.tally(&progress);
+            let may_guess = self.listing.is_none() && self.cost() >= WORTH_GUESSING;
+            let quick = may_guess.then(|| self.with_guesses());
+            let tally = match quick.filter(|it| it.cost() < self.cost() / 4 * 3) {
+                Some(quick) => self.tally_by(&quick, &progress, explain),
+                None => self.tally(&progress, explain),
+            };
             host.remember(&question, &tally);
             tally
         })
+    }
+
+    /// The tally of a sweep that has the same variables in another order.
+    fn tally_by<'h>(
+        &self,
+        other: &Self,
+        progress: &Progress<'h>,
+        explain: impl FnOnce(u64) -> Option<Notice<'h>>,
+    ) -> Tally {
+        let own = |position: u64| {
+            let values = other.order.by_position().enumerate();
+            let set: u64 = values.map(|(bit, variable)| (position >> bit & 1) << variable).sum();
+            self.order.by_position().enumerate().map(|(bit, it)| (set >> it & 1) << bit).sum()
+        };
+        let tally = other.tally(progress, |position| explain(own(position)));
+        let [least, most] = [tally.least, tally.most].map(|it| it.map(|(n, at)| (n, own(at))));
+        Tally { first_fault: tally.first_fault.map(own), least, most, ..tally }
     }
 
     /// Each variable if it is true at a position that a tally gave, and otherwise its inverse.
@@ -123,17 +169,19 @@ impl Sweep {
         if let Some(listing) = &self.listing {
             return listing.assignment(position);
         }
-        let (variables, (digits, lanes)) =
-            (self.variables(), self.order.variables.split_at(self.order.digits));
-        let each = lanes.iter().chain(digits).enumerate();
-        each.map(|(bit, variable)| variables[*variable].is(position >> bit & 1 == 1)).collect()
+        let (variables, each) = (self.variables(), self.order.by_position().enumerate());
+        each.map(|(bit, variable)| variables[variable].is(position >> bit & 1 == 1)).collect()
     }
 
     fn blocks(&self) -> u64 {
         self.assignments().div_ceil(Block::LANES as u64)
     }
 
-    fn tally(&self, progress: &Progress) -> Tally {
+    fn tally<'h>(
+        &self,
+        progress: &Progress<'h>,
+        explain: impl FnOnce(u64) -> Option<Notice<'h>>,
+    ) -> Tally {
         let (blocks, level) = (self.blocks(), Level::new());
         let parts = blocks.div_ceil(PART_BLOCKS);
         let part = |core: &mut Core, part: u64| {
@@ -142,13 +190,32 @@ impl Sweep {
             progress.advance();
             tally
         };
-        let tally = match parts {
-            1 => part(&mut self.core(), 0),
-            _ => (0..parts)
-                .into_par_iter()
-                .map_init(|| self.core(), part)
-                .reduce(Tally::default, Tally::with),
+        // Gives the parts that were not run, too.
+        let run = |parts: Vec<u64>, stops_at_a_fault: bool| {
+            let is_stopped = AtomicBool::new(false);
+            let each = parts.into_par_iter().map_init(
+                || self.core(),
+                |core, number| {
+                    if is_stopped.load(Ordering::Relaxed) {
+                        return (Tally::default(), vec![number]);
+                    }
+                    let tally = part(core, number);
+                    is_stopped.fetch_or(stops_at_a_fault && tally.faults > 0, Ordering::Relaxed);
+                    (tally, Vec::new())
+                },
+            );
+            each.reduce(Default::default, |a, b| (a.0.with(b.0), [a.1, b.1].concat()))
         };
+        let (mut tally, left) = match parts {
+            1 => (part(&mut self.core(), 0), Vec::new()),
+            _ => run((0..parts).collect(), true),
+        };
+        if !left.is_empty() {
+            if let Some(notice) = tally.first_fault.and_then(explain) {
+                progress.refute(notice);
+            }
+            tally = tally.with(run(left, false).0);
+        }
         // With too few variables to fill a block, it has each assignment several times.
         let variables = if self.listing.is_some() { usize::MAX } else { self.cone.variables.len() };
         let copies = LANE_VARIABLES.saturating_sub(variables);
@@ -179,14 +246,26 @@ impl Sweep {
                 roots[0] = Bit::of(spare);
             }
             self.main.step(simd, &mut core.main, counter, counter == blocks.start, row);
-            tally.add(simd, &core.main, &roots, first);
+            match (&self.fallback, &roots[..]) {
+                (Some(plain), [.., is_wrong])
+                    if core.main[is_wrong.node()].uniform() != Some(is_wrong.is_inverted()) =>
+                {
+                    plain.step(simd, &mut core.fallback, counter, true, &[]);
+                    tally.add(simd, &core.fallback, &plain.roots, first);
+                }
+                (fallback, roots) => {
+                    let roots = &roots[..roots.len() - usize::from(fallback.is_some())];
+                    tally.add(simd, &core.main, roots, first);
+                }
+            }
         }
         tally
     }
 
     fn core(&self) -> Core {
         let (main, filling) = (self.main.blocks(), self.columns.blocks());
-        Core { main, filling, columns: Vec::new(), filled_for: None }
+        let fallback = self.fallback.iter().flat_map(Program::blocks).collect();
+        Core { main, filling, fallback, columns: Vec::new(), filled_for: None }
     }
 
     fn circuit(&self) -> Vec<u8> {
@@ -203,6 +282,7 @@ impl Sweep {
 struct Core {
     main: Vec<Block>,
     filling: Vec<Block>,
+    fallback: Vec<Block>,
     /// A row for each value of the fast digits.
     columns: Vec<Block>,
     /// The slow digits that the columns are right for.
@@ -223,4 +303,54 @@ fn supports(cone: &Cone) -> Vec<u64> {
         });
     }
     supports
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+    use crate::logic::{Model, Rank, Solver};
+
+    /// Random gates, among which are some that change too seldom to be seen beforehand.
+    #[test]
+    fn wrong_guesses_change_no_tally() {
+        for seed in 0..30 {
+            let (graph, mut rng) = (Graph::default(), fastrand::Rng::with_seed(seed));
+            let variables: [Bit; 24] = std::array::from_fn(|_| graph.variable(Rank::Bulk));
+            let mut bits = variables.to_vec();
+            for _ in 0..3 {
+                let rare =
+                    graph.all(variables[rng.usize(..3)..].iter().map(|it| it.is(rng.bool())));
+                for round in 0..20 {
+                    let [a, b, c] = [(); 3].map(|()| rng.choice(&bits).unwrap().is(rng.bool()));
+                    let first = if round < 3 { rare.is(rng.bool()) } else { a };
+                    let gates = [graph.and(first, b), graph.xor(first, b), graph.mux(first, b, c)];
+                    bits.push(rng.choice(gates).unwrap());
+                }
+                bits.push(rare);
+            }
+            let [.., given, fault] = bits[..] else { unreachable!() };
+            let (given, number) = (graph.or(given, fault), &bits[bits.len() - 30..]);
+            let plain = Sweep::of_all(&graph, given, fault, number).unwrap();
+            let progress = Progress::new(&(), Pass::Proving, 0, u64::MAX);
+            let right = plain.tally(&progress, |_| None);
+            let guessed = plain.tally_by(&plain.with_guesses(), &progress, |_| None);
+
+            // Each finds the first in its own order, which need not be the same assignment.
+            let mut solver = Solver::new(&graph, Limits::default(), &());
+            let mut value = |bits: &[Bit], position| {
+                let mut model = Model::default();
+                model.grant(&graph, &plain.assignment(position));
+                solver.number(&model, bits)
+            };
+            let [right, guessed] = [right, guessed].map(|it| {
+                let extremes =
+                    [it.least, it.most].map(|it| it.map(|(n, at)| (n, value(number, at))));
+                let fault = it.first_fault.map(|at| value(&[fault], at));
+                (it.given, it.faults, it.total, extremes, fault)
+            });
+            assert_eq!(guessed, right, "seed {seed}");
+            assert!(right.1 > 0);
+        }
+    }
 }

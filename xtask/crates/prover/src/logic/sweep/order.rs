@@ -53,6 +53,12 @@ impl Order {
         Self { variables, digits: 0, fast: 0, middle: 0 }
     }
 
+    /// The variable for each bit of an assignment's position, from the lowest.
+    pub fn by_position(&self) -> impl Iterator<Item = usize> {
+        let (digits, lanes) = self.variables.split_at(self.digits);
+        lanes.iter().chain(digits).copied()
+    }
+
     pub fn pace(&self, support: u64) -> Pace {
         let reads = |variable: &usize| support >> variable & 1 == 1;
         let digits = &self.variables[..self.digits];

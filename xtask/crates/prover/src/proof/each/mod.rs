@@ -3,6 +3,8 @@
 mod results;
 mod worker;
 
+use std::collections::BTreeSet;
+use std::iter::repeat_with;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use num_bigint::BigUint;
@@ -10,15 +12,17 @@ use rayon::prelude::*;
 
 use self::results::{MAX_SUPPOSITIONS, Results};
 use self::worker::{Job, PARTS_OF_BATCH};
-use super::prover::{Prover, Stop};
+use super::prover::{Prover, Stop, notice};
 use super::timing::{Claim, mean};
 use crate::host::Progress;
 use crate::logic::{BATCH_LANES, Bit, Listing};
 use crate::symbolic::Footprint;
-use crate::{Cycles, MAX_INPUTS, Obstacle, Pass, Proof};
+use crate::{Count, Cycles, Failure, MAX_INPUTS, Obstacle, Pass, Proof};
 
-/// This many batches, spread evenly, say what all of them will cost.
+/// This many batches, drawn at random, say what all of them will cost.
 const PROBES: u64 = 8;
+/// A few slow ones can make that seem too much, so more are drawn, for this part of the budget.
+const PROBING_PART: u64 = 512;
 /// The batches are shared among the cores in at most this many parts.
 const MAX_PARTS: u64 = 4096;
 
@@ -28,8 +32,12 @@ impl Prover<'_> {
         is_promised && self.limits.sweeps > 0 && !self.contract.is_costs_only()
     }
 
-    /// `None` if it would take more than the limits allow.
-    pub fn run_each(&mut self, requires: Bit) -> Option<(Result<Proof, Stop>, Footprint)> {
+    /// `None` if it would take more than the limits allow. `failure` is one that is known already.
+    pub fn run_each(
+        &mut self,
+        requires: Bit,
+        failure: Option<&Failure>,
+    ) -> Option<(Result<Proof, Stop>, Footprint)> {
         let inputs = self.entry.input_bits();
         let listed = self.solver.list(requires, &inputs, self.limits.counting_nodes);
         let is_filtered = listed.is_some();
@@ -37,37 +45,49 @@ impl Prover<'_> {
         let job = Job {
             contract: self.contract,
             limits: self.limits,
+            refuted: self.refuted,
             pinned: &self.pinned,
+            definitions: &self.definitions,
             listing: &listing,
             is_filtered,
             usual: self.usual_call(),
         };
         let batches = listing.length().div_ceil(BATCH_LANES);
-        let probes = PROBES.min(batches);
-        // An odd stride, so that the probes do not all have the same low bits.
-        let probe = |index| (index * ((batches / probes) | 1)) % batches;
-        let probe = |index| if probes == batches { index } else { probe(index) };
-        let progress = |pass, work, batches: u64| {
-            Progress::new(self.host, pass, work, batches.saturating_mul(PARTS_OF_BATCH))
+        let progress = |work, batches: u64, failure: Option<&Failure>| {
+            let parts = batches.saturating_mul(PARTS_OF_BATCH);
+            let progress = Progress::new(self.host, Pass::Proving, work, parts);
+            failure.inspect(|failure| progress.refute(notice(self.refuted, (*failure).clone())));
+            progress
         };
-        let probing = progress(Pass::Proving, 0, probes);
-        let mut results =
-            in_parts(probes, |index| job.run(probe(index)..probe(index) + 1, &probing));
-        let mut is_whole = probes == batches;
-        if !is_whole && !results.is_stopped() {
-            let work = (results.work / probes).saturating_mul(batches);
-            if work <= self.limits.sweeps {
-                let pass =
-                    if results.failure.is_some() { Pass::CountingFailures } else { Pass::Proving };
-                let size = batches.div_ceil(MAX_PARTS);
-                let progress = progress(pass, work, batches);
-                results = in_parts(batches.div_ceil(size), |part| {
-                    job.run(part * size..batches.min((part + 1) * size), &progress)
-                });
-                is_whole = true;
-            } else if results.failure.is_none() {
-                return None;
+        let (mut results, mut probes, mut work) = (Results::default(), 0, 0);
+        // None is drawn twice, so that their failing inputs can be added up.
+        let (mut rng, mut drawn) = (fastrand::Rng::with_seed(0), BTreeSet::new());
+        while batches > probes + probes.max(PROBES) && !results.is_stopped() {
+            let more = probes.max(PROBES);
+            let draws = repeat_with(|| rng.u64(..batches)).filter(|batch| drawn.insert(*batch));
+            let draws: Vec<_> = draws.take(more as usize).collect();
+            let probing = progress(0, more, failure);
+            results = results.then(in_parts(more, |index| {
+                let batch = draws[index as usize];
+                job.run(batch..batch + 1, &probing)
+            }));
+            probes += more;
+            work = (results.work / probes).saturating_mul(batches);
+            if work <= self.limits.sweeps || results.work > self.limits.sweeps / PROBING_PART {
+                break;
             }
+        }
+        let is_whole = work <= self.limits.sweeps && !results.is_stopped();
+        if is_whole {
+            let (size, progress) = (batches.div_ceil(MAX_PARTS), progress(work, batches, failure));
+            results.failure.iter().for_each(|call| job.announce(call, &progress));
+            let probed = results.failure;
+            results = in_parts(batches.div_ceil(size), |part| {
+                job.run(part * size..batches.min((part + 1) * size), &progress)
+            });
+            results.failure = results.failure.or(probed);
+        } else if results.failure.is_none() && !results.is_stopped() {
+            return None;
         }
         let footprint = std::mem::take(&mut results.footprint);
         Some((self.conclude(results, &footprint, is_whole), footprint))
@@ -96,7 +116,7 @@ impl Prover<'_> {
             let mut stop = self.confirm(rehoused(call));
             if let Stop::Failed(failure) = &mut stop {
                 let is_exact = is_whole && results.stuck.is_none();
-                failure.failing_inputs = is_exact.then(|| results.failing.into());
+                failure.learn(Some(Count::new(results.failing, is_exact)));
             }
             return Err(stop);
         }

@@ -1,7 +1,8 @@
 //! Runs batches of inputs on one core.
 //!
 //! Undeclared state stays unknown. If a branch, an address or a result hangs on a bit of it, the
-//! batch is run again for each value of that bit.
+//! batch is run again with its values side by side, in lanes that the inputs leave free. When there
+//! are none, it is run again for each value of that bit.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,13 +11,16 @@ use super::results::{MAX_SUPPOSITIONS, Results};
 use crate::concrete::{Call, Ending, Runner};
 use crate::host::Progress;
 use crate::logic::{BATCH_LANES, Bit, Doubt, Graph, Listing, Model, Row, Solver};
-use crate::symbolic::{Entry, Exploration, Products, broken, explore, requirements};
+use crate::proof::prover::{Refuted, notice};
+use crate::symbolic::{
+    Definition, Entry, Exploration, Products, broken, define, explore, requirements,
+};
 use crate::{Contract, Limits, Obstacle, Slot};
 
-/// The most cases of undeclared state for one batch.
-const MAX_CASES: usize = 2048;
+/// After this many cases of undeclared state, a batch goes on only if it will end within its budget.
+const MAX_CASES: u64 = 2048;
 /// Progress is counted in parts of a batch, since one with many cases is long.
-pub(super) const PARTS_OF_BATCH: u64 = MAX_CASES as u64;
+pub(super) const PARTS_OF_BATCH: u64 = MAX_CASES;
 /// An instruction takes about as long, apart from its gates, as this many gates on one vector.
 const WORK_PER_STEP: u64 = 200;
 /// Inputs that part ways make a batch longer than any one of them, by up to this many times.
@@ -25,19 +29,23 @@ const MAX_DIVERGENCE: u64 = 8;
 pub(super) struct Job<'a> {
     pub contract: &'a Contract<'a>,
     pub limits: Limits,
+    pub refuted: &'a Refuted<'a>,
     pub pinned: &'a BTreeMap<Bit, bool>,
+    pub definitions: &'a [Definition],
     pub listing: &'a Listing,
     /// Whether the listing has only inputs that satisfy `requires`.
     pub is_filtered: bool,
     pub usual: Call,
 }
 
-impl Job<'_> {
-    pub fn run(&self, batches: Range<u64>, progress: &Progress) -> Results {
+impl<'a> Job<'a> {
+    pub fn run(&self, batches: Range<u64>, progress: &Progress<'a>) -> Results {
         // A new entry has the same variables as the one that the listing was made from.
         let graph = Graph::default();
         let mut entry = Entry::new(&graph, self.contract);
         entry.pin(self.pinned);
+        // Its caller has built the same gates, within the limit.
+        define(&mut entry, self.definitions, usize::MAX);
         let inputs = self.contract.input_slots().map(|slot| (slot, entry.bits(slot))).collect();
         let solver = Solver::new(&graph, self.limits, &());
         let (results, steps) = (Results::default(), self.limits.steps);
@@ -50,14 +58,30 @@ impl Job<'_> {
         worker.results.work = worker.work();
         worker.results
     }
+
+    /// Gives notice of a call that fails, unless it has been given of another.
+    pub fn announce(&self, call: &Call, progress: &Progress<'a>) {
+        if !progress.is_refuted()
+            && let Ok(Some(failure)) =
+                Runner::new(self.contract, self.limits.call_steps).failure(call.clone())
+        {
+            progress.refute(notice(self.refuted, failure));
+        }
+    }
+
+    /// How many times the lanes that the inputs need can be doubled.
+    fn spare_bits(&self) -> usize {
+        (BATCH_LANES / self.listing.period()).ilog2() as usize
+    }
 }
 
-struct Worker<'a> {
-    job: &'a Job<'a>,
+struct Worker<'a, 'j> {
+    job: &'a Job<'j>,
     graph: &'a Graph,
     entry: Entry<'a>,
     solver: Solver<'a>,
-    /// The variables that stand for each slot of the inputs.
+    /// The variables that stand for each slot of the inputs, and of the undeclared state that has
+    /// been spread over the lanes.
     inputs: Vec<(Slot, Vec<Bit>)>,
     /// How many instructions a batch may take, until one is known to need more.
     steps: u64,
@@ -65,9 +89,12 @@ struct Worker<'a> {
 }
 
 /// A batch, with some bits of undeclared state taken to be true.
+#[derive(Clone)]
 struct Case {
     batch: u64,
     supposed: Vec<Bit>,
+    /// Other bits of it, which count upwards from one copy of the inputs to the next.
+    spread: Vec<Bit>,
 }
 
 /// Why a case has to be run again.
@@ -82,37 +109,63 @@ impl From<Doubt> for Again {
     }
 }
 
-impl Worker<'_> {
-    fn run_batch(&mut self, batch: u64, progress: &Progress) {
-        let (mut pending, mut failed) = (vec![Vec::new()], Row::filled(false));
-        let (mut cases, work_before) = (0, self.results.work);
-        let max_work = self.job.limits.call_steps * MAX_DIVERGENCE * 2 * WORK_PER_STEP;
-        let (mut parts_told, mut work_told) = (0, self.work());
-        while let Some(supposed) = pending.pop().filter(|_| !self.results.is_stopped()) {
-            let case = Case { batch, supposed };
+impl<'j> Worker<'_, 'j> {
+    fn run_batch(&mut self, batch: u64, progress: &Progress<'j>) {
+        let mut pending = vec![Case { batch, supposed: Vec::new(), spread: Vec::new() }];
+        let (mut failed, mut cases, work_before) = (Row::filled(false), 0, self.work());
+        let (limits, batches) = (self.job.limits, self.job.listing.length().div_ceil(BATCH_LANES));
+        let patience = (limits.call_steps * MAX_DIVERGENCE * 2 * WORK_PER_STEP).max(1);
+        let (mut parts_told, mut work_told, mut is_hopeless) = (0, work_before, false);
+        let (steps_before, most_supposed) =
+            (self.results.work, MAX_SUPPOSITIONS - self.job.spare_bits());
+        while let Some(case) = pending.pop().filter(|_| !self.results.is_stopped()) {
             cases += 1;
-            let may_split = cases < MAX_CASES
-                && case.supposed.len() < MAX_SUPPOSITIONS
-                && self.results.work - work_before < max_work;
+            let had_failed = self.results.failure.is_some();
+            let may_split = case.supposed.len() < most_supposed && !is_hopeless;
             match self.run_case(&case, &mut failed) {
                 Ok(()) => {}
-                Err(Again::Longer) => pending.push(case.supposed),
+                Err(Again::Longer) => pending.push(case),
                 Err(Again::Split(Doubt(Some(bit)))) if may_split => {
-                    pending.extend([bit, !bit].map(|bit| [&case.supposed[..], &[bit]].concat()));
+                    pending.extend(self.cases_within(case, bit));
                 }
                 Err(Again::Split(Doubt(bit))) => {
                     let obstacle = bit.map_or(Obstacle::NotConfirmed, |_| Obstacle::TooHard);
                     self.results.stuck = Some((obstacle, self.call(&case, batch * BATCH_LANES)));
                 }
             }
+            if let Some(call) = self.results.failure.as_ref().filter(|_| !had_failed) {
+                self.job.announce(call, progress);
+            }
+            let left: f64 = pending.iter().map(|it| 0.5_f64.powi(it.supposed.len() as i32)).sum();
+            let budget = (limits.sweeps / batches) as f64 * (1.0 - left);
+            let is_behind = (self.work() - work_before) as f64 > budget;
             // The batch ends when no case is left or at a limit, whichever is nearest.
-            let left = pending.iter().map(|case| PARTS_OF_BATCH.div_ceil(1 << case.len())).sum();
-            let spent = (self.results.work - work_before) * PARTS_OF_BATCH / max_work.max(1);
-            let parts = PARTS_OF_BATCH.saturating_sub(left).max(cases as u64).max(spent);
+            let spent = (self.results.work - steps_before) * PARTS_OF_BATCH / patience;
+            let towards_limit = if is_behind { spent.max(cases) } else { 0 };
+            is_hopeless = towards_limit >= PARTS_OF_BATCH;
+            let parts = towards_limit.max(((1.0 - left) * PARTS_OF_BATCH as f64) as u64);
             let parts = parts.clamp(parts_told, PARTS_OF_BATCH);
             progress.advance_by(parts - parts_told, self.work() - work_told);
             (parts_told, work_told) = (parts, self.work());
         }
+    }
+
+    /// What to run in place of a case that hangs on the variable `bit`.
+    fn cases_within(&mut self, mut case: Case, bit: Bit) -> Vec<Case> {
+        self.set_inputs(|variable| variable);
+        let room = self.job.spare_bits() - case.spread.len();
+        let Some(slot) = self.entry.slot_of(bit).filter(|_| room > 0) else {
+            let supposing =
+                |bit| Case { supposed: [&case.supposed[..], &[bit]].concat(), ..case.clone() };
+            return [bit, !bit].map(supposing).into();
+        };
+        // What hangs on one bit of a byte mostly hangs on the others.
+        let variables = self.entry.bits(slot);
+        case.spread.extend(variables.iter().filter(|it| it.known().is_none()).take(room));
+        if self.inputs.iter().all(|(known, _)| *known != slot) {
+            self.inputs.push((slot, variables));
+        }
+        vec![case]
     }
 
     fn work(&self) -> u64 {
@@ -146,7 +199,11 @@ impl Worker<'_> {
         };
         let tally = graph.tally(given, broken, &digits, start);
         let stuck = self.first_stuck(case, &found)?;
-        *failed = graph.saved(graph.or(graph.row(failed), broken));
+        let (spare, failed_before) = (self.job.spare_bits(), failed.count_ones());
+        if broken != Bit::FALSE {
+            let lanes = graph.saved(graph.or(graph.row(failed), broken));
+            *failed = lanes.folded(self.job.listing.period() as usize);
+        }
 
         let beats = |old: &Option<(u64, Call)>, is_better: &dyn Fn(u64) -> bool| {
             old.as_ref().is_none_or(|(old, _)| is_better(*old))
@@ -156,8 +213,12 @@ impl Worker<'_> {
         let total = tally.total + u128::from(base) * u128::from(tally.given);
         let results = Results {
             // One case has none of its suppositions true, and it stands for the batch.
-            inputs: if case.supposed.iter().all(|bit| bit.is_inverted()) { tally.given } else { 0 },
-            failing: tally.faults,
+            inputs: if case.supposed.iter().all(|bit| bit.is_inverted()) {
+                tally.given >> spare
+            } else {
+                0
+            },
+            failing: (failed.count_ones() - failed_before) >> spare,
             failure: tally
                 .first_fault
                 .filter(|_| self.results.failure.is_none())
@@ -165,7 +226,7 @@ impl Worker<'_> {
             stuck,
             fastest: least.map(|(extra, at)| (base + extra, self.call(case, at))),
             slowest: most.map(|(extra, at)| (base + extra, self.call(case, at))),
-            total_cycles: total << (MAX_SUPPOSITIONS - case.supposed.len()),
+            total_cycles: total << (MAX_SUPPOSITIONS - spare - case.supposed.len()),
             stack_bytes: found.depths.keys().last().copied().unwrap_or(0),
             stack_pointers: found.stack_pointers,
             ..Results::default()
@@ -179,8 +240,11 @@ impl Worker<'_> {
         let (graph, listing) = (self.graph, self.job.listing);
         graph.begin_batch(&case.supposed);
         let (rows, in_use) = listing.rows(graph, case.batch);
-        let rows: BTreeMap<_, _> = listing.variables.iter().zip(rows).collect();
+        let copies = (listing.period().ilog2()..).map(|digit| graph.row(&Row::counting(digit)));
+        let rows = listing.variables.iter().zip(rows).chain(case.spread.iter().zip(copies));
+        let rows: BTreeMap<_, _> = rows.collect();
         self.set_inputs(|bit| rows.get(&bit).copied().unwrap_or(bit));
+        define(&mut self.entry, self.job.definitions, self.job.limits.gates)?;
         if self.job.is_filtered {
             return Some(in_use);
         }
@@ -225,7 +289,11 @@ impl Worker<'_> {
         self.set_inputs(|variable| variable);
         let mut model = Model::default();
         let usual = self.entry.wishes(&self.job.usual);
-        for wishes in [&usual, &case.supposed, &self.job.listing.assignment(position)] {
+        let (period, lane) = (self.job.listing.period(), position % BATCH_LANES);
+        let spread = case.spread.iter().zip(period.ilog2()..);
+        let spread = spread.map(|(bit, digit)| bit.is(lane >> digit & 1 == 1)).collect();
+        let input = self.job.listing.assignment(position - lane + lane % period);
+        for wishes in [&usual, &case.supposed, &spread, &input] {
             model.grant(self.graph, wishes);
         }
         self.entry.call(&mut self.solver, &model)
