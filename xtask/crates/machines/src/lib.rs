@@ -32,7 +32,7 @@ pub use model::{Capability, Cpu, Description, Medium, Model, Region, RegionKind,
 pub use observe::{BasicReport, BasicValue, Location, NesVideo, Picture};
 pub use sound::{Listening, SAMPLE_RATE, Sound};
 pub use stack::Reserved;
-pub use trail::{Site, Trail, Turn};
+pub use trail::{NearMiss, Site, Trail, Turn};
 pub use twin::{Counterpart, IndexProbe, Twin};
 pub use unknown::{Unknown, Use, Variation, find_dependences};
 

@@ -25,6 +25,16 @@ pub struct Turn {
     pub in_main: bool,
 }
 
+/// How near the two sides of a comparison came to being equal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NearMiss {
+    pub instruction: u16,
+    /// The address that was last looked up since a branch, or 0. It tells one table entry from the next.
+    pub entry: u16,
+    /// 255 if they were equal.
+    pub nearness: u8,
+}
+
 /// What happened since the last trail was taken. A *first* is the first on this machine, which a
 /// fork starts afresh.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,6 +45,8 @@ pub struct Trail {
     /// The first read of each address by each instruction that computes its address, as
     /// `(instruction, address)`. A few may be missing.
     pub entries: Vec<(u16, u16)>,
+    /// Each that is nearer than any before it on this machine. A few may be missing.
+    pub near_misses: Vec<NearMiss>,
     /// The bytes that were stored to, with their values now. The stack and the screen are left out.
     pub stored: Vec<(u16, u8)>,
     /// The bytes that, for the first time, were read before they were stored to. A byte that never
@@ -57,6 +69,9 @@ pub(crate) struct Tracker {
     bytes: AddressTable<ByteUse>,
     /// A bit for each hash of an entry.
     entries: AddressTable<u8>,
+    last_entry: u16,
+    /// By a hash of the instruction and the entry.
+    nearest: AddressTable<u8>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -94,6 +109,7 @@ impl Tracker {
 
     #[inline(always)]
     pub fn turn(&mut self, site: Site, is_taken: bool, in_main: bool) {
+        self.last_entry = 0;
         let known = match site {
             // A line may have several.
             Site::Basic { .. } => self.trail.turns.iter().position(|turn| turn.site == site),
@@ -112,12 +128,23 @@ impl Tracker {
 
     #[inline(always)]
     pub fn look_up(&mut self, pc: u16, address: u16) {
+        self.last_entry = address;
         // Neighbouring entries share a page of the table.
         let hash = (usize::from(pc).wrapping_mul(0x9E37_79B1) >> 7) + usize::from(address);
         let (byte, bit) = (&mut self.entries[hash / 8], 1 << (hash % 8));
         if *byte & bit == 0 {
             *byte |= bit;
             self.trail.entries.push((pc, address));
+        }
+    }
+
+    #[inline(always)]
+    pub fn compare(&mut self, instruction: u16, distance: u8) {
+        let (entry, nearness) = (self.last_entry, !distance);
+        let nearest = &mut self.nearest[usize::from(instruction) + 7 * usize::from(entry)];
+        if nearness > *nearest {
+            *nearest = nearness;
+            self.trail.near_misses.push(NearMiss { instruction, entry, nearness });
         }
     }
 

@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::Mark;
 use crate::census::Roles;
-use crate::controls::{below, weighted};
+use crate::controls::{below, by_share, up_to, weighted};
 use crate::feature::{Class, Feature, Group};
+use crate::knack::Knack;
+use crate::merit::{Record, earnings};
 use crate::route::Spot;
 
 /// Past this, only code is new.
@@ -25,6 +27,8 @@ pub(crate) struct Archive {
     families: Vec<Family>,
     family_of: FxHashMap<Group, u32>,
     classes: [Standing; Class::ALL.len()],
+    /// The family of each cell since the last [`Self::settle`].
+    news: Vec<u32>,
     /// Every instruction and branch direction that has been reached, in that order.
     pub marks: Vec<Mark>,
 }
@@ -37,7 +41,7 @@ pub(crate) struct Cell {
     /// The tries that have come to it or set out from it.
     visits: u32,
     pub times_chosen: u32,
-    /// Of a tuple's cell, whether each button has been tried from it.
+    /// Whether each action has been tried from it.
     pub is_mapped: bool,
 }
 
@@ -46,9 +50,14 @@ struct Family {
     group: Group,
     /// In the order found, or of their values where only the highest matter.
     cells: Vec<u32>,
-    choices_since_news: u64,
-    /// How often, of late, setting out from it has paid.
-    merit: u64,
+    class: Class,
+    /// How many cells it has lately got.
+    growth: f64,
+    /// Of the jobs that set out from it.
+    record: Record,
+    knack: Knack,
+    /// How many of its cells are not mapped.
+    open: usize,
 }
 
 #[derive(Default)]
@@ -56,7 +65,8 @@ struct Standing {
     families: Vec<u32>,
     /// Its cells in the order found.
     found: Vec<u32>,
-    choices_since_news: u64,
+    /// About how many of its families have lately grown.
+    growing: f64,
 }
 
 impl Archive {
@@ -68,7 +78,9 @@ impl Archive {
         match group {
             Group::Code(_) | Group::Cost => true,
             _ if self.cells.len() >= MAX_CELLS => false,
-            Group::Count(_) => cells.last().is_none_or(|top| self.value(*top) < value),
+            Group::Count(_) | Group::NearMiss(..) => {
+                cells.last().is_none_or(|top| self.value(*top) < value)
+            }
             Group::Entry(_) => cells.len() < MAX_ENTRIES_OF_A_TABLE,
             Group::Tuple(_) => cells.len() < MAX_CELLS_OF_A_TUPLE,
             Group::Value(_) => true,
@@ -90,103 +102,145 @@ impl Archive {
         }
     }
 
-    pub fn is_mapped(&self, feature: Feature) -> bool {
-        self.cell_of.get(&feature).is_some_and(|cell| self.cells[*cell as usize].is_mapped)
+    /// Whether it equals or beats the best of its comparison, which has not yet been met.
+    pub fn is_as_near(&self, (group, value): Feature) -> bool {
+        let best = self.cells_of(group).last().map_or(0, |top| self.value(*top));
+        best <= value && best < u8::MAX.into()
+    }
+
+    pub fn visits(&self, feature: Feature) -> u32 {
+        self.cell_of.get(&feature).map_or(0, |cell| self.cells[*cell as usize].visits)
+    }
+
+    /// Whether a walk over its group should go through it.
+    pub fn is_open(&self, feature: Feature) -> bool {
+        match self.cell_of.get(&feature) {
+            Some(cell) => !self.cells[*cell as usize].is_mapped,
+            None => self.is_new(feature),
+        }
     }
 
     pub fn set_mapped(&mut self, feature: Feature) {
-        self.cell_of
-            .get(&feature)
-            .into_iter()
-            .for_each(|it| self.cells[*it as usize].is_mapped = true);
+        if let Some(&cell) = self.cell_of.get(&feature)
+            && !std::mem::replace(&mut self.cells[cell as usize].is_mapped, true)
+        {
+            self.families[self.family_of[&feature.0] as usize].open -= 1;
+        }
+    }
+
+    pub fn knack(&mut self, group: Group) -> &mut Knack {
+        &mut self.families[self.family_of[&group] as usize].knack
     }
 
     pub fn shortest_way_to(&self, mark: Mark) -> &Spot {
         &self.cells[self.cell_of[&(Group::Code(mark), 0)] as usize].shortest
     }
 
-    /// Sorts the groups into classes by what is now known of the variables.
-    pub fn review(&mut self, roles: &Roles) {
+    /// Sorts the groups into classes by what is now known of the variables, and lets the past fade.
+    pub fn review(&mut self, roles: &Roles, kept: f64) {
         self.classes.iter_mut().for_each(|class| class.families.clear());
-        for (index, family) in (0..).zip(&self.families) {
-            let class = match family.group {
-                Group::Code(Mark::Site(Site::Code(_))) | Group::Tuple(_) => {
-                    continue;
-                }
+        let is_met = |top: &u32| self.cells[*top as usize].feature.1 == u32::from(u8::MAX);
+        for (index, family) in (0..).zip(&mut self.families) {
+            family.record.fade(kept);
+            family.growth *= kept;
+            match family.group {
+                Group::Code(Mark::Site(Site::Code(_))) | Group::Tuple(_) => continue,
                 Group::Value(address) if roles.is_noise(address) => continue,
-                Group::Value(address) => roles.class_of_value(address),
-                Group::Code(_) => Class::Code,
-                Group::Count(_) => Class::Count,
-                Group::Entry(_) => Class::Entry,
-                Group::Cost => Class::Cost,
-            };
-            self.classes[class as usize].families.push(index);
+                // Its branch has gone the other way too.
+                Group::NearMiss(..) if family.cells.last().is_some_and(is_met) => continue,
+                Group::Value(address) => family.class = roles.class_of_value(address),
+                _ => {}
+            }
+            self.classes[family.class as usize].families.push(index);
         }
         for (tuple, class) in &roles.tuples {
             self.classes[*class as usize]
                 .families
                 .extend(self.family_of.get(&Group::Tuple(*tuple)));
         }
+        for Standing { families, growing, .. } in &mut self.classes {
+            *growing = families.iter().map(|it| self.families[*it as usize].growth.min(1.0)).sum();
+        }
     }
 
-    /// A cell to go on from: most often one that few tries have seen, of a class that still grows.
-    pub fn choose(&mut self, roles: &Roles, rng: &mut Rng) -> Option<(Class, &Cell)> {
-        let weights = Class::ALL.into_iter().zip(&self.classes).map(|(class, standing)| {
-            let weight = class.share() * freshness(standing.choices_since_news);
-            (class, if standing.families.is_empty() { 0 } else { weight })
-        });
-        let class = weighted(rng, weights)?;
-        Some((class, self.choose_in(class, roles, rng)?))
+    pub fn has(&self, class: Class) -> bool {
+        !self.classes[class as usize].families.is_empty()
     }
 
-    pub fn choose_in(&mut self, class: Class, roles: &Roles, rng: &mut Rng) -> Option<&Cell> {
+    /// Gives what a job of so many steps has earned by the cells that it added, by class.
+    pub fn settle(&mut self, focus: Option<Group>, steps: u64) -> [f64; Class::ALL.len()] {
+        let mut news = std::mem::take(&mut self.news);
+        news.sort_unstable();
+        let mut earned = [0.0; Class::ALL.len()];
+        for same in news.chunk_by(PartialEq::eq) {
+            let family = &mut self.families[same[0] as usize];
+            let growing = &mut self.classes[family.class as usize].growing;
+            *growing += 1.0 - family.growth.min(1.0);
+            family.growth += same.len() as f64;
+            // Any two bytes that vary make ever more pairs.
+            let is_first = family.cells.len() == same.len();
+            if !family.class.is_of_tuples() || is_first || focus == Some(family.group) {
+                let earnings = earnings(family.class, same.len() as f64, family.growth, *growing);
+                family.record.hope_for(earnings);
+                earned[family.class as usize] += earnings;
+            }
+        }
+        if let Some(&family) = focus.and_then(|group| self.family_of.get(&group)) {
+            self.families[family as usize].record.add(steps, earned.iter().sum());
+        }
+        earned
+    }
+
+    /// A cell to go on from: of a family that has paid, or else one that few tries have seen.
+    pub fn choose(&mut self, class: Class, roles: &Roles, rng: &mut Rng) -> Option<&Cell> {
         self.classes[class as usize].families.first()?;
-        let tuple = class.is_of_tuples().then(|| self.choose_tuple(class, rng)).flatten();
-        let candidates = (0..CANDIDATES).map(|_| self.candidate(class, tuple, roles, rng));
+        let family = self.choose_family(class, rng);
+        let candidates = (0..CANDIDATES).map(|_| self.candidate(class, family, roles, rng));
         let mut candidates: Vec<_> = candidates.collect();
-        if let Some(tuple) = tuple.filter(|_| class != Class::Detail && rng.u8(..4) > 0) {
-            let newest_first = self.families[tuple as usize].cells.iter().rev();
-            let unmapped = newest_first.filter(|cell| !self.cells[**cell as usize].is_mapped);
-            candidates.splice(..0, unmapped.take(CANDIDATES).copied());
-            candidates.truncate(candidates.len().saturating_sub(CANDIDATES - 1));
+        if let Some(family) = family.map(|it| &self.families[it as usize])
+            && family.open > 0
+            && class.is_mappable()
+            && rng.u8(..4) > 0
+        {
+            let newest_first = family.cells.iter().rev();
+            let open = newest_first.filter(|cell| !self.cells[**cell as usize].is_mapped);
+            candidates = open.take(family.open.min(CANDIDATES)).copied().collect();
         }
         let rarity =
             |cell: u32| (1 << 40) / (3 + u64::from(self.cells[cell as usize].visits)).pow(2);
         let chosen = weighted(rng, candidates.into_iter().map(|cell| (cell, 1 + rarity(cell))))?;
-        self.classes[class as usize].choices_since_news += 1;
         let cell = &mut self.cells[chosen as usize];
         cell.visits = cell.visits.saturating_add(2);
         cell.times_chosen += 1;
         Some(cell)
     }
 
-    /// A job that set out from this group has found something outside it, or has not.
-    pub fn credit(&mut self, group: Group, has_gained: bool) {
-        if let Some(&family) = self.family_of.get(&group) {
-            let merit = &mut self.families[family as usize].merit;
-            *merit = *merit * 7 / 8 + if has_gained { 16 } else { 0 };
+    fn choose_family(&self, class: Class, rng: &mut Rng) -> Option<u32> {
+        let families = self.classes[class as usize].families.iter().copied();
+        let record = |index: u32| self.families[index as usize].record;
+        if rng.u8(..3) > 0 {
+            let best = families.clone().map(|it| record(it).rate()).fold(0.0, f64::max);
+            let merit = |index| (record(index).rate() / best) * (record(index).rate() / best);
+            let paid = families.clone().filter(|_| best > 0.0).map(|it| (it, merit(it)));
+            if let Some(family) = by_share(rng, paid) {
+                return Some(family);
+            }
         }
-    }
-
-    /// Any two bytes that vary make ever more pairs, so news alone is no sign of a good tuple.
-    fn choose_tuple(&mut self, class: Class, rng: &mut Rng) -> Option<u32> {
-        let ranked = self.classes[class as usize].families.iter().zip(1..);
-        let weights = ranked.map(|(&index, rank)| {
-            let family = &self.families[index as usize];
-            let prior = 2 + 64 / (rank * rank);
-            (index, (prior + family.merit) * freshness(family.choices_since_news))
-        });
-        let chosen = weighted(rng, weights)?;
-        self.families[chosen as usize].choices_since_news += 1;
-        Some(chosen)
+        // The census lists the likeliest tuples first.
+        let ranked = families.zip(1..).map(|(index, rank)| (index, 2 + 64 / (rank * rank)));
+        weighted(rng, ranked.filter(|_| class.is_of_tuples()))
     }
 
     fn candidate(&self, class: Class, family: Option<u32>, roles: &Roles, rng: &mut Rng) -> u32 {
         let Standing { families, found, .. } = &self.classes[class as usize];
         let recent = |cells: &[u32], count: usize, rng: &mut Rng| {
-            cells[cells.len() - 1 - below(rng, cells.len().min(count))]
+            cells[cells.len() - up_to(rng, cells.len().min(count) as u32) as usize]
         };
-        if family.is_none() && !found.is_empty() && class != Class::Cost && rng.u8(..4) == 0 {
+        if family.is_none()
+            && !found.is_empty()
+            && !matches!(class, Class::Cost | Class::NearMiss)
+            && rng.u8(..4) == 0
+        {
             let cell = recent(found, RECENT, rng);
             match self.cells[cell as usize].feature.0 {
                 Group::Value(it) if roles.is_noise(it) || roles.class_of_value(it) != class => {}
@@ -197,9 +251,9 @@ impl Archive {
         let family = family.unwrap_or_else(|| families[below(rng, families.len())]);
         let cells = &self.families[family as usize].cells;
         match class {
-            Class::Count => recent(cells, 1, rng),
-            Class::Cost => recent(cells, 1 << rng.u8(..5), rng),
-            _ if rng.bool() => recent(cells, RECENT, rng),
+            Class::Count | Class::NearMiss => recent(cells, 1, rng),
+            Class::Cost => recent(cells, 16, rng),
+            _ if rng.bool() => recent(cells, usize::MAX, rng),
             _ => cells[below(rng, cells.len())],
         }
     }
@@ -220,8 +274,11 @@ impl Archive {
             self.families.push(Family {
                 group,
                 cells: Vec::new(),
-                choices_since_news: 0,
-                merit: 0,
+                class,
+                growth: 0.0,
+                record: Record::default(),
+                knack: Knack::default(),
+                open: 0,
             });
             self.families.len() as u32 - 1
         });
@@ -232,14 +289,14 @@ impl Archive {
         };
         let is_news = position == cells.len();
         self.families[family as usize].cells.insert(position, cell);
-        self.families[family as usize].choices_since_news = 0;
+        self.families[family as usize].open += 1;
         if let Group::Code(mark) = group {
             self.marks.push(mark);
         }
-        let standing = &mut self.classes[class as usize];
-        standing.found.push(cell);
-        if is_news {
-            standing.choices_since_news = 0;
+        self.classes[class as usize].found.push(cell);
+        // An instruction comes with the branch that led to it.
+        if is_news && !matches!(group, Group::Code(Mark::Site(Site::Code(_)))) {
+            self.news.push(family);
         }
     }
 
@@ -250,8 +307,4 @@ impl Archive {
     fn value(&self, cell: u32) -> u32 {
         self.cells[cell as usize].feature.1
     }
-}
-
-fn freshness(choices_since_news: u64) -> u64 {
-    (384 / (3 + choices_since_news)).max(8)
 }

@@ -19,6 +19,8 @@ const MODES: usize = 16;
 const MAX_FLAG_VALUES: u32 = 32;
 /// A mode changes less often than once in this many steps.
 const STEPS_PER_MODE_CHANGE: u64 = 40;
+/// A clock differs in fewer than one in this many comparisons. What has momentum differs in few more.
+const HEEDLESS: u32 = 5;
 /// A copy of the buttons, even one that remembers eight polls, is steady after this many.
 pub(crate) const POLLS_TO_SETTLE: u32 = 9;
 
@@ -71,6 +73,10 @@ struct Habits {
     /// The last few amounts by which it changed, and how often it changed by another.
     strides: [u8; 6],
     leaps: u32,
+    /// How often it changed by much, in whatever way.
+    long_strides: u32,
+    /// Where it last leapt to.
+    landing: u8,
     /// By a hash of the buttons, whether it last went up.
     rises: u64,
     obeyed: u32,
@@ -162,21 +168,20 @@ impl Census {
         ranked.sort_by_key(|(address, habits)| {
             // Every change of pilots makes old places look new.
             let loyalty = if self.pilots.contains(address) { 3 } else { 2 };
-            let breadth = habits.distinct().ilog2().min(5);
+            let breadth = habits.distinct().ilog2().min(7);
             let busyness = u64::from(habits.differed) * u64::from(habits.changes.isqrt().isqrt());
             let obedience = habits.obedience().saturating_sub(7).pow(2);
             let originality = if habits.is_mostly_an_echo() { 1 } else { 8 };
-            Reverse(busyness * obedience * u64::from(breadth * breadth * loyalty * originality))
+            // The low byte of a position wraps all the time.
+            let smoothness = if habits.long_strides > habits.changes / 3 { 1 } else { 8 };
+            let fitness = breadth * breadth * loyalty * originality * smoothness;
+            Reverse(busyness * obedience * u64::from(fitness))
         });
-        let mut chosen: Vec<(u16, u128)> = Vec::new();
+        let mut chosen: Vec<(u16, &Habits)> = Vec::new();
         for (address, habits) in ranked {
-            let own = habits.differences_at(self.comparisons);
-            let follows = |(_, other): &(u16, u128)| {
-                let (either, one) = ((own | other).count_ones(), (own ^ other).count_ones());
-                either >= 24 && 32 * one <= either
-            };
+            let follows = |(_, other): &(u16, &Habits)| habits.follows(other, self.comparisons);
             if chosen.len() < PILOTS && !chosen.iter().any(follows) {
-                chosen.push((address, own));
+                chosen.push((address, habits));
             }
         }
         chosen.into_iter().map(|(address, _)| address).collect()
@@ -241,12 +246,17 @@ impl Habits {
         let (bit, rises) = (1 << held.digest(), stride.cast_signed() > 0);
         self.obeyed = self.obeyed.saturating_add(((self.rises & bit != 0) == rises).into());
         self.rises = self.rises & !bit | if rises { bit } else { 0 };
+        self.changes = self.changes.saturating_add(1);
+        self.long_strides = self.long_strides.saturating_add((old.abs_diff(new) > 16).into());
         let known = self.strides.iter().position(|known| *known == stride);
+        let is_far = known.is_none() && stride.cast_signed().unsigned_abs() > 8;
+        // Being sent back to the start is no sign of chance.
+        if is_far && std::mem::replace(&mut self.landing, new) == new {
+            return;
+        }
         self.strides[..=known.unwrap_or(5)].rotate_right(1);
         self.strides[0] = stride;
-        self.changes = self.changes.saturating_add(1);
-        let is_a_leap = known.is_none() && stride.cast_signed().unsigned_abs() > 8;
-        self.leaps = self.leaps.saturating_add(is_a_leap.into());
+        self.leaps = self.leaps.saturating_add(is_far.into());
     }
 
     fn distinct(&self) -> u32 {
@@ -270,17 +280,26 @@ impl Habits {
     }
 
     fn is_a_clock(&self) -> bool {
-        self.compared >= 16 && self.differed < self.compared / 3
+        self.compared >= 16 && self.differed < self.compared / HEEDLESS
     }
 
     fn is_steered(&self) -> bool {
-        self.differed > 0 && self.differed >= self.compared / 2 && !self.is_an_echo()
+        self.differed > 0 && self.differed >= self.compared / HEEDLESS && !self.is_an_echo()
     }
 
     /// Out of 16, how often a change goes the way that the last one did under the same buttons. What
     /// only follows a random seed gets 8.
     fn obedience(&self) -> u64 {
         (16 * (u64::from(self.obeyed) + 1) / (u64::from(self.changes) + 1)).min(16)
+    }
+
+    /// A copy changes as often as its original. A speed differs when its position does, but is no copy.
+    fn follows(&self, other: &Self, comparison: u32) -> bool {
+        let [own, others] = [self, other].map(|it| it.differences_at(comparison));
+        let (either, one) = ((own | others).count_ones(), (own ^ others).count_ones());
+        either >= 24
+            && 32 * one <= either
+            && self.changes.abs_diff(other.changes) <= self.changes / 8
     }
 
     fn differences_at(&self, comparison: u32) -> u128 {

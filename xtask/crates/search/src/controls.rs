@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use retro_machines::{Device, Input};
+use rustc_hash::FxHashMap;
 
 const BUTTONS: usize = 56;
 /// Where each device's bits begin, and how many it has.
@@ -88,37 +89,25 @@ impl Controls {
     }
 
     pub fn review(&mut self, is_meaningful: impl Fn(u16) -> bool) {
-        self.effects = self.effects_on(is_meaningful);
+        let mut influencers = FxHashMap::<_, u32>::default();
+        self.influence.keys().for_each(|(_, at)| *influencers.entry(*at).or_default() += 1);
+        self.effects = vec![0; BUTTONS];
+        for (&(button, address), &times) in self.influence.iter().filter(|it| is_meaningful(it.0.1))
+        {
+            // What a whole keyboard changes is likely to be a copy of the last key.
+            let effect = times * 64 / influencers[&address].saturating_sub(3).max(1).pow(2);
+            self.effects[button] = effect.max(self.effects[button]);
+        }
     }
 
     fn effect_of(&self, button: Held) -> u32 {
         self.effects.get(button.index()).copied().unwrap_or(0)
     }
 
-    fn effects_on(&self, counts: impl Fn(u16) -> bool) -> Vec<u32> {
-        let mut effects = vec![0; BUTTONS];
-        for (&(button, _), &times) in self.influence.iter().filter(|((_, at), _)| counts(*at)) {
-            effects[button] = times.max(effects[button]);
-        }
-        effects
-    }
-
     pub fn effective(&self) -> Held {
         let most = self.effects.iter().copied().fold(0, u32::max);
-        let effective = self.polled.each().filter(|one| self.effect_of(*one) > most / 16);
+        let effective = self.polled.each().filter(|one| self.effect_of(*one) > most / 24);
         effective.fold(Held::NOTHING, Held::union)
-    }
-
-    /// Those that move these bytes. Until there are enough to go every way, some others too.
-    pub fn movers(&self, addresses: &[u16], rng: &mut Rng) -> Vec<Held> {
-        let effects = self.effects_on(|address| addresses.contains(&address));
-        let mut buttons: Vec<_> = self.polled.without(Held(SELECT_AND_START)).each().collect();
-        shuffle(rng, &mut buttons);
-        buttons.sort_by_key(|one| std::cmp::Reverse(effects[one.index()]));
-        let known = buttons.iter().filter(|one| effects[one.index()] > 0).count();
-        buttons.truncate(if known < 4 { 15 } else { known.min(8) });
-        shuffle(rng, &mut buttons);
-        buttons
     }
 
     /// One button, and most often one that does something.
@@ -127,8 +116,11 @@ impl Controls {
         let idle_share = 120 / self.polled.0.count_ones().max(8);
         let weight = |one: Held| {
             let effects = self.effect_of(one);
-            let weight =
-                if effects == 0 { idle_share } else { (40 + 400 * effects / most).min(160) };
+            let weight = if effects == 0 {
+                idle_share
+            } else {
+                (idle_share + 800 * effects / most).min(160)
+            };
             // Start pauses most games, and most of those that read a second pad ignore it.
             let is_unlikely =
                 one.0 & SELECT_AND_START != 0 || one.0 & SECOND_PAD != 0 && effects == 0;
@@ -158,6 +150,11 @@ pub(crate) fn weighted<T>(rng: &mut Rng, choices: impl Iterator<Item = (T, u64)>
         }
     }
     chosen
+}
+
+/// The same, for weights that are not whole.
+pub(crate) fn by_share<T>(rng: &mut Rng, choices: impl Iterator<Item = (T, f64)>) -> Option<T> {
+    weighted(rng, choices.map(|(choice, share)| (choice, (share * 1e12) as u64)))
 }
 
 /// A position in a list. The library's own draw of a `usize` differs from one computer to another.

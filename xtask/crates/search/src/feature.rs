@@ -14,6 +14,8 @@ pub(crate) enum Group {
     Count(Mark),
     /// The addresses that the instruction here has looked up.
     Entry(u16),
+    /// How near the comparison here has come to equality, for one entry. Only nearer is new.
+    NearMiss(u16, u16),
     /// The values of the byte here.
     Value(u16),
     /// The values of several bytes together.
@@ -33,6 +35,7 @@ pub(crate) enum Class {
     /// A variable with few values.
     Flag,
     Count,
+    NearMiss,
     Cost,
     /// Two variables that the player steers, roughly.
     Place,
@@ -48,10 +51,11 @@ pub(crate) enum Class {
 }
 
 impl Class {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Code,
         Self::Flag,
         Self::Count,
+        Self::NearMiss,
         Self::Cost,
         Self::Place,
         Self::PlaceInMode,
@@ -61,14 +65,32 @@ impl Class {
         Self::Detail,
     ];
 
+    /// Of the effort that is spent whatever comes of it.
     pub fn share(self) -> u64 {
         match self {
             Self::Code | Self::Flag | Self::Place | Self::PlaceInMode => 6,
-            Self::Count | Self::Cost => 4,
-            Self::Value => 3,
+            Self::Count | Self::NearMiss | Self::Entry | Self::Value => 4,
+            Self::Cost => 3,
+            Self::Detail => 2,
             Self::Clock => 1,
-            Self::Entry | Self::Detail => 2,
         }
+    }
+
+    /// Of all that is new in it.
+    pub fn worth(self) -> f64 {
+        match self {
+            Self::Code => 8.0,
+            Self::Flag | Self::Entry | Self::NearMiss => 4.0,
+            Self::Count | Self::Place | Self::PlaceInMode => 2.0,
+            Self::Cost | Self::Value => 1.0,
+            Self::Detail => 0.5,
+            Self::Clock => 0.1,
+        }
+    }
+
+    /// Whether its values may be like places, each a move away from some others.
+    pub fn is_mappable(self) -> bool {
+        matches!(self, Self::Flag | Self::Value | Self::Entry | Self::Place | Self::PlaceInMode)
     }
 
     pub fn is_of_tuples(self) -> bool {
@@ -90,13 +112,6 @@ impl Tuple {
         let bytes = self.0.into_iter().flatten().map(|(address, shift)| peek(address) >> shift);
         bytes.fold(0, |value, byte| value << 8 | u32::from(byte))
     }
-}
-
-/// Whether two values of a tuple are near each other in each of their bytes.
-pub(crate) fn are_neighbours(a: u32, b: u32) -> bool {
-    let distances = a.to_le_bytes().into_iter().zip(b.to_le_bytes()).map(|(a, b)| a.abs_diff(b));
-    // A step of a whole tile is two rough ones.
-    distances.max() <= Some(2)
 }
 
 /// Rounds down to the top `bits` bits, so that small numbers stay exact.

@@ -8,14 +8,15 @@
 //! depends on the clock or on the number of threads.
 
 mod archive;
-mod balance;
 mod census;
 mod controls;
 mod cover;
 mod feature;
 mod game;
 mod job;
+mod knack;
 mod mark;
+mod merit;
 mod moves;
 mod planner;
 mod route;
@@ -25,6 +26,7 @@ mod silence;
 mod snapshots;
 mod trial;
 mod walker;
+mod wanderers;
 
 pub use controls::Held;
 pub use cover::cover;

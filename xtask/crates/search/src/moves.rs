@@ -16,13 +16,15 @@ use crate::route::{joined, segments};
 pub(crate) struct Moves {
     /// What comes first, one for each step.
     opening: VecDeque<Held>,
+    /// What comes next, each for so many polls.
+    turns: VecDeque<(Held, u32)>,
     style: Style,
     /// A try keeps to a few buttons, so that one that undoes progress is often left out.
     buttons: Vec<Held>,
     longest: u32,
     held: Held,
     polls_left: u32,
-    /// A button that is tapped all the while, and for how many polls it is down and up.
+    /// Buttons that are tapped all the while, and for how many polls they are down and up.
     trigger: Option<(Held, u32)>,
     polls: u32,
 }
@@ -43,6 +45,7 @@ impl Moves {
     pub fn exactly(inputs: impl Into<VecDeque<Held>>) -> Self {
         Self {
             opening: inputs.into(),
+            turns: VecDeque::new(),
             style: Style::Idle,
             buttons: Vec::new(),
             longest: 1,
@@ -57,6 +60,11 @@ impl Moves {
         Self { held, polls_left: u32::MAX, ..Self::exactly([]) }
     }
 
+    /// Each for so many polls, and then none.
+    pub fn in_turn(turns: impl IntoIterator<Item = (Held, u32)>) -> Self {
+        Self { turns: turns.into_iter().filter(|it| it.1 > 0).collect(), ..Self::exactly([]) }
+    }
+
     /// Goes on from `held`.
     pub fn random(held: Held, controls: &Controls, rng: &mut Rng) -> Self {
         let style = match rng.u8(..32) {
@@ -67,21 +75,12 @@ impl Moves {
         };
         let buttons = (0..rng.u8(2..=8)).map(|_| controls.draw(rng)).collect();
         let longest = if style == Style::Tap { 2 << rng.u8(..3) } else { 8 << rng.u8(..5) };
-        let trigger = (rng.u8(..5) == 0).then(|| (controls.draw(rng), 1 << (rng.u8(..9) / 3)));
+        let trigger = (rng.u8(..4) == 0).then(|| {
+            let buttons = (0..1 + rng.u8(..6) / 3).map(|_| controls.draw(rng));
+            (buttons.fold(Held::NOTHING, Held::pressing), 1 << (rng.u8(..7) / 3))
+        });
         let polls_left = if rng.u8(..4) == 0 { up_to(rng, longest) } else { 0 };
         Self { style, buttons, longest, held, polls_left, trigger, ..Self::exactly([]) }
-    }
-
-    /// With no thought for what the buttons do: up to three at once, for up to half a second.
-    pub fn blind(steps: usize, controls: &Controls, rng: &mut Rng) -> Self {
-        let mut inputs = Vec::new();
-        while inputs.len() < steps {
-            let buttons = (0..rng.u8(..=3)).map(|_| controls.draw_blindly(rng));
-            let held = buttons.fold(Held::NOTHING, Held::pressing);
-            inputs.extend(std::iter::repeat_n(held, rng.u8(1..=30).into()));
-        }
-        inputs.truncate(steps);
-        Self::exactly(inputs)
     }
 
     #[must_use]
@@ -90,27 +89,33 @@ impl Moves {
     }
 
     pub fn is_opening(&self) -> bool {
-        !self.opening.is_empty()
+        !self.opening.is_empty() || !self.turns.is_empty()
     }
 
-    /// `was_polled` is whether the program looked at its buttons in the step before.
-    pub fn next(&mut self, was_polled: bool, rng: &mut Rng) -> Held {
-        if let Some(held) = self.opening.pop_front() {
+    pub fn next(&mut self, rng: &mut Rng) -> Held {
+        if let Some(held) = self.opening.pop_front().or(self.turns.front().map(|it| it.0)) {
             return held;
         }
-        if was_polled {
-            if self.polls_left == 0 {
-                self.change(rng);
-            }
-            self.polls_left -= 1;
-            self.polls += 1;
+        if self.polls_left == 0 {
+            self.change(rng);
         }
         match self.trigger {
-            Some((button, polls)) if (self.polls / polls).is_multiple_of(2) => {
-                self.held.pressing(button)
+            Some((buttons, polls)) if (self.polls / polls).is_multiple_of(2) => {
+                buttons.each().fold(self.held, Held::pressing)
             }
-            Some((button, _)) => self.held.without(button),
+            Some((buttons, _)) => self.held.without(buttons),
             None => self.held,
+        }
+    }
+
+    /// The program has looked at what [`Self::next`] gave.
+    pub fn note_poll(&mut self) {
+        if let Some((_, polls)) = self.turns.front_mut() {
+            *polls -= 1;
+            self.turns.pop_front_if(|(_, polls)| *polls == 0);
+        } else {
+            self.polls_left = self.polls_left.saturating_sub(1);
+            self.polls += 1;
         }
     }
 
@@ -131,6 +136,18 @@ impl Moves {
     }
 }
 
+/// With no thought for what the buttons do: up to three at once, for up to half a second.
+pub(crate) fn mashed(steps: usize, controls: &Controls, rng: &mut Rng) -> Vec<Held> {
+    let mut inputs = Vec::new();
+    while inputs.len() < steps {
+        let buttons = (0..rng.u8(..=3)).map(|_| controls.draw_blindly(rng));
+        let held = buttons.fold(Held::NOTHING, Held::pressing);
+        inputs.extend(std::iter::repeat_n(held, rng.u8(1..=30).into()));
+    }
+    inputs.truncate(steps);
+    inputs
+}
+
 /// The same play, done a little differently.
 pub(crate) fn varied(inputs: &[Held], controls: &Controls, rng: &mut Rng) -> Vec<Held> {
     let mut parts = segments(inputs);
@@ -140,7 +157,17 @@ pub(crate) fn varied(inputs: &[Held], controls: &Controls, rng: &mut Rng) -> Vec
         }
         let (at, button) = (below(rng, parts.len()), controls.draw(rng));
         let (held, length) = parts[at];
-        match rng.u8(..8) {
+        match rng.u8(..12) {
+            8 | 9 => {
+                let before = below(rng, length + 1);
+                let tap = [(held, before), (held.toggling(button), up_to(rng, 8) as usize)];
+                parts.splice(at..=at, tap.into_iter().chain([(held, length - before)]));
+            }
+            10 if parts.len() > 1 => {
+                let later = parts.get(at + 1).map_or(Held::NOTHING, |it| it.0);
+                parts[at].0 = later;
+            }
+            11 => parts[at].1 = if rng.bool() { length + 1 } else { length.saturating_sub(1) },
             0 | 1 => parts[at].0 = button,
             2 => parts[at].0 = held.toggling(button),
             3 => parts[at].1 = length + up_to(rng, 16) as usize,

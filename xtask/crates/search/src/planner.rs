@@ -5,49 +5,134 @@ use fastrand::Rng;
 use crate::Held;
 use crate::archive::Archive;
 use crate::census::Roles;
-use crate::controls::{up_to, weighted};
-use crate::feature::{Class, Group};
+use crate::controls::{below, by_share, up_to, weighted};
+use crate::feature::{Class, Feature};
 use crate::job::Tactic;
+use crate::merit::{Record, earnings_of_code};
 use crate::moves::presses;
 use crate::route::Spot;
+use crate::wanderers::Wanderers;
 
 /// The furthest that a job goes back from a cell.
-const MAX_RETRACED: u32 = 192;
+const MAX_RETRACED: u32 = 400;
 const MAX_SUBSTITUTED: usize = 14;
 const MAX_RETREAT: u32 = 48;
 
-/// Gives the group of the cell that it chose, too.
-pub(crate) fn plan(
-    archive: &mut Archive,
-    roles: &Roles,
-    rng: &mut Rng,
-) -> Option<(Spot, Tactic, Group)> {
-    let (class, cell) = archive.choose(roles, rng)?;
-    let (group, is_first) = (cell.feature.0, cell.times_chosen == 1);
-    let spot = if is_first || rng.u8(..3) > 0 { &cell.shortest } else { &cell.latest };
+/// The part of the effort that goes by fixed shares, whatever they have yielded.
+const FIXED: f64 = 0.35;
+const SHARE_OF_WANDERING: u64 = 4;
+/// While no venture earns more than this in a step, the fixed shares count for more.
+const POOR_RATE: f64 = 0.000_03;
+
+/// A way to spend steps: from the cells of a class, or with none by playing on.
+pub(crate) type Venture = Option<Class>;
+
+pub(crate) struct Plan {
+    pub spot: Spot,
+    pub tactic: Tactic,
+    /// That of the cell that was chosen.
+    pub focus: Option<Feature>,
+}
+
+#[derive(Default)]
+pub(crate) struct Planner {
+    /// By class, and then that of playing on.
+    records: [Record; Class::ALL.len() + 1],
+    pub wanderers: Wanderers,
+}
+
+impl Planner {
+    /// A job has found new cells that earn so much in each class, and so many new marks.
+    pub fn pay(
+        &mut self,
+        venture: Option<Venture>,
+        steps: u64,
+        earned: [f64; Class::ALL.len()],
+        marks: usize,
+    ) {
+        let discovery = earnings_of_code(marks);
+        self.record(None).hope_for(discovery);
+        let Some(venture) = venture else { return };
+        // Playing on meets new values all the time, and they lead nowhere.
+        let others = if venture.is_some() { earned.iter().sum() } else { 0.0 };
+        self.record(venture).add(steps, discovery + others);
+        for (class, earned) in Class::ALL.into_iter().zip(earned) {
+            self.record(Some(class)).hope_for(earned);
+        }
+    }
+
+    fn record(&mut self, venture: Venture) -> &mut Record {
+        &mut self.records[venture.map_or(Class::ALL.len(), |class| class as usize)]
+    }
+
+    pub fn fade(&mut self, kept: f64) {
+        self.records.iter_mut().for_each(|record| record.fade(kept));
+    }
+
+    pub fn plan(
+        &mut self,
+        (archive, roles): (&mut Archive, &Roles),
+        start: Spot,
+        rng: &mut Rng,
+    ) -> (Venture, Plan) {
+        let venture = self.choose(archive, rng);
+        let plan = venture.and_then(|class| from_a_cell(class, archive, roles, rng));
+        let plan = plan.unwrap_or_else(|| {
+            let onward = self.wanderers.take(rng);
+            // A start may differ from the others in what no feature shows.
+            let rare = || {
+                let class = [Class::Code, Class::Code, Class::Flag].get(below(rng, 4))?;
+                Some(archive.choose(*class, roles, rng)?.latest.clone())
+            };
+            let spot = onward.or_else(rare).unwrap_or(start);
+            Plan { spot, tactic: Tactic::Wander, focus: None }
+        });
+        (venture, plan)
+    }
+
+    fn choose(&self, archive: &Archive, rng: &mut Rng) -> Venture {
+        let ventures = Class::ALL.map(Some).into_iter().chain([None]).zip(self.records);
+        let ventures = ventures.filter(|(venture, _)| venture.is_none_or(|it| archive.has(it)));
+        let share = |venture: Venture| venture.map_or(SHARE_OF_WANDERING, Class::share) as f64;
+        let merit = |record: Record| record.rate() * record.rate();
+        let shares: f64 = ventures.clone().map(|it| share(it.0)).sum();
+        let merits = ventures.clone().map(|it| merit(it.1)).sum::<f64>() + POOR_RATE * POOR_RATE;
+        let weights = ventures.map(|(venture, record)| {
+            let steps = FIXED * share(venture) / shares + (1.0 - FIXED) * merit(record) / merits;
+            (venture, steps / record.job_steps())
+        });
+        by_share(rng, weights).flatten()
+    }
+}
+
+fn from_a_cell(class: Class, archive: &mut Archive, roles: &Roles, rng: &mut Rng) -> Option<Plan> {
+    let cell = archive.choose(class, roles, rng)?;
+    let (feature, is_mapped) = (cell.feature, cell.is_mapped);
+    let (group, is_first) = (feature.0, cell.times_chosen == 1);
+    let spot = if is_first || rng.u8(..3) > 0 { &cell.shortest } else { &cell.latest }.clone();
     let (sweep, retrace, substitute) = match class {
         Class::Code | Class::Flag if is_first => (32, 2, 1),
         Class::Code | Class::Flag | Class::Entry => (8, 6, 1),
         Class::Count if cell.times_chosen <= 8 => (2, 12, 6),
         Class::Count | Class::Cost => (2, 16, 1),
+        Class::NearMiss => (2, 40, 1),
         Class::Place | Class::PlaceInMode | Class::Value | Class::Clock | Class::Detail => {
             (2, 2, 0)
         }
     };
     let retraced = 4 + up_to(rng, MAX_RETRACED);
-    let (inputs, presses) = (spot.last_inputs(retraced), last_presses(spot));
+    let (inputs, presses) = (spot.last_inputs(retraced), last_presses(&spot));
     let tactics = [
         (Tactic::Roam, 28),
         (Tactic::Sweep, sweep),
         (Tactic::Retrace(inputs), retrace),
         (Tactic::Substitute(presses), substitute),
     ];
-    let map = match group {
-        Group::Tuple(tuple) if class != Class::Detail => {
-            Some((Tactic::Map(tuple), if cell.is_mapped { 8 } else { 96 }))
-        }
-        _ => None,
-    };
+    let map = class.is_mappable().then(|| {
+        let knack = archive.knack(group);
+        let knack = if is_mapped || rng.u8(..8) == 0 { knack.varied(rng) } else { knack.clone() };
+        (Tactic::Map(feature, knack), if is_mapped { 24 } else { 128 })
+    });
     let tactic = weighted(rng, tactics.into_iter().chain(map))?;
     // By the time that something shows, it may be too late to steer.
     let back = match &tactic {
@@ -55,7 +140,7 @@ pub(crate) fn plan(
         Tactic::Roam if rng.u8(..3) == 0 => up_to(rng, MAX_RETREAT),
         _ => 0,
     };
-    Some((spot.back(back), tactic, group))
+    Some(Plan { spot: spot.back(back), tactic, focus: Some(feature) })
 }
 
 /// The inputs from the first of the last few presses on.

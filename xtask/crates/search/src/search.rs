@@ -2,28 +2,27 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use std::mem::{Discriminant, discriminant};
-
 use fastrand::Rng;
 use rayon::prelude::*;
 use retro_machines::Cpu;
 
 use crate::archive::Archive;
-use crate::balance::Balance;
 use crate::census::Census;
 use crate::controls::Controls;
-use crate::feature::{Class, Group};
 use crate::job::{Job, Tactic, Yield};
-use crate::planner::plan;
+use crate::merit::kept_after;
+use crate::planner::{Plan, Planner, Venture};
 use crate::route::Spot;
 use crate::snapshots::Snapshots;
 use crate::trial::{Knowledge, Trial};
 use crate::{Game, Held, Mark, Script, Trouble};
 
 /// A round learns nothing from itself, so it is small until much is known.
-const JOBS_IN_A_ROUND: std::ops::RangeInclusive<u64> = 4..=64;
-const STEPS_PER_JOB_IN_A_ROUND: u64 = 12_000;
+const JOBS_IN_A_ROUND: std::ops::RangeInclusive<u64> = 4..=32;
+const STEPS_PER_JOB_IN_A_ROUND: u64 = 16_000;
 const MAX_TRIPS_OF_A_JOB: u64 = 1 << 16;
+/// A try that reaches this much new code is worth playing on from.
+const MARKS_OF_NEW_GROUND: usize = 24;
 /// One bug can show at many places.
 const MAX_FINDINGS_OF_A_KIND: usize = 3;
 /// The usual effort is this many steps of a program that does nothing. A step that is all work
@@ -105,7 +104,7 @@ pub fn search(game: &Game, options: &Options, progress: &mut dyn FnMut(Progress)
         }
         let (archive, roles, controls) = (&search.archive, &search.census.roles, &search.controls);
         let knowledge = Knowledge { game, archive, roles, controls };
-        let work = |job: Job| (discriminant(&job.tactic), job.work(knowledge));
+        let work = |(venture, job): (_, Job)| (venture, job.work(knowledge));
         let yields: Vec<_> = jobs.into_par_iter().with_max_len(1).map(work).collect();
         search.learn(yields);
         let (steps, percent) = (search.steps, search.percent());
@@ -128,9 +127,7 @@ struct Search<'a> {
     snapshots: Snapshots,
     /// Jobs that come before any choice.
     agenda: VecDeque<(Spot, Tactic)>,
-    balance: Balance,
-    /// Where the plays that go on and on have got to. There are few, so that each gets far.
-    wanderers: VecDeque<Spot>,
+    planner: Planner,
     silences: BTreeSet<u64>,
     /// Where the program fell silent in a new way, until it has been waited for.
     vigils: VecDeque<Spot>,
@@ -160,8 +157,7 @@ impl<'a> Search<'a> {
             controls: Controls::default(),
             snapshots: Snapshots::default(),
             agenda: leads.chain(starts).collect(),
-            balance: Balance::default(),
-            wanderers: VecDeque::new(),
+            planner: Planner::default(),
             silences: BTreeSet::new(),
             vigils: VecDeque::new(),
             jobs: 0,
@@ -188,81 +184,81 @@ impl<'a> Search<'a> {
         (spent * 100 / all.max(1)).min(100) as u8
     }
 
-    fn plan_round(&mut self) -> Vec<Job> {
+    /// A job of the agenda has no venture.
+    fn plan_round(&mut self) -> Vec<(Option<Venture>, Job)> {
         let mut agenda: Vec<_> = self.agenda.drain(..self.agenda.len().min(16)).collect();
         let has_input = self.controls.polled != Held::NOTHING;
         if self.vigil_steps * 4 <= self.steps || !has_input {
             agenda.extend(self.vigils.pop_front().map(|spot| (spot, Tactic::Vigil)));
         }
-        let mut jobs: Vec<_> =
-            agenda.into_iter().map(|(at, tactic)| self.job(at, tactic, None)).collect();
+        let mut jobs: Vec<_> = agenda
+            .into_iter()
+            .map(|(spot, tactic)| (None, self.job(Plan { spot, tactic, focus: None })))
+            .collect();
         let count = (self.steps / STEPS_PER_JOB_IN_A_ROUND)
             .clamp(*JOBS_IN_A_ROUND.start(), *JOBS_IN_A_ROUND.end());
         for _ in 0..if has_input { count } else { 0 } {
             let start = Spot::start(self.rng.u32(..self.game.starts() as u32) as usize);
-            let (archive, roles, rng) = (&mut self.archive, &self.census.roles, &mut self.rng);
-            let (spot, tactic, focus) = if self.options.is_blind {
-                (start, Tactic::Blind, None)
-            } else if self.balance.plays_on() {
-                let onward = self.wanderers.pop_front().filter(|_| rng.u8(..5) > 0);
-                // A start may differ from the others in what no feature shows.
-                let rare = || {
-                    let is_wanted = rng.bool();
-                    Some(
-                        archive
-                            .choose_in(Class::Code, roles, rng)
-                            .filter(|_| is_wanted)?
-                            .latest
-                            .clone(),
-                    )
-                };
-                (onward.or_else(rare).unwrap_or(start), Tactic::Wander, None)
+            let (venture, plan) = if self.options.is_blind {
+                (None, Plan { spot: start, tactic: Tactic::Blind, focus: None })
             } else {
-                let planned = plan(archive, roles, rng);
-                planned.map_or((start, Tactic::Roam, None), |(spot, tactic, focus)| {
-                    (spot, tactic, Some(focus))
-                })
+                self.planner.plan((&mut self.archive, &self.census.roles), start, &mut self.rng)
             };
-            jobs.push(self.job(spot, tactic, focus));
+            jobs.push((Some(venture), self.job(plan)));
         }
         jobs
     }
 
-    fn job(&mut self, spot: Spot, tactic: Tactic, focus: Option<Group>) -> Job {
+    fn job(&mut self, Plan { spot, tactic, focus }: Plan) -> Job {
         self.jobs += 1;
         let (id, approach) = (self.jobs * MAX_TRIPS_OF_A_JOB, self.snapshots.approach(&spot));
         Job { id, seed: self.rng.u64(..), spot, approach, tactic, focus }
     }
 
-    fn learn(&mut self, yields: Vec<(Discriminant<Tactic>, Yield)>) {
-        for (tactic, Yield { trials, notes, effects, mapped, snapshots, steps }) in yields {
-            let [is_a_vigil, wandered] =
-                [Tactic::Vigil, Tactic::Wander].map(|it| discriminant(&it) == tactic);
-            let known_marks = self.archive.marks.len();
-            self.steps += steps.max(1);
-            self.vigil_steps += if is_a_vigil { steps } else { 0 };
-            self.controls.polled = self.controls.polled.union(notes.polled);
-            effects.into_iter().for_each(|(button, address)| self.controls.credit(button, address));
-            notes.focus.into_iter().for_each(|focus| self.archive.credit(focus, notes.has_gained));
-            self.census.add(notes.survey);
-            snapshots.into_iter().for_each(|(spot, walker)| self.snapshots.keep(&spot, walker));
-            trials.iter().for_each(|trial| self.learn_from(trial));
-            mapped.into_iter().for_each(|place| self.archive.set_mapped(place));
-            self.balance.note(
-                wandered,
-                (steps, self.steps),
-                self.archive.marks.len() - known_marks,
-            );
-            let last = trials.last().filter(|last| (wandered || is_a_vigil) && last.can_go_on);
-            self.wanderers.extend(last.map(|last| last.end.clone()));
-            if self.growth.last().is_none_or(|(_, marks)| *marks < self.archive.marks.len()) {
-                self.growth.push((self.steps, self.archive.marks.len()));
-            }
-        }
+    fn learn(&mut self, yields: Vec<(Option<Venture>, Yield)>) {
+        let earlier_steps = self.steps;
+        yields.into_iter().for_each(|(venture, done)| self.learn_from_a_job(venture, done));
         self.census.review(self.steps);
         let roles = &self.census.roles;
-        self.archive.review(roles);
+        let kept = kept_after(self.steps - earlier_steps, self.steps);
+        self.archive.review(roles, kept);
+        self.planner.fade(kept);
         self.controls.review(|address| !roles.is_noise(address) && !roles.is_an_echo(address));
+    }
+
+    fn learn_from_a_job(&mut self, venture: Option<Venture>, done: Yield) {
+        let Yield { trials, notes, effects, mapped, knack, snapshots, steps, onward, .. } = done;
+        self.steps += steps.max(1);
+        self.vigil_steps += done.vigil_steps;
+        self.controls.polled = self.controls.polled.union(notes.polled);
+        effects.into_iter().for_each(|(button, address)| self.controls.credit(button, address));
+        if let Some((focus, (knack, has_advanced))) = notes.focus.zip(knack) {
+            self.archive.knack(focus).learn(knack, has_advanced);
+        }
+        self.census.add(notes.survey);
+        snapshots.into_iter().for_each(|(spot, walker)| self.snapshots.keep(&spot, walker));
+
+        let (mut marks, mut frontier) = (0, None);
+        for trial in &trials {
+            let known = self.archive.marks.len();
+            self.learn_from(trial);
+            let new = self.archive.marks.len() - known;
+            marks += new;
+            if new >= MARKS_OF_NEW_GROUND && trial.can_go_on {
+                frontier = Some(trial.end.clone());
+            }
+        }
+        if marks > 0 {
+            self.growth.push((self.steps, self.archive.marks.len()));
+        }
+        match (onward, frontier) {
+            (Some(spot), _) => self.planner.wanderers.queue(spot),
+            (None, Some(spot)) => self.planner.wanderers.hurry(spot),
+            (None, None) => {}
+        }
+        mapped.into_iter().for_each(|place| self.archive.set_mapped(place));
+        let earned = self.archive.settle(notes.focus, steps);
+        self.planner.pay(venture, steps, earned, marks);
     }
 
     fn learn_from(&mut self, trial: &Trial) {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::archive::Archive;
 use crate::census::{POLLS_TO_SETTLE, Roles, Survey};
 use crate::controls::Controls;
-use crate::feature::{Class, Feature, Group, Tuple, rounded};
+use crate::feature::{Class, Feature, Group, rounded};
 use crate::moves::Moves;
 use crate::route::Spot;
 use crate::walker::Walker;
@@ -20,6 +20,8 @@ const MAX_DEPTH: u32 = 36_000;
 const MAX_STEPS: usize = 600;
 /// A try gives up on a program that has not listened for this long.
 const SILENT_STEPS: u32 = 200;
+/// Costs take time in step with the whole way, so a short try far along it must show other news.
+const DEPTH_PER_COSTED_STEP: u32 = 200;
 /// With more changes than this to 256 bytes in one step, they are a picture and not variables.
 const MAX_CHANGES_IN_A_PAGE: usize = 96;
 
@@ -33,14 +35,14 @@ pub(crate) struct Knowledge<'a> {
 }
 
 /// When a try ends, unless the game does first.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ending {
+#[derive(Clone, Copy)]
+pub(crate) enum Ending<'a> {
     /// After this many polls with nothing new, once the opening is over.
     Bored(u32),
     /// After this many polls.
     After(u32),
-    /// When the tuple has another value, or else after this many polls.
-    Moved(Tuple, u32),
+    /// When the group shows such a value, or else when the opening is over.
+    Seen(Group, &'a dyn Fn(u32) -> bool),
     /// When the opening is over.
     Done,
     /// When the program listens again.
@@ -54,8 +56,7 @@ pub(crate) struct Notes {
     pub polled: Held,
     /// The group that the job set out from. Little else but a milestone keeps a try going.
     pub focus: Option<Group>,
-    /// Whether it has found a milestone or a new entry of a table.
-    pub has_gained: bool,
+    pub visits_of_focus: u32,
     /// What is new to the archive.
     found: FxHashSet<Feature>,
     carried: FxHashSet<u16>,
@@ -76,7 +77,10 @@ pub(crate) struct Trial {
     /// The last step that showed something new, and the last whose news was a milestone.
     pub last_news: Option<u32>,
     pub last_milestone: Option<u32>,
-    pub milestones: u32,
+    /// The group of each milestone.
+    pub milestones: Vec<Group>,
+    /// Whether one of them was new code, or of the job's own group.
+    pub has_advanced: bool,
     /// Each change to a variable: the step, the address and the value.
     pub changes: Vec<(u32, u16, u8)>,
 }
@@ -89,6 +93,8 @@ struct Attempt<'a> {
     seen: FxHashSet<Feature>,
     counts: FxHashMap<Mark, u32>,
     values: FxHashMap<u16, u8>,
+    /// How many values of the job's group it has met that are far more common than the job's own.
+    setbacks: u32,
 }
 
 impl Trial {
@@ -101,14 +107,19 @@ impl Trial {
         rng: &mut Rng,
     ) -> (Self, Walker) {
         let (seen, counts, values) = Default::default();
-        let mut attempt = Attempt { knowledge, notes, trial: Self::at(from), seen, counts, values };
+        let mut attempt =
+            Attempt { knowledge, notes, trial: Self::at(from), seen, counts, values, setbacks: 0 };
         let mut walker = base.fork();
         let (mut inputs, mut frames) = (Vec::new(), Vec::new());
-        let (mut polls, mut dull_polls, mut steady_polls, mut was_polled) = (0, 0, 0, true);
+        let (mut polls, mut dull_polls, mut steady_polls) = (0, 0, 0);
         let mut silent_ways = FxHashSet::default();
         while !walker.state.is_over && from.depth + attempt.trial.steps < MAX_DEPTH {
-            let step = walker.step(knowledge.game, moves.next(was_polled, rng));
-            was_polled = walker.state.silence.steps == 0;
+            let step = walker.step(knowledge.game, moves.next(rng));
+            let was_polled = walker.state.silence.steps == 0;
+            if was_polled {
+                moves.note_poll();
+            }
+            let known_sightings = attempt.trial.sightings.len();
             polls += u32::from(was_polled);
             let is_steady = inputs.last() == Some(&step.held);
             steady_polls = if is_steady { steady_polls + u32::from(was_polled) } else { 0 };
@@ -138,7 +149,7 @@ impl Trial {
             let has_ended = match ending {
                 Ending::Done => !moves.is_opening(),
                 Ending::Heard => was_polled,
-                Ending::Bored(_) | Ending::After(_) | Ending::Moved(..)
+                Ending::Bored(_) | Ending::After(_) | Ending::Seen(..)
                     if walker.state.silence.steps >= SILENT_STEPS =>
                 {
                     let hashes = silent_ways.iter().map(|way| FxBuildHasher.hash_one(way));
@@ -146,19 +157,26 @@ impl Trial {
                     true
                 }
                 Ending::After(most) => polls >= most,
-                Ending::Moved(tuple, most) => {
-                    polls >= most
-                        || tuple.value(|at| walker.peek(at)) != tuple.value(|at| base.peek(at))
+                Ending::Seen(group, ends) => {
+                    let mut news = attempt.trial.sightings[known_sightings..].iter();
+                    !moves.is_opening()
+                        || news.any(|((of, value), ..)| *of == group && ends(*value))
                 }
                 Ending::Bored(polls) => {
-                    dull_polls >= polls || inputs.len() >= MAX_STEPS && !moves.is_opening()
+                    let is_lost = attempt.setbacks > polls / 8 && !is_news;
+                    let is_long = inputs.len() >= MAX_STEPS && !moves.is_opening();
+                    dull_polls >= polls || is_lost || is_long
                 }
             };
             if has_ended {
                 break;
             }
         }
-        attempt.note_costs(&walker, base.frame(), &frames);
+        if !attempt.trial.milestones.is_empty()
+            || attempt.trial.steps * DEPTH_PER_COSTED_STEP >= from.depth
+        {
+            attempt.note_costs(&walker, base.frame(), &frames);
+        }
         let can_go_on =
             !walker.state.is_over && attempt.trial.silence.is_none() && !inputs.is_empty();
         (Self { end: from.after(id, &inputs), can_go_on, ..attempt.trial }, walker)
@@ -166,6 +184,10 @@ impl Trial {
 
     pub fn spot_after(&self, steps: u32) -> Spot {
         self.end.back(self.steps - steps)
+    }
+
+    pub fn values_of(&self, group: Group) -> impl Iterator<Item = u32> {
+        self.sightings.iter().filter(move |it| it.0.0 == group).map(|it| it.0.1)
     }
 
     /// The bytes that changed in the steps that both tries have, and whether they did so differently.
@@ -189,7 +211,8 @@ impl Trial {
             can_go_on: false,
             last_news: None,
             last_milestone: None,
-            milestones: 0,
+            has_advanced: false,
+            milestones: Vec::new(),
             changes: Vec::new(),
         }
     }
@@ -220,6 +243,12 @@ impl Attempt<'_> {
         }
         for &(instruction, address) in &trail.entries {
             self.sight((Group::Entry(instruction), address.into()), Class::Entry);
+        }
+        for it in &trail.near_misses {
+            let feature = (Group::NearMiss(it.instruction, it.entry), it.nearness.into());
+            if self.knowledge.archive.is_as_near(feature) {
+                self.sight(feature, Class::NearMiss);
+            }
         }
     }
 
@@ -294,6 +323,10 @@ impl Attempt<'_> {
         }
         let now = self.trial.steps;
         self.trial.sightings.push((feature, class, now));
+        if self.notes.focus == Some(feature.0) {
+            let visits = self.knowledge.archive.visits(feature);
+            self.setbacks += u32::from(visits / 16 > self.notes.visits_of_focus);
+        }
         let is_wanted = class.is_a_milestone()
             || self.notes.focus.is_none_or(|focus| {
                 focus == feature.0 || class == Class::Entry && !matches!(focus, Group::Tuple(_))
@@ -302,11 +335,12 @@ impl Attempt<'_> {
             && self.knowledge.archive.is_new(feature)
             && self.notes.found.insert(feature)
         {
-            self.notes.has_gained |= class.is_a_milestone() || class == Class::Entry;
             self.trial.last_news = is_wanted.then_some(now).or(self.trial.last_news);
-            if class.is_a_milestone() {
+            let is_own = self.notes.focus == Some(feature.0);
+            if class.is_a_milestone() || class == Class::NearMiss && is_own {
                 self.trial.last_milestone = Some(now);
-                self.trial.milestones += 1;
+                self.trial.has_advanced |= class == Class::Code || is_own;
+                self.trial.milestones.push(feature.0);
             }
         }
     }

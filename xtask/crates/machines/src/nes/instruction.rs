@@ -212,7 +212,7 @@ pub fn return_link(bus: &Bus) -> u16 {
 
 /// Reads code or a pointer. Cheaper than the library's `peek`, which also serves the registers.
 #[inline(always)]
-fn peek(bus: &Bus, address: u16) -> u8 {
+pub(super) fn peek(bus: &Bus, address: u16) -> u8 {
     match address {
         0x8000.. => bus.memory.prg_peek(address),
         ..0x2000 => bus.wram()[usize::from(address & 0x7FF)],

@@ -1,11 +1,12 @@
 //! Showing the tracker and the twin what the 6502 does.
 
-use tetanes_core::cpu::instr::AddrMode;
+use tetanes_core::cpu::instr::{AddrMode, Instr};
 
 use super::Nes;
 use super::console::Step;
-use super::instruction::{Instruction, PADS, ram_address};
+use super::instruction::{Instruction, PADS, peek, ram_address};
 use crate::meter::Jump;
+use crate::trail::Tracker;
 use crate::{Device, Site, Stop};
 
 const BRANCH_BYTES: u16 = 2;
@@ -25,7 +26,7 @@ impl Nes {
     /// The same, for a burst.
     #[inline(always)]
     pub(super) fn track_before(&mut self, instruction: &Instruction) {
-        let Instruction { location, mode, operand, .. } = *instruction;
+        let Instruction { location, kind, mode, operand, .. } = *instruction;
         if let Some(operand) = operand.filter(|operand| operand.reads) {
             self.followers
                 .iter_mut()
@@ -33,7 +34,21 @@ impl Nes {
         }
         let Some(tracker) = &mut self.tracker else { return };
         tracker.reach(Site::Code(location));
-        let Some(operand) = operand else { return };
+        let bus = self.console.bus();
+        let compared = match kind {
+            Instr::CMP | Instr::EOR => Some(bus.cpu.acc),
+            Instr::CPX => Some(bus.cpu.x),
+            Instr::CPY => Some(bus.cpu.y),
+            _ => None,
+        };
+        let compare = |tracker: &mut Tracker, address| {
+            if let Some(register) = compared {
+                tracker.compare(location.address, register.abs_diff(peek(bus, address)));
+            }
+        };
+        let Some(operand) = operand else {
+            return compare(tracker, location.address.wrapping_add(1));
+        };
         let in_main = self.meter.is_in_main();
         operand.pointer.into_iter().flatten().for_each(|address| tracker.read(address, in_main));
         if let Some(pad) = PADS.iter().position(|pad| *pad == operand.address && operand.reads) {
@@ -42,6 +57,7 @@ impl Nes {
         if operand.reads && !matches!(mode, AddrMode::ZP0 | AddrMode::ABS) {
             tracker.look_up(location.address, operand.address);
         }
+        compare(tracker, operand.address);
         if let Some(address) = ram_address(operand.address) {
             if operand.reads {
                 tracker.read(address, in_main);

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use spectrusty::z80emu::{Cpu, StkReg16};
+use spectrusty::z80emu::{Cpu, Reg8, StkReg16};
 
 use super::basic::PROGRAM_START;
-use super::board::{Board, JOYSTICK_LINES};
+use super::board::{Board, JOYSTICK_LINES, Traffic};
 use super::chipset::Chipset;
 use super::rom::{RAM_START, routine, system};
 use super::screen::SCREEN;
@@ -85,12 +85,38 @@ fn track_own(
             }
         }
     }
+    if let Some(distance) = distance_compared((pc, opcode, extended), traffic, board) {
+        tracker.compare(pc, distance);
+    }
     for written in traffic.written {
         let Some(address) = written else { break };
         if address >= RAM_START && !is_on_screen(address) {
             tracker.store(address, in_main);
         }
     }
+}
+
+/// After `cp`, or the `sbc hl` that compares words.
+#[inline(always)]
+fn distance_compared(
+    (pc, opcode, extended): (u16, u8, Option<u8>),
+    traffic: &Traffic,
+    board: &Board<impl Chipset>,
+) -> Option<u8> {
+    let other = match opcode {
+        0xFE => board.peek(pc.wrapping_add(1)),
+        0xBE => board.peek(traffic.read.get()?),
+        0xB8..=0xBD => {
+            let register = [Reg8::B, Reg8::C, Reg8::D, Reg8::E, Reg8::H, Reg8::L];
+            board.cpu.get_reg(register[usize::from(opcode & 7)], None)
+        }
+        _ if extended.is_some_and(|second| second & 0xCF == 0x42) => {
+            let difference = board.cpu.get_reg16(StkReg16::HL).cast_signed();
+            return difference.unsigned_abs().try_into().ok();
+        }
+        _ => return None,
+    };
+    Some(board.cpu.get_acc().abs_diff(other))
 }
 
 /// By opcode, the length of a conditional jump, call or return.

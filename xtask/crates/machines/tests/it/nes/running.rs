@@ -1,6 +1,6 @@
 //! Frames, stops, input and observations.
 
-use retro_machines::{Boot, Input, Stop, Until};
+use retro_machines::{Boot, Input, Probes, Stop, Until};
 
 use super::{DEADLINE, Program, run_to_frame};
 
@@ -85,4 +85,19 @@ fn power_on_state_is_as_documented() {
     assert_eq!((video.oam, video.palette), ([0xFF; 256], [0; 32]));
     assert_eq!(video.nametables, [0; 0x1000]);
     assert!((0..0x800).chain(0x6000..0x8000).all(|address| nes.peek(address) != 0));
+}
+
+#[test]
+fn the_trail_says_how_near_each_comparison_came() {
+    let program = Program::new(
+        "main: lda #10\nfar: cmp #50\n ldx #1\nnear: cmp table,x\n bne same\nsame: cpx #1\n jmp main\n\
+         table: .byte 0, 12",
+    );
+    let probes = Probes { trail: true, ..Probes::default() };
+    let mut nes = program.boot(Boot { probes, ..Boot::new(&[]) });
+    run_to_frame(&mut *nes, 2);
+    let at = |label| program.label(label).address;
+    let misses = nes.take_trail().near_misses.into_iter().filter(|it| it.instruction >= at("main"));
+    let misses: Vec<_> = misses.map(|it| (it.instruction, it.entry, !it.nearness)).collect();
+    assert_eq!(misses, [(at("far"), 0, 40), (at("near"), at("table") + 1, 2), (at("same"), 0, 0)]);
 }

@@ -1,8 +1,8 @@
 //! Running, observing and measuring.
 
-use retro_machines::spectrum::{Tape, basic};
+use retro_machines::spectrum::{Spectrum, Tape, basic};
 use retro_machines::{
-    Basic, BasicValue, CallCycles, FaultKind, Keys, Machine, Probes, Stop, TextScreen, Until,
+    Basic, BasicValue, Boot, CallCycles, FaultKind, Keys, Machine, Probes, Stop, TextScreen, Until,
 };
 
 use super::{Program, hold, load, load_basic, measure, report, run_frames, run_to};
@@ -181,4 +181,19 @@ fn a_basic_profile_charges_lines_and_not_the_editor() {
     assert_eq!(lines.keys().copied().collect::<Vec<_>>(), [10, 20, 30]);
     assert_eq!((lines[&20].executions, lines[&30].executions), (5, 5));
     assert!(lines[&20].cycles > 10 * lines[&30].cycles, "{lines:?}");
+}
+
+#[test]
+fn the_trail_says_how_near_each_comparison_came() {
+    let program = Program::new(
+        " org 32768\n ld a,10\n ld c,3\nbyte: cp 50\nregister: cp c\n ld hl,1000\n ld de,1005\n or a\n\
+         wide: sbc hl,de\ndone: jr done",
+    );
+    let probes = Probes { trail: true, ..Probes::default() };
+    let mut spectrum = Spectrum::boot(&Boot { probes, ..Boot::new(&program.tape) }).unwrap();
+    run_to(&mut spectrum, program.label("done"));
+    let misses = spectrum.take_trail().near_misses.into_iter();
+    let misses: Vec<_> = misses.map(|it| (it.instruction, !it.nearness)).collect();
+    let at = |label| program.label(label).address;
+    assert_eq!(misses, [(at("byte"), 40), (at("register"), 7), (at("wide"), 5)]);
 }

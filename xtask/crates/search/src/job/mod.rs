@@ -1,15 +1,16 @@
 //! Some tries from one spot, which move on to wherever one of them finds something new.
 
-use std::collections::VecDeque;
+mod map;
+
 use std::mem::replace;
 
 use fastrand::Rng;
-use rustc_hash::FxHashSet;
 
 use crate::Held;
 use crate::controls::{below, shuffle, up_to};
-use crate::feature::{Class, Feature, Group, Tuple, are_neighbours};
-use crate::moves::{Moves, presses, repeated, varied};
+use crate::feature::{Class, Feature, Group};
+use crate::knack::Knack;
+use crate::moves::{Moves, mashed, presses, repeated, varied};
 use crate::route::{Spot, joined};
 use crate::snapshots::Approach;
 use crate::trial::{Ending, Knowledge, Notes, Trial};
@@ -19,9 +20,10 @@ use crate::walker::Walker;
 const STEPS: u64 = 160;
 const MAX_STEPS: u64 = 1500;
 const WANDERING_STEPS: u64 = 900;
+/// What a press leads to may show only this many polls later.
+const MAX_PATIENCE: u32 = 400;
+const STEPS_BETWEEN_SNAPSHOTS: u32 = 100;
 const MAX_SWEEPS: usize = 20;
-/// A walk through a maze keeps this many turnings to come back to.
-const MAX_TURNINGS: usize = 16;
 const BLIND_STEPS: usize = 3000;
 
 pub(crate) struct Job {
@@ -31,7 +33,7 @@ pub(crate) struct Job {
     pub spot: Spot,
     pub approach: Approach,
     pub tactic: Tactic,
-    pub focus: Option<Group>,
+    pub focus: Option<Feature>,
 }
 
 pub(crate) enum Tactic {
@@ -45,8 +47,8 @@ pub(crate) enum Tactic {
     Retrace(Vec<Held>),
     /// The same, with each press in turn made on each other button, as one would pick a lock.
     Substitute(Vec<Held>),
-    /// Walks over the tuple's values as through a maze, one button and one value at a time.
-    Map(Tuple),
+    /// Walks over the values of this feature's group as through a maze.
+    Map(Feature, Knack),
     /// These inputs as they are.
     Follow(Vec<Held>),
     /// Waits for the program to listen again.
@@ -64,9 +66,15 @@ pub(crate) struct Yield {
     pub effects: Vec<(Held, u16)>,
     /// The places from which every button was tried.
     pub mapped: Vec<Feature>,
+    /// How it tried to get from one place to another, and whether it did.
+    pub knack: Option<(Knack, bool)>,
     pub snapshots: Vec<(Spot, Walker)>,
     /// All that it took, going over old ground included.
     pub steps: u64,
+    /// Those of them that it only waited for.
+    pub vigil_steps: u64,
+    /// Where a long play has got to, if it can go on.
+    pub onward: Option<Spot>,
 }
 
 struct Worker<'a> {
@@ -84,7 +92,8 @@ impl Job {
     pub fn work(self, knowledge: Knowledge) -> Yield {
         let Self { id, seed, spot, approach, tactic, focus } = self;
         let mut done = Yield { steps: approach.inputs.len() as u64, ..Yield::default() };
-        done.notes.focus = focus;
+        done.notes.focus = focus.map(|(group, _)| group);
+        done.notes.visits_of_focus = focus.map_or(0, |it| knowledge.archive.visits(it));
         let (base, rng) = (approach.walk(knowledge.game), Rng::with_seed(seed));
         let first = (spot.clone(), base.fork());
         let mut worker = Worker { knowledge, rng, id, base, spot, sibling: None, done };
@@ -94,16 +103,18 @@ impl Job {
             Tactic::Sweep => worker.sweep(),
             Tactic::Retrace(inputs) => worker.retrace(inputs),
             Tactic::Substitute(inputs) => worker.substitute(inputs),
-            Tactic::Map(tuple) => worker.map(tuple),
+            Tactic::Map(feature, knack) => worker.map(feature, knack),
             Tactic::Wander => worker.wander(),
             Tactic::Follow(inputs) => drop(worker.play(Moves::exactly(inputs), Ending::Done)),
             Tactic::Vigil => {
                 let held = vec![worker.base.state.held; usize::from(u16::MAX)];
                 worker.play(Moves::exactly(held), Ending::Heard);
+                worker.done.vigil_steps = worker.done.steps;
+                worker.done.onward = worker.last().can_go_on.then(|| worker.last().end.clone());
             }
             Tactic::Blind => {
-                let moves = Moves::blind(BLIND_STEPS, knowledge.controls, &mut worker.rng);
-                worker.play(moves, Ending::Done);
+                let moves = mashed(BLIND_STEPS, knowledge.controls, &mut worker.rng);
+                worker.play(Moves::exactly(moves), Ending::Done);
             }
         }
         worker.done.snapshots.extend([first, (worker.spot, worker.base)]);
@@ -119,7 +130,8 @@ impl Worker<'_> {
             if self.rng.u8(..8) == 0 {
                 moves = moves.opening_with(repeated(&self.spot.last_inputs(64), &mut self.rng));
             }
-            let patience = 4 + up_to(&mut self.rng, 96);
+            let most = if self.rng.u8(..6) == 0 { MAX_PATIENCE } else { MAX_PATIENCE / 6 };
+            let patience = most / 16 + up_to(&mut self.rng, most);
             let end = self.play(moves, Ending::Bored(patience));
             if let Some(news) = self.last().last_news {
                 let milestone = self.last().last_milestone.filter(|_| self.rng.bool());
@@ -133,7 +145,9 @@ impl Worker<'_> {
         let (until, mut is_stuck) = (self.done.steps + WANDERING_STEPS, false);
         while self.done.steps < until {
             let mut moves = self.random_moves();
-            if is_stuck {
+            if self.rng.u8(..4) == 0 {
+                moves = moves.opening_with(mashed(96, self.knowledge.controls, &mut self.rng));
+            } else if is_stuck {
                 let button = self.knowledge.controls.draw_for_a_menu(&mut self.rng);
                 moves = moves.opening_with(joined(&[
                     (Held::NOTHING, 3),
@@ -148,21 +162,28 @@ impl Worker<'_> {
             is_stuck =
                 !sightings.iter().any(|&(_, class, step)| is_lively(class) && step > steps / 2);
             if !can_go_on {
-                break;
+                return;
             }
             self.rebase(self.last().end.clone(), end);
         }
+        self.done.onward = Some(self.spot.clone());
     }
 
     fn retrace(&mut self, mut inputs: Vec<Held>) {
-        let until = self.done.steps + 2 * STEPS;
-        while self.done.steps < until {
+        let patience = (2 * STEPS).max(3 * inputs.len() as u64);
+        let (mut until, last) = (self.done.steps + patience, self.done.steps + 2 * MAX_STEPS);
+        while self.done.steps < until.min(last) {
             let opening = varied(&inputs, self.knowledge.controls, &mut self.rng);
-            let patience = 2 + up_to(&mut self.rng, 16);
-            let moves = self.random_moves().opening_with(opening);
-            self.play(moves, Ending::Bored(patience));
+            let polls = 2 + up_to(&mut self.rng, 16 + inputs.len() as u32 / 2);
+            // What was set going may take longer than it did.
+            let moves = match opening.last().filter(|_| self.rng.bool()) {
+                Some(held) => Moves::holding(*held),
+                None => self.random_moves(),
+            };
+            self.play(moves.opening_with(opening), Ending::Bored(polls));
             if let Some(steps) = self.last().last_milestone {
                 inputs = self.last().spot_after(steps).last_inputs(steps);
+                until = self.done.steps + patience;
             }
         }
     }
@@ -186,49 +207,12 @@ impl Worker<'_> {
                     .iter_mut()
                     .for_each(|it| *it = it.without(old).pressing(button));
                 self.play(Moves::exactly(changed.clone()), Ending::Done);
-                if self.last().milestones > 0 {
+                if self.last().has_advanced {
                     (inputs, until) = (changed, self.done.steps + MAX_STEPS);
                     break;
+                } else if self.done.steps >= until {
+                    return;
                 }
-            }
-        }
-    }
-
-    /// Depth first, and straight on where it can, which keeps the script short.
-    fn map(&mut self, tuple: Tuple) {
-        let (until, polls) = (self.done.steps + MAX_STEPS, 10 << self.rng.u8(..2));
-        let addresses: Vec<_> = tuple.addresses().collect();
-        let movers = self.knowledge.controls.movers(&addresses, &mut self.rng);
-        let choices = |held: Held| {
-            let mut choices = movers.clone();
-            choices.sort_by_key(|button| *button == held);
-            choices
-        };
-        let place = |walker: &Walker| (Group::Tuple(tuple), tuple.value(|it| walker.peek(it)));
-        let mut visited = FxHashSet::from_iter([place(&self.base)]);
-        let mut turnings = VecDeque::new();
-        let mut untried = choices(self.base.state.held);
-        while self.done.steps < until {
-            let Some(button) = untried.pop() else {
-                self.done.mapped.push(place(&self.base));
-                let Some(turning) = turnings.pop_back() else { break };
-                (self.spot, self.base, untried) = turning;
-                self.sibling = None;
-                continue;
-            };
-            let end = self.play(Moves::holding(button), Ending::Moved(tuple, polls));
-            // A leap is most often back to the start. If not, the cell there will have its turn.
-            let is_open =
-                self.last().can_go_on && are_neighbours(place(&self.base).1, place(&end).1);
-            if is_open
-                && !self.knowledge.archive.is_mapped(place(&end))
-                && visited.insert(place(&end))
-            {
-                let spot = self.last().end.clone();
-                let (spot, base) = (replace(&mut self.spot, spot), replace(&mut self.base, end));
-                turnings.push_back((spot, base, replace(&mut untried, choices(button))));
-                turnings.drain(..turnings.len().saturating_sub(MAX_TURNINGS));
-                self.sibling = None;
             }
         }
     }
@@ -259,7 +243,7 @@ impl Worker<'_> {
             return None;
         }
         let rest = if self.base.state.held == Held::NOTHING { 0 } else { length };
-        let (mut best, mut most) = (None, 0);
+        let mut ends = Vec::new();
         for button in self.knowledge.controls.polled.union(self.done.notes.polled).each() {
             let press = [(Held::NOTHING, rest), (button, length), (Held::NOTHING, length)];
             self.sibling = Some(idle);
@@ -268,11 +252,18 @@ impl Worker<'_> {
             self.done
                 .effects
                 .extend(changed.filter(|it| it.1).map(|(address, _)| (button, *address)));
-            if self.last().milestones > most && !end.state.is_over {
-                (best, most) = (Some((self.last().end.clone(), end)), self.last().milestones);
+            if !self.last().milestones.is_empty() && !end.state.is_over {
+                ends.push((self.done.trials.len() - 1, end));
             }
         }
-        best
+        // What is new after any press is a clock, a seed or a copy of the buttons.
+        let trials = &self.done.trials;
+        let is_special = |group: &&Group| {
+            trials[idle..].iter().filter(|trial| trial.milestones.contains(group)).count() <= 2
+        };
+        let gain = |index: usize| trials[index].milestones.iter().filter(is_special).count();
+        let (index, end) = ends.into_iter().rev().max_by_key(|(index, _)| gain(*index))?;
+        (gain(index) > 0).then(|| (trials[index].end.clone(), end))
     }
 
     fn random_moves(&mut self) -> Moves {
@@ -315,7 +306,8 @@ impl Worker<'_> {
 
     fn rebase(&mut self, spot: Spot, walker: Walker) {
         let old = (replace(&mut self.spot, spot), replace(&mut self.base, walker));
-        if self.done.snapshots.len() < 2 {
+        let last_kept = self.done.snapshots.last().map(|(spot, _)| spot.depth);
+        if last_kept.is_none_or(|depth| old.0.depth >= depth + STEPS_BETWEEN_SNAPSHOTS) {
             self.done.snapshots.push(old);
         }
         self.sibling = None;
