@@ -15,9 +15,9 @@ fn planted(machine: &str, file: &str, rest: &str) -> Project {
 
 /// `verify` passes until the run that the search finds is added, and then says the same.
 #[track_caller]
-fn finds(project: &Project, frames: u32, failure: &str) -> String {
+fn finds(project: &Project, failure: &str) -> String {
     project.retro("verify").passes();
-    project.retro(&format!("explore p --fail-fast --frames {frames}")).fails().says(failure);
+    project.retro("explore p --fail-fast").fails().says(failure);
     assert!(project.bytes("build/t/p.found-1.gif").starts_with(b"GIF"));
     let found = project.read("build/t/p.found.toml");
     extend(project, &found);
@@ -28,8 +28,18 @@ fn finds(project: &Project, frames: u32, failure: &str) -> String {
 #[test]
 fn a_secret_of_twelve_presses_is_found_and_shrunk() {
     let project = planted("nes-ntsc", "secret.nsp", "always = [\"Lives <= 3\"]");
-    let found = finds(&project, 100_000, "Lives = 99");
+    let found = finds(&project, "Lives = 99");
     assert!(found.matches(':').count() <= 16, "{found}");
+}
+
+#[test]
+fn a_code_that_is_compared_only_when_it_is_whole_is_found() {
+    finds(&planted("nes-ntsc", "safe.nsp", "always = [\"!Open\"]"), "`!Open` is false");
+}
+
+#[test]
+fn a_slot_that_only_one_speed_passes_is_found() {
+    finds(&planted("nes-ntsc", "ramp.nsp", "always = [\"!Through\"]"), "`!Through` is false");
 }
 
 #[test]
@@ -38,20 +48,20 @@ fn the_end_of_a_maze_is_found_in_a_tape_with_no_symbols() {
     project.retro("build").passes();
     project.write("game.tap", project.bytes("build/t/p.tap"));
     project.replace(MANIFEST, "labyrinth.asm", "game.tap");
-    finds(&project, 200_000, "crash");
+    finds(&project, "crash");
 }
 
 #[test]
 fn a_frame_that_is_slow_only_with_every_shot_in_the_air_breaks_its_budget() {
     let rest = "budget = { frame_cycles_worst = 20000 }\n[[program.run]]\nuntil = { frame = 10 }";
     let project = planted("zx-spectrum-48k", "volley.asm", rest);
-    finds(&project, 50_000, "over its budget of 20000");
+    finds(&project, "over its budget of 20000");
 }
 
 #[test]
 fn basic_is_played_and_stopping_it_is_no_bug() {
     let project = planted("zx-spectrum-48k", "bag.bas", "");
-    finds(&project, 40_000, "3 Subscript wrong, 60:3");
+    finds(&project, "3 Subscript wrong, 60:3");
     let mended = planted("zx-spectrum-48k", "bag.bas", "");
     mended.replace("bag.bas", "x=6 THEN", "x=6 AND n<1 THEN");
     mended.retro("explore p --frames 3000").passes();
@@ -61,7 +71,7 @@ fn basic_is_played_and_stopping_it_is_no_bug() {
 fn a_hang_is_found_behind_a_wait_with_the_picture_off() {
     let project =
         planted("nes-ntsc", "stuck.s", "allow = [\"power-on-nametable\", \"power-on-palette\"]");
-    finds(&project, 50_000, "hang: the program does not look at its buttons");
+    finds(&project, "hang: the program does not look at its buttons");
     project.replace("stuck.s", "burn:   dex\n        dex", "burn:   dex");
     project.retro("verify").passes();
 }

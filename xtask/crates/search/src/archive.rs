@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use retro_machines::Site;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Mark;
 use crate::census::Roles;
@@ -27,6 +27,8 @@ pub(crate) struct Archive {
     families: Vec<Family>,
     family_of: FxHashMap<Group, u32>,
     classes: [Standing; Class::ALL.len()],
+    /// By [`Spot::key`], since many cells share a spot.
+    swept: FxHashSet<(u64, u32)>,
     /// The family of each cell since the last [`Self::settle`].
     news: Vec<u32>,
     /// Every instruction and branch direction that has been reached, in that order.
@@ -128,6 +130,15 @@ impl Archive {
         }
     }
 
+    /// Whether a job has set out to press each button at its shortest way's end.
+    pub fn is_swept(&self, feature: Feature) -> bool {
+        self.swept.contains(&self.cells[self.cell_of[&feature] as usize].shortest.key())
+    }
+
+    pub fn set_swept(&mut self, feature: Feature) {
+        self.swept.insert(self.cells[self.cell_of[&feature] as usize].shortest.key());
+    }
+
     pub fn knack(&mut self, group: Group) -> &mut Knack {
         &mut self.families[self.family_of[&group] as usize].knack
     }
@@ -206,8 +217,16 @@ impl Archive {
             let open = newest_first.filter(|cell| !self.cells[**cell as usize].is_mapped);
             candidates = open.take(family.open.min(CANDIDATES)).copied().collect();
         }
-        let rarity =
-            |cell: u32| (1 << 40) / (3 + u64::from(self.cells[cell as usize].visits)).pow(2);
+        let rarity = |cell: u32| {
+            let Cell { visits, feature, .. } = self.cells[cell as usize];
+            // Passing through says little of what each button would do there.
+            let visits = if class == Class::Flag && !self.is_swept(feature) {
+                visits.isqrt()
+            } else {
+                visits
+            };
+            (1 << 40) / (3 + u64::from(visits)).pow(2)
+        };
         let chosen = weighted(rng, candidates.into_iter().map(|cell| (cell, 1 + rarity(cell))))?;
         let cell = &mut self.cells[chosen as usize];
         cell.visits = cell.visits.saturating_add(2);
@@ -236,12 +255,15 @@ impl Archive {
         let recent = |cells: &[u32], count: usize, rng: &mut Rng| {
             cells[cells.len() - up_to(rng, cells.len().min(count) as u32) as usize]
         };
-        if family.is_none()
-            && !found.is_empty()
-            && !matches!(class, Class::Cost | Class::NearMiss)
-            && rng.u8(..4) == 0
-        {
-            let cell = recent(found, RECENT, rng);
+        let any = match (class, rng.u8(..4)) {
+            _ if family.is_some() || found.is_empty() => None,
+            (Class::Cost | Class::NearMiss, _) => None,
+            (_, 0) => Some(recent(found, RECENT, rng)),
+            // Most bytes are only set at the start, and would crowd out those that vary.
+            (Class::Flag, 1 | 2) => Some(found[below(rng, found.len())]),
+            _ => None,
+        };
+        if let Some(cell) = any {
             match self.cells[cell as usize].feature.0 {
                 Group::Value(it) if roles.is_noise(it) || roles.class_of_value(it) != class => {}
                 Group::Code(Mark::Site(Site::Code(_))) => {}

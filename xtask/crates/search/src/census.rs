@@ -111,7 +111,9 @@ impl Census {
             .restless
             .into_iter()
             .for_each(|it| self.bytes.entry(it).or_default().late_changes += 1);
-        for comparison in survey.comparisons {
+        // Most keys do nothing, and beside those tries anything that moves would pass for a clock.
+        let tells = |&(at, differs): &(u16, bool)| differs && self.roles.is_meaningful(at);
+        for comparison in survey.comparisons.into_iter().filter(|it| it.iter().any(tells)) {
             self.comparisons += 1;
             for (address, differs) in comparison {
                 let habits = self.bytes.entry(address).or_default();
@@ -193,8 +195,8 @@ impl Roles {
         self.noise.contains(&address)
     }
 
-    pub fn is_an_echo(&self, address: u16) -> bool {
-        self.echoes.contains(&address)
+    pub fn is_meaningful(&self, address: u16) -> bool {
+        !self.is_noise(address) && !self.echoes.contains(&address)
     }
 
     pub fn class_of_value(&self, address: u16) -> Class {

@@ -6,6 +6,8 @@ use fastrand::Rng;
 use retro_machines::{Device, Input};
 use rustc_hash::FxHashMap;
 
+use crate::Mark;
+
 const BUTTONS: usize = 56;
 /// Where each device's bits begin, and how many it has.
 const FIELDS: [(u32, u32); Device::ALL.len()] = [(0, 8), (8, 8), (16, 40)];
@@ -79,13 +81,20 @@ pub(crate) struct Controls {
     pub polled: Held,
     /// How often each button has been seen to make a difference to each byte.
     influence: BTreeMap<(usize, u16), u32>,
-    /// For each button, the most of those, leaving out the bytes that mean nothing.
+    /// For each piece of code, the buttons that have reached it where most others did not.
+    keys_to: FxHashMap<Mark, Held>,
+    /// For each button, the most of its influences, leaving out the bytes that mean nothing.
     effects: Vec<u32>,
 }
 
 impl Controls {
     pub fn credit(&mut self, button: Held, address: u16) {
         *self.influence.entry((button.index(), address)).or_default() += 1;
+    }
+
+    pub fn credit_with_code(&mut self, button: Held, mark: Mark) {
+        let keys = self.keys_to.entry(mark).or_default();
+        *keys = keys.union(button);
     }
 
     pub fn review(&mut self, is_meaningful: impl Fn(u16) -> bool) {
@@ -97,6 +106,12 @@ impl Controls {
             // What a whole keyboard changes is likely to be a copy of the last key.
             let effect = times * 64 / influencers[&address].saturating_sub(3).max(1).pow(2);
             self.effects[button] = effect.max(self.effects[button]);
+        }
+        // A button with code of its own matters, however seldom that runs.
+        let least = self.effects.iter().copied().fold(64, u32::max) / 8;
+        let few = self.keys_to.values().filter(|keys| keys.each().count() <= 2);
+        for button in few.fold(Held::NOTHING, |all, keys| all.union(*keys)).each() {
+            self.effects[button.index()] = least.max(self.effects[button.index()]);
         }
     }
 

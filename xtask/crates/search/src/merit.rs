@@ -55,7 +55,8 @@ pub(crate) fn kept_after(steps: u64, total: u64) -> f64 {
 
 /// What new instructions and branch directions earn besides, however many were found before them.
 pub(crate) fn earnings_of_code(marks: usize) -> f64 {
-    (marks as f64).sqrt() / 2.0
+    let marks = marks as f64;
+    marks.sqrt() / 2.0 * marks / (marks + 30.0)
 }
 
 /// What `new` cells earn in a family that has lately got `growth` in all, these included, when

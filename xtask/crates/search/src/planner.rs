@@ -107,33 +107,39 @@ impl Planner {
 
 fn from_a_cell(class: Class, archive: &mut Archive, roles: &Roles, rng: &mut Rng) -> Option<Plan> {
     let cell = archive.choose(class, roles, rng)?;
-    let (feature, is_mapped) = (cell.feature, cell.is_mapped);
-    let (group, is_first) = (feature.0, cell.times_chosen == 1);
-    let spot = if is_first || rng.u8(..3) > 0 { &cell.shortest } else { &cell.latest }.clone();
+    let (feature, is_mapped, times_chosen) = (cell.feature, cell.is_mapped, cell.times_chosen);
+    let spot =
+        if times_chosen == 1 || rng.u8(..3) > 0 { &cell.shortest } else { &cell.latest }.clone();
     let (sweep, retrace, substitute) = match class {
-        Class::Code | Class::Flag if is_first => (32, 2, 1),
-        Class::Code | Class::Flag | Class::Entry => (8, 6, 1),
-        Class::Count if cell.times_chosen <= 8 => (2, 12, 6),
+        Class::Code | Class::Flag if !archive.is_swept(feature) => (64, 2, 1),
+        Class::Code | Class::Flag | Class::Entry => (6, 6, 1),
+        Class::Count if times_chosen <= 8 => (2, 12, 6),
         Class::Count | Class::Cost => (2, 16, 1),
         Class::NearMiss => (2, 40, 1),
         Class::Place | Class::PlaceInMode | Class::Value | Class::Clock | Class::Detail => {
             (2, 2, 0)
         }
     };
+    let map = match (class.is_mappable(), is_mapped) {
+        (false, _) => 0,
+        (true, false) => 128,
+        (true, true) => 24,
+    };
     let retraced = 4 + up_to(rng, MAX_RETRACED);
     let (inputs, presses) = (spot.last_inputs(retraced), last_presses(&spot));
+    let knack = archive.knack(feature.0);
+    let knack = if is_mapped || rng.u8(..8) == 0 { knack.varied(rng) } else { knack.clone() };
     let tactics = [
         (Tactic::Roam, 28),
         (Tactic::Sweep, sweep),
         (Tactic::Retrace(inputs), retrace),
         (Tactic::Substitute(presses), substitute),
+        (Tactic::Map(feature, knack), map),
     ];
-    let map = class.is_mappable().then(|| {
-        let knack = archive.knack(group);
-        let knack = if is_mapped || rng.u8(..8) == 0 { knack.varied(rng) } else { knack.clone() };
-        (Tactic::Map(feature, knack), if is_mapped { 24 } else { 128 })
-    });
-    let tactic = weighted(rng, tactics.into_iter().chain(map))?;
+    let tactic = weighted(rng, tactics.into_iter())?;
+    if let Tactic::Sweep = tactic {
+        archive.set_swept(feature);
+    }
     // By the time that something shows, it may be too late to steer.
     let back = match &tactic {
         Tactic::Retrace(inputs) | Tactic::Substitute(inputs) => inputs.len() as u32,

@@ -223,7 +223,7 @@ impl<'a> Search<'a> {
         let kept = kept_after(self.steps - earlier_steps, self.steps);
         self.archive.review(roles, kept);
         self.planner.fade(kept);
-        self.controls.review(|address| !roles.is_noise(address) && !roles.is_an_echo(address));
+        self.controls.review(|address| roles.is_meaningful(address));
     }
 
     fn learn_from_a_job(&mut self, venture: Option<Venture>, done: Yield) {
@@ -232,6 +232,7 @@ impl<'a> Search<'a> {
         self.vigil_steps += done.vigil_steps;
         self.controls.polled = self.controls.polled.union(notes.polled);
         effects.into_iter().for_each(|(button, address)| self.controls.credit(button, address));
+        done.own_code.into_iter().for_each(|(key, way)| self.controls.credit_with_code(key, way));
         if let Some((focus, (knack, has_advanced))) = notes.focus.zip(knack) {
             self.archive.knack(focus).learn(knack, has_advanced);
         }

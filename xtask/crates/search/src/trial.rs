@@ -190,6 +190,14 @@ impl Trial {
         self.sightings.iter().filter(move |it| it.0.0 == group).map(|it| it.0.1)
     }
 
+    /// The branch directions that it took.
+    pub fn ways(&self) -> impl Iterator<Item = Mark> {
+        self.sightings.iter().filter_map(|((group, _), ..)| match group {
+            Group::Code(way @ Mark::Way(..)) => Some(*way),
+            _ => None,
+        })
+    }
+
     /// The bytes that changed in the steps that both tries have, and whether they did so differently.
     pub fn compare(&self, other: &Self) -> Vec<(u16, bool)> {
         let (steps, mut histories) = (self.steps.min(other.steps), FxHashMap::default());

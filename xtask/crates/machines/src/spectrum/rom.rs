@@ -105,6 +105,9 @@ pub(super) mod routine {
     pub const STMT_RET: u16 = 0x1B76;
     /// The interpreter is about to run a line, or the rest of one.
     pub const LINE_USE: u16 = 0x1BBF;
+    /// MAKE-ROOM, RECLAIM, and L-STRING, which adds a string's new value.
+    pub const MOVING_VARIABLES: [std::ops::Range<u16>; 3] =
+        [0x1655..0x1664, 0x19E5..0x19FB, 0x2BC6..0x2BF1];
     /// The jump by which `IF` leaves its line.
     pub const IF_FALSE: u16 = 0x1CFD;
     pub const READ: u16 = 0x1DED;

@@ -161,6 +161,10 @@ fn track_rom(tracker: &mut Tracker, step: &Step, role: u16, board: &Board<impl C
     if step.traffic.read.get().is_some_and(|address| KEY_VARIABLES.contains(&address)) {
         tracker.poll(Device::Keys, ALL_KEYS, true);
     }
+    // Each assignment to a string moves it, which would look like changes to many variables.
+    if routine::MOVING_VARIABLES.iter().any(|code| code.contains(&role)) {
+        return;
+    }
     for address in step.traffic.written.into_iter().flatten().filter(|at| *at >= PROGRAM_START) {
         if (board.peek_word(system::VARS)..board.peek_word(system::E_LINE)).contains(&address) {
             tracker.read(address, true);

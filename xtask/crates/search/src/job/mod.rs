@@ -2,11 +2,11 @@
 
 mod map;
 
+use std::collections::BTreeMap;
 use std::mem::replace;
 
 use fastrand::Rng;
 
-use crate::Held;
 use crate::controls::{below, shuffle, up_to};
 use crate::feature::{Class, Feature, Group};
 use crate::knack::Knack;
@@ -15,6 +15,7 @@ use crate::route::{Spot, joined};
 use crate::snapshots::Approach;
 use crate::trial::{Ending, Knowledge, Notes, Trial};
 use crate::walker::Walker;
+use crate::{Held, Mark};
 
 /// The steps that a job may take with nothing to show, and at most.
 const STEPS: u64 = 160;
@@ -64,6 +65,8 @@ pub(crate) struct Yield {
     pub notes: Notes,
     /// Each button that made a difference, and the address of a byte that it was to.
     pub effects: Vec<(Held, u16)>,
+    /// Each button that reached code which most others did not, and that code.
+    pub own_code: Vec<(Held, Mark)>,
     /// The places from which every button was tried.
     pub mapped: Vec<Feature>,
     /// How it tried to get from one place to another, and whether it did.
@@ -238,13 +241,14 @@ impl Worker<'_> {
     /// how long a press has to be and what happens anyway.
     fn press_each(&mut self, polls: u32) -> Option<(Spot, Walker)> {
         let end = self.play(Moves::exactly([]), Ending::After(3 * polls));
-        let (idle, length) = (self.done.trials.len() - 1, self.last().steps as usize / 3);
+        let (idle, length) = (self.done.trials.len() - 1, self.last().steps.div_ceil(3) as usize);
         if end.state.is_over || end.state.silence.steps > 0 || length > 100 {
             return None;
         }
         let rest = if self.base.state.held == Held::NOTHING { 0 } else { length };
+        let buttons = self.knowledge.controls.polled.union(self.done.notes.polled);
         let mut ends = Vec::new();
-        for button in self.knowledge.controls.polled.union(self.done.notes.polled).each() {
+        for button in buttons.each() {
             let press = [(Held::NOTHING, rest), (button, length), (Held::NOTHING, length)];
             self.sibling = Some(idle);
             let end = self.play(Moves::exactly(joined(&press)), Ending::Done);
@@ -256,6 +260,7 @@ impl Worker<'_> {
                 ends.push((self.done.trials.len() - 1, end));
             }
         }
+        self.note_own_code(buttons, idle);
         // What is new after any press is a clock, a seed or a copy of the buttons.
         let trials = &self.done.trials;
         let is_special = |group: &&Group| {
@@ -264,6 +269,19 @@ impl Worker<'_> {
         let gain = |index: usize| trials[index].milestones.iter().filter(is_special).count();
         let (index, end) = ends.into_iter().rev().max_by_key(|(index, _)| gain(*index))?;
         (gain(index) > 0).then(|| (trials[index].end.clone(), end))
+    }
+
+    /// The try at `idle` had no button, and each one after it had one of `buttons`.
+    fn note_own_code(&mut self, buttons: Held, idle: usize) {
+        let [idle, pressed @ ..] = &self.done.trials[idle..] else { return };
+        let mut keys_to = BTreeMap::<_, Vec<_>>::new();
+        for (button, trial) in buttons.each().zip(pressed) {
+            trial.ways().for_each(|way| keys_to.entry(way).or_default().push(button));
+        }
+        idle.ways().for_each(|way| drop(keys_to.remove(&way)));
+        for (way, keys) in keys_to.into_iter().filter(|(_, keys)| keys.len() <= 2) {
+            self.done.own_code.extend(keys.into_iter().map(|button| (button, way)));
+        }
     }
 
     fn random_moves(&mut self) -> Moves {
