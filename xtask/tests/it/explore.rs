@@ -38,6 +38,14 @@ fn a_code_that_is_compared_only_when_it_is_whole_is_found() {
 }
 
 #[test]
+fn a_word_among_the_last_keys_is_spelt_with_no_other_key() {
+    let project = planted("zx-spectrum-48k", "recent.asm", "always = [\"lives <= 3\"]");
+    let found = finds(&project, "lives = 99");
+    assert!(found.matches(':').count() <= 24, "{found}");
+    project.retro("explore p --frames 3000").fails().never_says("from = ");
+}
+
+#[test]
 fn a_slot_that_only_one_speed_passes_is_found() {
     finds(&planted("nes-ntsc", "ramp.nsp", "always = [\"!Through\"]"), "`!Through` is false");
 }

@@ -18,7 +18,7 @@ const SECOND_PAD: u64 = 0xFF00;
 const NEVER_TOGETHER: [u64; 5] = [0x30, 0xC0, 0x3000, 0xC000, (1 | 1 << 35) << 16];
 
 /// A set of buttons and keys.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Held(u64);
 
 impl Held {
@@ -85,6 +85,8 @@ pub(crate) struct Controls {
     keys_to: FxHashMap<Mark, Held>,
     /// For each button, the most of its influences, leaving out the bytes that mean nothing.
     effects: Vec<u32>,
+    /// Those that have made any difference, if only as one of a whole keyboard.
+    heeded: Held,
 }
 
 impl Controls {
@@ -100,12 +102,13 @@ impl Controls {
     pub fn review(&mut self, is_meaningful: impl Fn(u16) -> bool) {
         let mut influencers = FxHashMap::<_, u32>::default();
         self.influence.keys().for_each(|(_, at)| *influencers.entry(*at).or_default() += 1);
-        self.effects = vec![0; BUTTONS];
+        (self.effects, self.heeded) = (vec![0; BUTTONS], Held::NOTHING);
         for (&(button, address), &times) in self.influence.iter().filter(|it| is_meaningful(it.0.1))
         {
             // What a whole keyboard changes is likely to be a copy of the last key.
             let effect = times * 64 / influencers[&address].saturating_sub(3).max(1).pow(2);
             self.effects[button] = effect.max(self.effects[button]);
+            self.heeded = self.heeded.union(Held(1 << button));
         }
         // A button with code of its own matters, however seldom that runs.
         let least = self.effects.iter().copied().fold(64, u32::max) / 8;
@@ -119,6 +122,11 @@ impl Controls {
         self.effects.get(button.index()).copied().unwrap_or(0)
     }
 
+    pub fn heeded(&self) -> Held {
+        self.heeded.union(self.effective())
+    }
+
+    /// Those that do much, or something of their own.
     pub fn effective(&self) -> Held {
         let most = self.effects.iter().copied().fold(0, u32::max);
         let effective = self.polled.each().filter(|one| self.effect_of(*one) > most / 24);

@@ -6,7 +6,7 @@ use crate::Held;
 use crate::archive::Archive;
 use crate::census::Roles;
 use crate::controls::{below, by_share, up_to, weighted};
-use crate::feature::{Class, Feature};
+use crate::feature::{Class, Feature, Group};
 use crate::job::Tactic;
 use crate::merit::{Record, earnings_of_code};
 use crate::moves::presses;
@@ -15,8 +15,9 @@ use crate::wanderers::Wanderers;
 
 /// The furthest that a job goes back from a cell.
 const MAX_RETRACED: u32 = 400;
-const MAX_SUBSTITUTED: usize = 14;
+const MAX_SUBSTITUTED: usize = 18;
 const MAX_RETREAT: u32 = 48;
+const FIRST_SPELLING: u64 = 12_000;
 
 /// The part of the effort that goes by fixed shares, whatever they have yielded.
 const FIXED: f64 = 0.35;
@@ -39,6 +40,9 @@ pub(crate) struct Planner {
     /// By class, and then that of playing on.
     records: [Record; Class::ALL.len() + 1],
     pub wanderers: Wanderers,
+    steps: u64,
+    /// Spelling is dear and seldom needed, so it is done at ever longer intervals.
+    next_spelling: u64,
 }
 
 impl Planner {
@@ -50,6 +54,7 @@ impl Planner {
         earned: [f64; Class::ALL.len()],
         marks: usize,
     ) {
+        self.steps += steps;
         let discovery = earnings_of_code(marks);
         self.record(None).hope_for(discovery);
         let Some(venture) = venture else { return };
@@ -74,8 +79,17 @@ impl Planner {
         (archive, roles): (&mut Archive, &Roles),
         start: Spot,
         rng: &mut Rng,
-    ) -> (Venture, Plan) {
+    ) -> (Option<Venture>, Plan) {
         let venture = self.choose(archive, rng);
+        if venture == Some(Class::NearMiss)
+            && self.steps >= FIRST_SPELLING + self.next_spelling
+            && let Some(cell) = archive.choose(Class::NearMiss, roles, rng)
+            && matches!(cell.feature.0, Group::NearMiss(_, entry) if entry != 0)
+        {
+            self.next_spelling = 2 * self.steps;
+            let spot = if rng.bool() { &cell.shortest } else { &cell.latest }.clone();
+            return (None, Plan { spot, tactic: Tactic::Spell, focus: None });
+        }
         let plan = venture.and_then(|class| from_a_cell(class, archive, roles, rng));
         let plan = plan.unwrap_or_else(|| {
             let onward = self.wanderers.take(rng);
@@ -87,7 +101,7 @@ impl Planner {
             let spot = onward.or_else(rare).unwrap_or(start);
             Plan { spot, tactic: Tactic::Wander, focus: None }
         });
-        (venture, plan)
+        (Some(venture), plan)
     }
 
     fn choose(&self, archive: &Archive, rng: &mut Rng) -> Venture {
@@ -113,9 +127,9 @@ fn from_a_cell(class: Class, archive: &mut Archive, roles: &Roles, rng: &mut Rng
     let (sweep, retrace, substitute) = match class {
         Class::Code | Class::Flag if !archive.is_swept(feature) => (64, 2, 1),
         Class::Code | Class::Flag | Class::Entry => (6, 6, 1),
-        Class::Count if times_chosen <= 8 => (2, 12, 6),
+        Class::Count if times_chosen <= 3 => (2, 12, 24),
         Class::Count | Class::Cost => (2, 16, 1),
-        Class::NearMiss => (2, 40, 1),
+        Class::NearMiss => (2, 40, if times_chosen <= 3 { 24 } else { 2 }),
         Class::Place | Class::PlaceInMode | Class::Value | Class::Clock | Class::Detail => {
             (2, 2, 0)
         }
@@ -133,7 +147,7 @@ fn from_a_cell(class: Class, archive: &mut Archive, roles: &Roles, rng: &mut Rng
         (Tactic::Roam, 28),
         (Tactic::Sweep, sweep),
         (Tactic::Retrace(inputs), retrace),
-        (Tactic::Substitute(presses), substitute),
+        (Tactic::Substitute(feature, presses), substitute),
         (Tactic::Map(feature, knack), map),
     ];
     let tactic = weighted(rng, tactics.into_iter())?;
@@ -142,7 +156,7 @@ fn from_a_cell(class: Class, archive: &mut Archive, roles: &Roles, rng: &mut Rng
     }
     // By the time that something shows, it may be too late to steer.
     let back = match &tactic {
-        Tactic::Retrace(inputs) | Tactic::Substitute(inputs) => inputs.len() as u32,
+        Tactic::Retrace(inputs) | Tactic::Substitute(_, inputs) => inputs.len() as u32,
         Tactic::Roam if rng.u8(..3) == 0 => up_to(rng, MAX_RETREAT),
         _ => 0,
     };

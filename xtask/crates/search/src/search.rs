@@ -72,7 +72,9 @@ pub struct Outcome {
     pub slowest: Option<(u64, Script)>,
     /// The buttons that the program reads, and those of them that were seen to do something.
     pub polled: Held,
-    pub effective: Held,
+    pub heeded: Held,
+    /// The steps that the usual effort comes to in this game.
+    pub usual_steps: u64,
     /// After each round that reached more, the steps so far and the length of [`Self::marks`].
     pub growth: Vec<(u64, usize)>,
     /// The addresses of the variables that tell one state of the game from another.
@@ -173,18 +175,17 @@ impl<'a> Search<'a> {
     fn percent(&self) -> u8 {
         let (spent, all) = match self.options.effort {
             Effort::Steps(steps) => (self.steps, steps),
-            Effort::Usual => {
-                let busy_steps = self.cycles / self.game.model.cycles_per_frame();
-                (
-                    self.steps + (weight_of_a_busy_step(self.game.model.cpu) - 1) * busy_steps,
-                    USUAL_STEPS,
-                )
-            }
+            Effort::Usual => (self.weighed_steps(), USUAL_STEPS),
         };
         (spent * 100 / all.max(1)).min(100) as u8
     }
 
-    /// A job of the agenda has no venture.
+    fn weighed_steps(&self) -> u64 {
+        let busy_steps = self.cycles / self.game.model.cycles_per_frame();
+        self.steps + (weight_of_a_busy_step(self.game.model.cpu) - 1) * busy_steps
+    }
+
+    /// A job that is done whatever it yields has no venture.
     fn plan_round(&mut self) -> Vec<(Option<Venture>, Job)> {
         let mut agenda: Vec<_> = self.agenda.drain(..self.agenda.len().min(16)).collect();
         let has_input = self.controls.polled != Held::NOTHING;
@@ -204,7 +205,7 @@ impl<'a> Search<'a> {
             } else {
                 self.planner.plan((&mut self.archive, &self.census.roles), start, &mut self.rng)
             };
-            jobs.push((Some(venture), self.job(plan)));
+            jobs.push((venture, self.job(plan)));
         }
         jobs
     }
@@ -300,12 +301,14 @@ impl<'a> Search<'a> {
             script: spot.script(),
             after,
         };
+        let usual_steps = self.steps * USUAL_STEPS / self.weighed_steps().max(1);
         Outcome {
             steps: self.steps,
             findings: self.findings.into_iter().map(finding).collect(),
             slowest: self.slowest.map(|(cycles, spot)| (cycles, spot.script())),
             polled: self.controls.polled,
-            effective: self.controls.effective(),
+            heeded: self.controls.heeded(),
+            usual_steps,
             growth: self.growth,
             telling: self.census.roles.telling,
             archive: self.archive,

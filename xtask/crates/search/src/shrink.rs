@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use fastrand::Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::controls::below;
 use crate::route::{joined, segments};
 use crate::silence::hang_steps;
 use crate::walker::Walker;
@@ -14,6 +16,9 @@ use crate::{Game, Held, Limit, Mark, Outcome, Script, Trouble};
 const CHECKPOINTS: usize = 24;
 /// How many candidates are played side by side. Those after the first that works are wasted.
 const ABREAST: usize = 2;
+/// Stretches are left out at random until so many batches in a row have failed.
+const RANDOM_FAILURES: usize = 32;
+const FEW_CHANGES: usize = 8;
 /// A change may put the aim off by this many steps.
 const GRACE: usize = 4;
 /// While a script is being shrunk, a silence of this many steps passes for a hang.
@@ -38,9 +43,11 @@ pub fn shrink(game: &Game, outcome: &Outcome, script: &Script, aim: &Aim, steps:
     }
     let mut shrinker = Shrinker::new(game, &script, aim, steps);
     shrinker.cut_loops(&outcome.telling);
+    shrinker.drop_buttons();
     loop {
         let before = shrinker.size();
         shrinker.drop_stretches();
+        shrinker.drop_at_random();
         shrinker.simplify();
         shrinker.shorten();
         if shrinker.size() >= before {
@@ -139,6 +146,42 @@ impl<'a> Shrinker<'a> {
                 vec![with(&[]), with(&[(held, length)])]
             });
             count /= 2;
+        }
+    }
+
+    /// Leaves a button out of the whole script, the least pressed first.
+    fn drop_buttons(&mut self) {
+        let parts = segments(&self.inputs);
+        let used = parts.iter().fold(Held::NOTHING, |all, part| all.union(part.0));
+        let mut buttons: Vec<_> = used.each().collect();
+        buttons.sort_by_key(|it| parts.iter().filter(|part| part.0.without(*it) != part.0).count());
+        // Most of a keyboard does nothing, so many are tried at once.
+        let mut groups = vec![&buttons[..]];
+        while let Some(group) = groups.pop() {
+            let dropped = group.iter().fold(Held::NOTHING, |all, it| all.union(*it));
+            let candidate = self.inputs.iter().map(|held| held.without(dropped)).collect();
+            if self.first_that_works(vec![candidate]).is_none() && group.len() > 1 {
+                let (rare, common) = group.split_at(group.len() / 2);
+                groups.extend([common, rare]);
+            }
+        }
+    }
+
+    /// A game that counts presses lets only some lengths be left out.
+    fn drop_at_random(&mut self) {
+        let (mut rng, mut failures) = (Rng::with_seed(self.steps_left), 0);
+        while failures < RANDOM_FAILURES && self.steps_left > 0 {
+            let parts = segments(&self.inputs);
+            if parts.len() < 2 * FEW_CHANGES {
+                break;
+            }
+            let candidates = [(); ABREAST].map(|()| {
+                let count = FEW_CHANGES + below(&mut rng, parts.len() - FEW_CHANGES);
+                let first = below(&mut rng, parts.len() - count);
+                joined(&[&parts[..first], &parts[first + count..]].concat())
+            });
+            failures =
+                if self.first_that_works(candidates.into()).is_some() { 0 } else { failures + 1 };
         }
     }
 

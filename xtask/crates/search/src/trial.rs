@@ -79,8 +79,6 @@ pub(crate) struct Trial {
     pub last_milestone: Option<u32>,
     /// The group of each milestone.
     pub milestones: Vec<Group>,
-    /// Whether one of them was new code, or of the job's own group.
-    pub has_advanced: bool,
     /// Each change to a variable: the step, the address and the value.
     pub changes: Vec<(u32, u16, u8)>,
 }
@@ -219,7 +217,6 @@ impl Trial {
             can_go_on: false,
             last_news: None,
             last_milestone: None,
-            has_advanced: false,
             milestones: Vec::new(),
             changes: Vec::new(),
         }
@@ -347,7 +344,6 @@ impl Attempt<'_> {
             let is_own = self.notes.focus == Some(feature.0);
             if class.is_a_milestone() || class == Class::NearMiss && is_own {
                 self.trial.last_milestone = Some(now);
-                self.trial.has_advanced |= class == Class::Code || is_own;
                 self.trial.milestones.push(feature.0);
             }
         }

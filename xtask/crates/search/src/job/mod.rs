@@ -1,16 +1,18 @@
 //! Some tries from one spot, which move on to wherever one of them finds something new.
 
 mod map;
+mod spell;
+mod substitute;
 
 use std::collections::BTreeMap;
 use std::mem::replace;
 
 use fastrand::Rng;
 
-use crate::controls::{below, shuffle, up_to};
+use crate::controls::{below, up_to};
 use crate::feature::{Class, Feature, Group};
 use crate::knack::Knack;
-use crate::moves::{Moves, mashed, presses, repeated, varied};
+use crate::moves::{Moves, mashed, repeated, varied};
 use crate::route::{Spot, joined};
 use crate::snapshots::Approach;
 use crate::trial::{Ending, Knowledge, Notes, Trial};
@@ -46,8 +48,10 @@ pub(crate) enum Tactic {
     Sweep,
     /// These inputs, which once followed the spot, with changes.
     Retrace(Vec<Held>),
-    /// The same, with each press in turn made on each other button, as one would pick a lock.
-    Substitute(Vec<Held>),
+    /// The same, which end at this feature, with one press at a time made on other buttons.
+    Substitute(Feature, Vec<Held>),
+    /// Taps out words, to make some loop turn more often.
+    Spell,
     /// Walks over the values of this feature's group as through a maze.
     Map(Feature, Knack),
     /// These inputs as they are.
@@ -105,7 +109,8 @@ impl Job {
             Tactic::Roam => worker.roam(),
             Tactic::Sweep => worker.sweep(),
             Tactic::Retrace(inputs) => worker.retrace(inputs),
-            Tactic::Substitute(inputs) => worker.substitute(inputs),
+            Tactic::Substitute(feature, inputs) => worker.substitute(feature, inputs),
+            Tactic::Spell => worker.spell(),
             Tactic::Map(feature, knack) => worker.map(feature, knack),
             Tactic::Wander => worker.wander(),
             Tactic::Follow(inputs) => drop(worker.play(Moves::exactly(inputs), Ending::Done)),
@@ -191,35 +196,6 @@ impl Worker<'_> {
         }
     }
 
-    fn substitute(&mut self, mut inputs: Vec<Held>) {
-        let (mut until, mut position) = (self.done.steps + MAX_STEPS, None);
-        let mut buttons = self.knowledge.controls.effective().each().collect::<Vec<_>>();
-        for _ in 0..4 * MAX_SWEEPS {
-            let presses = presses(&inputs);
-            if self.done.steps >= until || presses.is_empty() {
-                break;
-            }
-            let at =
-                position.unwrap_or_else(|| below(&mut self.rng, presses.len())) % presses.len();
-            position = Some(at + 1);
-            let (old, steps) = presses[at].clone();
-            shuffle(&mut self.rng, &mut buttons);
-            for &button in buttons.iter().filter(|button| **button != old) {
-                let mut changed = inputs.clone();
-                changed[steps.clone()]
-                    .iter_mut()
-                    .for_each(|it| *it = it.without(old).pressing(button));
-                self.play(Moves::exactly(changed.clone()), Ending::Done);
-                if self.last().has_advanced {
-                    (inputs, until) = (changed, self.done.steps + MAX_STEPS);
-                    break;
-                } else if self.done.steps >= until {
-                    return;
-                }
-            }
-        }
-    }
-
     /// Goes on for as long as some button leads to a milestone.
     fn sweep(&mut self) {
         let mut polls = [1, 2, 2, 3, 6][below(&mut self.rng, 5)];
@@ -290,8 +266,9 @@ impl Worker<'_> {
 
     /// Gives the walker at the try's end.
     fn play(&mut self, moves: Moves, ending: Ending) -> Walker {
+        let id = self.next_trip();
         let Yield { trials, notes, steps, .. } = &mut self.done;
-        let from = (&self.base, &self.spot, self.id + trials.len() as u64);
+        let from = (&self.base, &self.spot, id);
         let (trial, end) = Trial::play(self.knowledge, notes, from, (moves, ending), &mut self.rng);
         if let Some(sibling) = self.sibling.replace(trials.len()) {
             notes.survey.comparisons.push(trial.compare(&trials[sibling]));
@@ -299,6 +276,11 @@ impl Worker<'_> {
         *steps += u64::from(trial.steps.max(1));
         trials.push(trial);
         end
+    }
+
+    fn next_trip(&mut self) -> u64 {
+        self.id += 1;
+        self.id
     }
 
     fn last(&self) -> &Trial {

@@ -18,8 +18,8 @@ use crate::{Diagnostic, Program, Project};
 const COVERING_RUNS: usize = 6;
 /// A GIF shows the end of a long run.
 const GIF_SECONDS: u32 = 30;
-/// However short the search, shrinking may take this many frames.
-const MIN_SHRINKING_STEPS: u64 = 60_000;
+/// The lines of a found run that the report shows.
+const SHOWN_LINES: usize = 8;
 
 pub(super) struct Handover<'a> {
     pub project: &'a Project,
@@ -62,7 +62,9 @@ impl Handover<'_> {
             };
             let path = self.save(&format!("{}.gif", draft.name), &gif)?;
             verdict.images.push(Image { name: "watch".into(), path });
-            verdict.details.extend(run.lines().skip(3).take(8).map(|line| format!("  {line}")));
+            let mut lines = run.lines().skip(3).map(|line| format!("  {line}"));
+            verdict.details.extend(lines.by_ref().take(SHOWN_LINES));
+            verdict.details.extend(lines.next().map(|_| "  … the saved run has the rest".into()));
             self.report.verdicts.push(verdict);
             text += &run;
             names.push(draft.name);
@@ -112,7 +114,7 @@ impl Handover<'_> {
     }
 
     fn shrinking_steps(&self) -> u64 {
-        (self.outcome.steps / 3).max(MIN_SHRINKING_STEPS)
+        self.outcome.steps.max(self.outcome.usual_steps) / 3
     }
 
     /// It gets a name that neither the manifest nor `taken` has.

@@ -61,7 +61,12 @@ pub(crate) fn explore(
 
     report.verdicts.extend(stage.blind_spot(plans.iter().zip(&written)));
 
-    let ends = plans.iter().zip(&written).filter(|(_, played)| played.arrived).map(|it| Some(it.0));
+    // What follows a broken run would only show the same failure again.
+    let is_a_bug =
+        |it: &&Verdict| it.is_failure() && matches!(it.check, Check::Fault | Check::Always);
+    let is_sound =
+        |played: &Played| played.arrived && !played.verdicts.iter().any(|it| is_a_bug(&it));
+    let ends = plans.iter().zip(&written).filter(|it| is_sound(it.1)).map(|it| Some(it.0));
     let starts = [None].into_iter().chain(ends).take(MAX_STARTS);
     let starts = starts.filter_map(|plan| Some((plan, stage.machine_after(plan, &probes)?)));
     let (origins, starts): (Vec<_>, Vec<_>) = starts.unzip();
@@ -94,14 +99,13 @@ pub(crate) fn explore(
     };
 
     // What a written run breaks is broken, whether or not the search came upon it.
-    for failure in failures().filter(|it| matches!(it.check, Check::Fault | Check::Always)) {
+    for failure in failures().filter(is_a_bug) {
         let is_known = |it: &Verdict| it.message == failure.message || it.place == failure.place;
         if !report.failures().any(is_known) {
             report.verdicts.push(failure.clone());
         }
     }
-    let buttons =
-        if outcome.effective == Held::NOTHING { outcome.polled } else { outcome.effective };
+    let buttons = if outcome.heeded == Held::NOTHING { outcome.polled } else { outcome.heeded };
     let growth = outcome.growth.iter().map(|&(frames, reached)| Milestone { frames, reached });
     report.exploration = Some(Exploration {
         frames: outcome.steps,
