@@ -1,7 +1,7 @@
 //! sjasmplus: its dialect in the linked assembler, the files that it writes, and the real tool.
 //!
 //! No package archive has sjasmplus, so CI goes by what version 1.23.1 wrote for the sources here.
-//! `game.tap` and `game.sld` are from `sjasmplus --fullpath --sld=game.sld game.asm`.
+//! `game.sld` is from `sjasmplus --fullpath --sld=game.sld game.asm`.
 
 mod by_hand;
 
@@ -48,10 +48,12 @@ fn the_linked_assembler_knows_modules_structures_and_the_entry() {
 }
 
 #[test]
-fn a_saved_tape_and_its_sld_give_symbols_lines_and_proofs() {
+fn a_ready_tape_and_its_sld_give_symbols_lines_and_proofs() {
+    let linked = program(SPECTRUM, LINKED, &[("game.asm", GAME)]);
+    linked.retro("build").passes();
     let files = [("game.tap", ""), ("game.asm", GAME), ("game.sld", include_str!("game.sld"))];
     let project = program(SPECTRUM, &format!("symbols = \"game.sld\"{CHECKS}"), &files);
-    project.write("game.tap", include_bytes!("game.tap"));
+    project.write("game.tap", linked.bytes("build/t/p.tap"));
     holds_its_checks(&project);
     project.write("game.sld", project.read("game.sld").replace('\n', "  \r\n \n"));
     holds_its_checks(&project);
