@@ -94,11 +94,10 @@ end.
     )
 }
 
-/// `routine` gets its number, that of another, and two bytes. Neither is 0 or 255, since a
-/// comparison with those can draw a warning.
+/// `routine` gets its number, that of another, and two bytes.
 fn routines(seed: u64, count: usize, routine: fn(usize, usize, [u8; 2]) -> String) -> String {
     let mut random = Rng::with_seed(seed);
     (0..count)
-        .map(|n| routine(n, random.usize(..count), [random.u8(1..255), random.u8(1..255)]))
+        .map(|n| routine(n, random.usize(..count), [random.u8(1..), random.u8(1..)]))
         .collect()
 }

@@ -33,7 +33,9 @@ pub fn rows(scratch: &Scratch) -> Result<Vec<Row>> {
     let mut sizes = Vec::new();
     for count in PROCEDURES {
         scratch.write(&format!("steps{count}.nsp"), generate::pascal(count))?;
-        let report: Value = serde_json::from_str(&scratch.warm(&compile(count))?.1)?;
+        // Standard output alone, since warnings go to standard error.
+        let report: Value =
+            serde_json::from_slice(&scratch.retro(&compile(count)).output()?.stdout)?;
         sizes.push(report["sizes"]["prg_code"].as_f64().context("no size")? / 1024.0);
     }
     let jobs = PROCEDURES.map(|count| move || scratch.cold(&compile(count)));

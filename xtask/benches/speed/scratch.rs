@@ -78,9 +78,13 @@ impl Scratch {
         command
     }
 
+    pub fn retro(&self, arguments: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_cargo-retro"), arguments)
+    }
+
     /// Runs our binary on `build/` as it stands.
     pub fn warm(&self, arguments: &str) -> Result<(Usage, String)> {
-        timing::run(&mut self.command(env!("CARGO_BIN_EXE_cargo-retro"), arguments))
+        timing::run(&mut self.retro(arguments))
     }
 
     /// Runs our binary with no outputs and nothing cached.
